@@ -1,0 +1,23 @@
+# Settings and helpers that every target shares.
+
+# Designated initializers name only the fields that differ from their defaults.
+add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
+add_compile_definitions(QT_NO_KEYWORDS GRAFT_VERSION="${PROJECT_VERSION}")
+include_directories(${PROJECT_SOURCE_DIR})
+
+find_program(GRAFT_MOLD mold)
+if(GRAFT_MOLD)
+    add_link_options(-fuse-ld=mold)
+endif()
+
+set(GRAFT_STANDARD_HEADERS
+    <algorithm> <array> <filesystem> <functional> <map> <memory> <numeric> <optional> <set> <span> <stop_token>
+    <string> <unordered_map> <unordered_set> <variant> <vector> <fmt/format.h>)
+
+# graft_library(NAME SOURCES ... [LINKS ...]) makes the static library graft_NAME, also named Graft::NAME.
+function(graft_library name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
+    add_library(graft_${name} STATIC ${arg_SOURCES})
+    add_library(Graft::${name} ALIAS graft_${name})
+    target_link_libraries(graft_${name} PUBLIC ${arg_LINKS})
+endfunction()

@@ -1,0 +1,210 @@
+#include "core/graph/constant.h"
+
+#include <bit>
+#include <cmath>
+#include <limits>
+
+namespace graft {
+namespace {
+
+/// Elements of under a byte are packed from the low bits up.
+double packedNumber(const Buffer& data, std::size_t index, unsigned bits, bool isSigned)
+{
+    const std::size_t bit = index * bits;
+    const unsigned field = (data.load<std::uint8_t>(bit / 8) >> (bit % 8)) & ((1U << bits) - 1);
+    return isSigned && field >= (1U << (bits - 1)) ? static_cast<double>(field) - (1U << bits) : field;
+}
+
+template <typename Number>
+double numberAt(const Buffer& data, std::size_t index)
+{
+    return static_cast<double>(data.load<Number>(index * sizeof(Number)));
+}
+
+bool isReadable(DType dtype)
+{
+    return bitWidth(dtype) > 0 && dtype != DType::Complex64 && dtype != DType::Complex128 &&
+           dtype != DType::Float8E4M3 && dtype != DType::Float8E5M2;
+}
+
+bool hasUsableScales(const Value& value)
+{
+    const Quantization& quantization = value.quantization;
+    if (!quantization.isPerAxis())
+        return true;
+    const auto axis = static_cast<std::size_t>(quantization.axis);
+    return axis < value.type.rank() && value.type.shape[axis] == std::ssize(quantization.scales);
+}
+
+/// The one input of a node of this kind that makes the value, or `noValue`.
+ValueId sourceThrough(const Graph& graph, ValueId id, Kind kind)
+{
+    if (!graph.isProducedBy(id, kind))
+        return noValue;
+    const Node& node = graph.node(graph.producer(id));
+    return node.inputs.size() == 1 && node.outputs.size() == 1 ? node.inputs.front() : noValue;
+}
+
+} // namespace
+
+float fromFloat16(std::uint16_t bits)
+{
+    const int exponent = (bits >> 10) & 0x1f;
+    const int fraction = bits & 0x3ff;
+    float magnitude = std::ldexp(static_cast<float>(exponent == 0 ? fraction * 2 : fraction + 1024), exponent - 25);
+    if (exponent == 0x1f)
+        magnitude = fraction == 0 ? std::numeric_limits<float>::infinity() : std::numeric_limits<float>::quiet_NaN();
+    return (bits & 0x8000) != 0 ? -magnitude : magnitude;
+}
+
+std::optional<std::uint16_t> toExactFloat16(float number)
+{
+    const float magnitude = std::abs(number);
+    if (std::isnan(number) || magnitude > 65504)
+        return std::nullopt;
+    const int exponent = std::max(magnitude == 0 ? -14 : std::ilogb(magnitude), -14);
+    const int steps = static_cast<int>(std::ldexp(magnitude, 10 - exponent));
+    const auto bits = static_cast<std::uint16_t>((std::signbit(number) ? 0x8000 : 0) + ((exponent + 14) << 10) + steps);
+    return fromFloat16(bits) == number ? std::optional(bits) : std::nullopt;
+}
+
+Constant::Constant(std::shared_ptr<const Value> value, Buffer data, std::size_t size)
+    : m_value(std::move(value)), m_data(std::move(data)), m_size(size)
+{
+    if (!m_value->quantization.isPerAxis())
+        return;
+    for (auto axis = static_cast<std::size_t>(m_value->quantization.axis) + 1; axis < shape().size(); ++axis)
+        m_channelStride *= static_cast<std::size_t>(shape()[axis]);
+}
+
+std::optional<Constant> Constant::of(std::shared_ptr<const Value> value)
+{
+    if (!value || value->storage != Storage::Plain || !isReadable(value->type.dtype) || !hasUsableScales(*value))
+        return std::nullopt;
+    const auto data = value->data;
+    const auto count = elementCount(value->type.shape);
+    const auto bytes = value->type.byteCount();
+    if (!data || !count || !bytes || std::ssize(*data) < *bytes)
+        return std::nullopt;
+    return Constant(std::move(value), *data, static_cast<std::size_t>(*count));
+}
+
+double Constant::stored(std::size_t index) const
+{
+    switch (m_value->type.dtype) {
+    case DType::Float32:
+        return numberAt<float>(m_data, index);
+    case DType::Float64:
+        return numberAt<double>(m_data, index);
+    case DType::Float16:
+        return fromFloat16(m_data.load<std::uint16_t>(index * 2));
+    case DType::BFloat16:
+        return std::bit_cast<float>(std::uint32_t{m_data.load<std::uint16_t>(index * 2)} << 16);
+    case DType::Int2:
+        return packedNumber(m_data, index, 2, true);
+    case DType::Int4:
+        return packedNumber(m_data, index, 4, true);
+    case DType::UInt4:
+        return packedNumber(m_data, index, 4, false);
+    case DType::Int8:
+        return numberAt<std::int8_t>(m_data, index);
+    case DType::Int16:
+        return numberAt<std::int16_t>(m_data, index);
+    case DType::Int32:
+        return numberAt<std::int32_t>(m_data, index);
+    case DType::Int64:
+        return numberAt<std::int64_t>(m_data, index);
+    case DType::UInt16:
+        return numberAt<std::uint16_t>(m_data, index);
+    case DType::UInt32:
+        return numberAt<std::uint32_t>(m_data, index);
+    case DType::UInt64:
+        return numberAt<std::uint64_t>(m_data, index);
+    default:
+        return numberAt<std::uint8_t>(m_data, index);
+    }
+}
+
+double Constant::real(std::size_t index) const
+{
+    const Quantization& quantization = m_value->quantization;
+    if (quantization.empty() || isFloat(m_value->type.dtype))
+        return stored(index);
+    const std::size_t channel = index / m_channelStride % quantization.scales.size();
+    const double steps = stored(index) - static_cast<double>(quantization.zeroPoint(channel));
+    // The runtime dequantizes to float32.
+    return static_cast<float>(quantization.scales[channel] * steps);
+}
+
+std::vector<float> Constant::reals() const
+{
+    std::vector<float> numbers(m_size);
+    for (std::size_t index = 0; index < m_size; ++index)
+        numbers[index] = static_cast<float>(real(index));
+    return numbers;
+}
+
+std::optional<double> Constant::uniform() const
+{
+    if (m_size == 0)
+        return std::nullopt;
+    const double first = real(0);
+    for (std::size_t index = 0; index < m_size; ++index) {
+        if (real(index) != first)
+            return std::nullopt;
+    }
+    return first;
+}
+
+std::optional<Constant> constantOf(const Graph& graph, ValueId id)
+{
+    const ValueId source = sourceThrough(graph, id, Kind::Dequantize);
+    return Constant::of(graph.sharedValue(source == noValue ? id : source));
+}
+
+std::optional<Ints> intsOf(const Graph& graph, ValueId id)
+{
+    constexpr std::size_t longest = 4096;
+    const auto constant = Constant::of(graph.sharedValue(id));
+    if (!constant || constant->size() > longest ||
+        (graph.type(id).dtype != DType::Int32 && graph.type(id).dtype != DType::Int64))
+        return std::nullopt;
+    Ints numbers;
+    for (std::size_t index = 0; index < constant->size(); ++index) {
+        const double number = constant->stored(index);
+        if (number < INT32_MIN || number > INT32_MAX)
+            return std::nullopt;
+        numbers.push_back(static_cast<std::int64_t>(number));
+    }
+    return numbers;
+}
+
+ValueId storedWeights(const Graph& graph, ValueId id)
+{
+    for (const Kind kind : {Kind::Densify, Kind::Dequantize, Kind::Densify}) {
+        if (const ValueId source = sourceThrough(graph, id, kind); source != noValue)
+            id = source;
+    }
+    return graph.has(id) && graph.value(id).isConstant() ? id : noValue;
+}
+
+bool unpacksWeights(const Graph& graph, NodeId id)
+{
+    const Node& node = graph.node(id);
+    return (node.kind == Kind::Dequantize || node.kind == Kind::Densify) && node.outputs.size() == 1 &&
+           storedWeights(graph, node.outputs.front()) != noValue;
+}
+
+Value floatConstant(std::string name, Shape shape, std::vector<float> numbers)
+{
+    return {.name = std::move(name), .type = {DType::Float32, std::move(shape)}, .data = Buffer::of(std::move(numbers))};
+}
+
+Value int32Constant(std::string name, Shape shape, const Ints& numbers)
+{
+    return {.name = std::move(name),
+            .type = {DType::Int32, std::move(shape)},
+            .data = Buffer::of(std::vector<std::int32_t>(numbers.begin(), numbers.end()))};
+}
+
+} // namespace graft

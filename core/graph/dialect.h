@@ -1,0 +1,45 @@
+#pragma once
+
+#include "core/graph/op.h"
+
+#include <optional>
+#include <string_view>
+
+namespace graft {
+
+class Edit;
+class Graph;
+
+/// Groups of ops that are drawn in one colour.
+enum class Family : std::uint8_t {
+    Layer, Activation, Pool, Normalization, Arithmetic, Shape, Data, Quantization, Control, Custom,
+};
+
+/// Translates between one format's nodes and the ops that rules share.
+class Dialect {
+public:
+    virtual ~Dialect() = default;
+
+    virtual std::string_view formatName() const = 0;
+
+    /// Empty if the node is malformed, or has settings that are not constant or that `Params` cannot hold.
+    virtual std::optional<Op> lift(const Graph& graph, NodeId node) const = 0;
+    /// The native node for an op. It may add constants to the edit.
+    virtual Node lower(Edit& edit, const Op& op, const std::vector<ValueId>& outputs) const = 0;
+
+    /// Whether the runtime can run a new op of this kind on this type.
+    virtual bool hasKernel(Kind kind, DType dtype) const = 0;
+    /// Whether the node's kernel really applies a fused activation.
+    virtual bool appliesActivation(const Graph& graph, NodeId node) const = 0;
+    virtual std::size_t outputChannelAxis(Kind kind) const = 0;
+
+    virtual Family family(const Node& node) const = 0;
+    /// Empty for an input with no name of its own.
+    virtual std::string_view inputName(const Node& node, std::size_t slot) const = 0;
+    /// The native name of the node's fused activation; empty if it has none.
+    virtual std::string activationName(const Node& node) const = 0;
+    /// The indices of the subgraphs that the node runs.
+    virtual Ints calledGraphs(const Node& node) const = 0;
+};
+
+} // namespace graft

@@ -1,0 +1,265 @@
+#include "core/graph/edit.h"
+
+#include "core/graph/error.h"
+#include "core/graph/lists.h"
+#include "core/graph/order.h"
+#include "core/graph/validate.h"
+
+#include <fmt/format.h>
+
+namespace graft {
+
+Edit::Edit(Graph base) : m_graph(std::move(base)), m_places(positionsOf(m_graph)), m_nextPlace(m_graph.order().size())
+{
+}
+
+ValueId Edit::addValue(Value value)
+{
+    const auto id = idAt<ValueId>(m_graph.valueLimit());
+    adopt(id, std::make_shared<const Value>(std::move(value)));
+    m_maybeUnused.push_back(id);
+    return id;
+}
+
+NodeId Edit::addNode(Node node)
+{
+    const auto id = idAt<NodeId>(m_graph.nodeLimit());
+    adopt(id, std::make_shared<const Node>(std::move(node)));
+    return id;
+}
+
+void Edit::adopt(ValueId id, std::shared_ptr<const Value> value)
+{
+    for (const ValueId companion : value->companions)
+        pin(companion);
+    slot(id).value = std::move(value);
+}
+
+void Edit::adopt(NodeId id, std::shared_ptr<const Node> node)
+{
+    m_places.resize(std::max(m_places.size(), indexOf(id) + 1));
+    m_places[indexOf(id)] = m_nextPlace;
+    m_graph.m_order.push_back(id);
+    for (const ValueId intermediate : node->intermediates)
+        pin(intermediate);
+    link(id, std::move(node));
+}
+
+void Edit::pin(ValueId id)
+{
+    if (id != noValue)
+        ++slot(id).pins;
+}
+
+void Edit::setInterface(std::vector<ValueId> inputs, std::vector<ValueId> outputs)
+{
+    for (auto [ends, next] : {std::pair(&m_graph.m_inputs, &inputs), std::pair(&m_graph.m_outputs, &outputs)}) {
+        for (const ValueId id : *ends) {
+            --slot(id).pins;
+            m_maybeUnused.push_back(id);
+        }
+        *ends = std::move(*next);
+        for (const ValueId id : *ends)
+            pin(id);
+    }
+}
+
+Graph Edit::assembled() &&
+{
+    return std::move(m_graph);
+}
+
+ValueId Edit::addLike(ValueId model, Shape shape, std::string_view suffix)
+{
+    const Value& source = m_graph.value(model);
+    return addNamed({.name = fmt::format("{}/{}", labelOf(m_graph, model), suffix),
+                     .type = {source.type.dtype, std::move(shape)},
+                     .quantization = source.quantization});
+}
+
+ValueId Edit::addNamed(Value value)
+{
+    if (m_names.empty()) {
+        for (const ValueId id : m_graph.values())
+            m_names.insert(m_graph.value(id).name);
+    }
+    // A name that is derived again and again would grow without end.
+    constexpr std::size_t longest = 200;
+    if (value.name.size() > longest)
+        value.name.erase(0, value.name.find_first_of("/;", value.name.size() - longest) + 1);
+    while (!m_names.insert(value.name).second)
+        value.name += fmt::format("_{}", m_graph.valueLimit());
+    return addValue(std::move(value));
+}
+
+ValueId Edit::add(const Op& op, Shape shape, std::string_view suffix)
+{
+    const ValueId result = addLike(op.operands.front(), std::move(shape), suffix);
+    redefine(result, op);
+    return result;
+}
+
+NodeId Edit::redefine(ValueId id, const Op& op)
+{
+    Node node = m_graph.dialect().lower(*this, op, {id});
+    releaseProducer(id);
+    return addNode(std::move(node));
+}
+
+void Edit::modify(NodeId id, const Op& op, std::vector<ValueId> outputs)
+{
+    Node node = m_graph.dialect().lower(*this, op, outputs);
+    unlink(id);
+    for (const ValueId output : outputs)
+        releaseProducer(output);
+    link(id, std::make_shared<const Node>(std::move(node)));
+}
+
+void Edit::modify(NodeId id, const Op& op)
+{
+    modify(id, op, m_graph.node(id).outputs);
+}
+
+void Edit::setConstant(ValueId id, Buffer data)
+{
+    releaseProducer(id);
+    Value constant = m_graph.value(id);
+    constant.data = std::move(data);
+    slot(id).value = std::make_shared<const Value>(std::move(constant));
+    append(m_touched, m_graph.readers(id));
+}
+
+bool Edit::canMerge(const Graph& graph, ValueId redundant, ValueId original)
+{
+    return !graph.isPinned(redundant) || (!graph.isPinned(original) && graph.has(graph.producer(original)));
+}
+
+void Edit::merge(ValueId redundant, ValueId original)
+{
+    if (!m_graph.isPinned(redundant)) {
+        replaceReads(redundant, original);
+        return;
+    }
+    releaseProducer(redundant);
+    const NodeId producer = m_graph.producer(original);
+    Node node = m_graph.node(producer);
+    std::ranges::replace(node.outputs, original, redundant);
+    unlink(producer);
+    link(producer, std::make_shared<const Node>(std::move(node)));
+    replaceReads(original, redundant);
+}
+
+void Edit::remove(NodeId id)
+{
+    unlink(id);
+}
+
+void Edit::placeAt(NodeId anchor)
+{
+    m_nextPlace = m_places.at(indexOf(anchor));
+}
+
+std::vector<NodeId> Edit::sweep()
+{
+    while (!m_maybeUnused.empty()) {
+        const ValueId id = m_maybeUnused.back();
+        m_maybeUnused.pop_back();
+        sweepValue(id);
+    }
+    std::vector<NodeId> touched = std::exchange(m_touched, {});
+    sortUnique(touched);
+    std::erase_if(touched, [&](NodeId id) { return !m_graph.has(id); });
+    return touched;
+}
+
+Graph Edit::commit() &&
+{
+    sweep();
+    m_graph.m_order = executionOrder(m_graph, m_places);
+    m_graph.m_edited = true;
+    if (const auto defect = findDefect(m_graph))
+        fail("the change would break the graph: {}", *defect);
+    return std::move(m_graph);
+}
+
+void Edit::link(NodeId id, std::shared_ptr<const Node> node)
+{
+    for (const ValueId input : node->inputs) {
+        if (input != noValue)
+            slot(input).readers.push_back(id);
+    }
+    for (const ValueId output : node->outputs) {
+        if (output != noValue)
+            slot(output).producer = id;
+    }
+    m_graph.m_nodes.write(indexOf(id)) = std::move(node);
+    m_touched.push_back(id);
+}
+
+void Edit::unlink(NodeId id)
+{
+    const auto node = std::exchange(m_graph.m_nodes.write(indexOf(id)), nullptr);
+    for (const ValueId input : node->inputs) {
+        if (input == noValue)
+            continue;
+        auto& readers = slot(input).readers;
+        readers.erase(std::find(readers.rbegin(), readers.rend(), id).base() - 1);
+        m_maybeUnused.push_back(input);
+    }
+    for (const ValueId output : node->outputs) {
+        if (output == noValue)
+            continue;
+        slot(output).producer = noNode;
+        m_maybeUnused.push_back(output);
+    }
+}
+
+void Edit::releaseProducer(ValueId id)
+{
+    const NodeId producer = m_graph.producer(id);
+    if (producer == noNode)
+        return;
+    Node node = m_graph.node(producer);
+    unlink(producer);
+    if (node.outputs.size() == 1)
+        return;
+    // Its other results may still be in use, so this one goes to a tensor that nothing reads.
+    std::ranges::replace(node.outputs, id, addLike(id, m_graph.shape(id), "unused"));
+    link(producer, std::make_shared<const Node>(std::move(node)));
+}
+
+void Edit::replaceReads(ValueId from, ValueId to)
+{
+    while (!m_graph.readers(from).empty()) {
+        const NodeId reader = m_graph.readers(from).back();
+        Node node = m_graph.node(reader);
+        std::ranges::replace(node.inputs, from, to);
+        unlink(reader);
+        link(reader, std::make_shared<const Node>(std::move(node)));
+    }
+    m_maybeUnused.push_back(from);
+}
+
+void Edit::sweepValue(ValueId id)
+{
+    if (!m_graph.has(id))
+        return;
+    const NodeId producer = m_graph.producer(id);
+    if (m_graph.isUsed(id)) {
+        // Losing a reader may be what a rule on the producer or on the last reader was waiting for.
+        m_touched.push_back(producer);
+        m_touched.push_back(m_graph.readers(id).size() == 1 ? m_graph.readers(id).front() : noNode);
+    } else if (producer == noNode) {
+        const auto value = std::exchange(slot(id).value, nullptr);
+        for (const ValueId companion : value->companions) {
+            --slot(companion).pins;
+            m_maybeUnused.push_back(companion);
+        }
+    } else if (const Node& node = m_graph.node(producer);
+               node.kind != Kind::Opaque &&
+               std::ranges::none_of(node.outputs, [&](ValueId output) { return m_graph.isUsed(output); })) {
+        unlink(producer);
+    }
+}
+
+} // namespace graft

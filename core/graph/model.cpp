@@ -1,0 +1,47 @@
+#include "core/graph/model.h"
+
+#include <map>
+#include <unordered_set>
+
+namespace graft {
+
+Model Model::of(Graph graph)
+{
+    return {.graphs = {std::make_shared<const Graph>(std::move(graph))}};
+}
+
+Model Model::withGraph(std::size_t index, Graph graph) const
+{
+    Model next = *this;
+    next.graphs.at(index) = std::make_shared<const Graph>(std::move(graph));
+    return next;
+}
+
+ModelSize sizeOf(const Model& model)
+{
+    ModelSize size;
+    std::unordered_set<const std::uint8_t*> counted;
+    for (const auto& graph : model.graphs) {
+        size.ops += std::ssize(graph->order());
+        for (const ValueId id : graph->values()) {
+            const auto& data = graph->value(id).data;
+            if (data && !data->empty() && counted.insert(data->data()).second)
+                size.weightBytes += static_cast<std::int64_t>(data->size());
+        }
+    }
+    return size;
+}
+
+std::vector<std::pair<std::string, std::int64_t>> opCounts(const Model& model)
+{
+    std::map<std::string, std::int64_t> counts;
+    for (const auto& graph : model.graphs) {
+        for (const NodeId id : graph->order())
+            ++counts[graph->node(id).op];
+    }
+    std::vector<std::pair<std::string, std::int64_t>> sorted(counts.begin(), counts.end());
+    std::ranges::stable_sort(sorted, [](const auto& first, const auto& second) { return first.second > second.second; });
+    return sorted;
+}
+
+} // namespace graft

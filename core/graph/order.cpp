@@ -1,0 +1,63 @@
+#include "core/graph/order.h"
+
+#include "core/graph/error.h"
+
+#include <queue>
+
+namespace graft {
+
+std::vector<std::size_t> positionsOf(const Graph& graph)
+{
+    std::vector<std::size_t> positions(graph.nodeLimit());
+    for (std::size_t position = 0; position < graph.order().size(); ++position)
+        positions[indexOf(graph.order()[position])] = position;
+    return positions;
+}
+
+std::vector<NodeId> executionOrder(const Graph& graph, const std::vector<std::size_t>& places)
+{
+    using Entry = std::pair<std::size_t, NodeId>;
+    std::priority_queue<Entry, std::vector<Entry>, std::greater<>> ready;
+    std::vector<std::size_t> waiting(graph.nodeLimit());
+    std::vector<NodeId> nextOpaque(graph.nodeLimit(), noNode);
+    NodeId lastOpaque = noNode;
+    std::size_t count = 0;
+
+    for (const NodeId id : graph.order()) {
+        if (!graph.has(id))
+            continue;
+        ++count;
+        const Node& node = graph.node(id);
+        for (const ValueId input : node.inputs)
+            waiting[indexOf(id)] += graph.producer(input) != noNode ? 1 : 0;
+        if (node.kind == Kind::Opaque) {
+            if (lastOpaque != noNode) {
+                nextOpaque[indexOf(lastOpaque)] = id;
+                ++waiting[indexOf(id)];
+            }
+            lastOpaque = id;
+        }
+        if (waiting[indexOf(id)] == 0)
+            ready.emplace(places[indexOf(id)], id);
+    }
+
+    const auto release = [&](NodeId id) {
+        if (id != noNode && --waiting[indexOf(id)] == 0)
+            ready.emplace(places[indexOf(id)], id);
+    };
+    std::vector<NodeId> order;
+    order.reserve(count);
+    while (!ready.empty()) {
+        const NodeId id = ready.top().second;
+        ready.pop();
+        order.push_back(id);
+        release(nextOpaque[indexOf(id)]);
+        for (const ValueId output : graph.node(id).outputs)
+            std::ranges::for_each(graph.readers(output), release);
+    }
+    if (order.size() != count)
+        fail("the change would break the graph: it has a cycle");
+    return order;
+}
+
+} // namespace graft

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/graph/model.h"
+
+#include <filesystem>
+#include <stop_token>
+
+/// Models on disk. Every `Error` from here names the file and the cause.
+namespace graft {
+
+/// The format comes from the content.
+Model loadModel(const std::filesystem::path& path);
+
+/// Throws if the extension names no format that Graft writes.
+void checkModelExtension(const std::filesystem::path& path);
+
+struct SavedModel {
+    std::int64_t fileBytes = 0;
+    std::vector<std::string> warnings;
+};
+
+/// The format comes from the extension. A failure leaves the old file as it was.
+SavedModel saveModel(const Model& model, const std::filesystem::path& path, const std::stop_token& stop = {});
+
+/// In lower case, with its dot.
+std::string extensionOf(const std::filesystem::path& path);
+
+} // namespace graft

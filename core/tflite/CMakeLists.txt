@@ -1,0 +1,17 @@
+find_program(GRAFT_FLATC flatc REQUIRED)
+set(schemas ${CMAKE_CURRENT_SOURCE_DIR}/model.fbs ${CMAKE_CURRENT_SOURCE_DIR}/options.fbs)
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+set(headers ${generated}/model_generated.h ${generated}/options_generated.h ${generated}/model_bfbs_generated.h)
+add_custom_command(
+    OUTPUT ${headers}
+    COMMAND ${GRAFT_FLATC} --cpp --scoped-enums --binary --schema --bfbs-gen-embed --no-warnings -o ${generated} ${schemas}
+    DEPENDS ${schemas})
+
+graft_library(tflite
+    SOURCES builder.cpp dialect.cpp extras.cpp lift.cpp lower.cpp op_table.cpp reader.cpp reflection.cpp
+            shape_guesses.cpp trailer.cpp versions.cpp writer.cpp ${headers}
+    LINKS Graft::graph)
+target_include_directories(graft_tflite SYSTEM PUBLIC ${generated})
+# Tells the reader where the FlatBuffer ends and appended data begins.
+target_compile_definitions(graft_tflite PRIVATE FLATBUFFERS_TRACK_VERIFIER_BUFFER_SIZE)
+target_precompile_headers(graft_tflite PRIVATE ${GRAFT_STANDARD_HEADERS})

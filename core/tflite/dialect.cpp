@@ -1,0 +1,105 @@
+#include "core/tflite/dialect.h"
+
+#include "core/graph/graph.h"
+#include "core/graph/lists.h"
+#include "core/tflite/extras.h"
+#include "core/tflite/op_table.h"
+#include "core/tflite/translation.h"
+
+namespace graft::tflite {
+namespace {
+
+class TfliteDialect final : public Dialect {
+public:
+    std::string_view formatName() const override { return "tflite"; }
+
+    std::optional<Op> lift(const Graph& graph, NodeId node) const override { return tflite::lift(graph, node); }
+
+    Node lower(Edit& edit, const Op& op, const std::vector<ValueId>& outputs) const override
+    {
+        return tflite::lower(edit, op, outputs);
+    }
+
+    bool hasKernel(Kind kind, DType dtype) const override
+    {
+        using enum DType;
+        switch (kind) {
+        case Kind::ReluN1To1:
+        case Kind::Relu0To1:
+        case Kind::HardSwish:
+            return contains(std::array{Float32, Int8, UInt8}, dtype);
+        case Kind::Relu:
+        case Kind::Relu6:
+        case Kind::ResizeNearest:
+            return contains(std::array{Float32, Int8, UInt8, Int16}, dtype);
+        case Kind::Pack:
+            return contains(std::array{Float32, Int8, UInt8, Int16, Int32, UInt32, Int64}, dtype);
+        case Kind::Transpose:
+            return contains(std::array{Float32, Int8, UInt8, Int16, Int32, Int64, Bool}, dtype);
+        case Kind::Reshape:
+            return bitWidth(dtype) >= 8;
+        default:
+            return false;
+        }
+    }
+
+    bool appliesActivation(const Graph& graph, NodeId id) const override
+    {
+        using enum Kind;
+        const Node& node = graph.node(id);
+        // CONCATENATION and L2_NORMALIZATION have the field too, and their kernels refuse or ignore it.
+        if (!contains(std::array{Conv, DepthwiseConv, TransposeConv, FullyConnected, Add, Sub, Mul, Div, MaxPool,
+                                 AveragePool},
+                      node.kind))
+            return false;
+        const Value& result = graph.value(graph.output(id));
+        if (result.type.dtype == DType::Float32)
+            return true;
+        return !result.quantization.empty() && node.attributes.integer("weights_format") == 0 &&
+               contains(std::array{DType::Int8, DType::UInt8, DType::Int16}, result.type.dtype);
+    }
+
+    std::size_t outputChannelAxis(Kind kind) const override { return kind == Kind::DepthwiseConv ? 3 : 0; }
+
+    Family family(const Node& node) const override { return infoOf(node).family; }
+
+    std::string_view inputName(const Node& node, std::size_t slot) const override
+    {
+        std::string_view names = infoOf(node).inputs;
+        for (; slot > 0 && !names.empty(); --slot)
+            names.remove_prefix(std::min(names.size(), std::min(names.find(' '), names.size()) + 1));
+        return names.substr(0, names.find(' '));
+    }
+
+    std::string activationName(const Node& node) const override
+    {
+        const Attributes::Value* activation = node.attributes.find(activationField);
+        return node.attributes.integer(activationField) == 0 ? std::string() : attributeText(*activation);
+    }
+
+    Ints calledGraphs(const Node& node) const override
+    {
+        Ints graphs;
+        for (const auto& [name, value] : node.attributes.entries()) {
+            if (name.ends_with("subgraph_index") || name == "subgraph")
+                graphs.push_back(node.attributes.integer(name));
+            else if (name == "branch_subgraph_indices" || name == "called_computations")
+                append(graphs, node.attributes.ints(name));
+        }
+        return graphs;
+    }
+
+private:
+    /// A custom op may be named like a builtin one.
+    static const OpInfo& infoOf(const Node& node) { return opInfo(extraOf(node).code.custom.empty() ? node.op : ""); }
+};
+
+} // namespace
+
+const Dialect& dialect()
+{
+    static const TfliteDialect instance;
+    return instance;
+}
+
+} // namespace graft::tflite

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/graph/dialect.h"
+
+#include <array>
+
+namespace graft::tflite {
+
+/// What Graft knows of a builtin op.
+struct OpInfo {
+    std::string_view name;
+    Kind kind = Kind::Pure;
+    Family family = Family::Data;
+    /// Its option table without the word "Options", for ops that Graft makes and that need one.
+    std::string_view options;
+    /// The names of its inputs, separated by spaces.
+    std::string_view inputs;
+};
+
+/// An op that is not listed is opaque.
+const OpInfo& opInfo(std::string_view name);
+/// The op that a rule gets when it asks for a new one of this kind.
+const OpInfo& opInfo(Kind kind);
+
+/// A node of a builtin op with default options and no tensors.
+Node makeNode(std::string_view name);
+
+} // namespace graft::tflite

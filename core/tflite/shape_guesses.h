@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/graph/node.h"
+#include "core/graph/value.h"
+
+namespace graft::tflite {
+
+/// Old converters had no way to mark a dimension as dynamic, and wrote a guess instead. For a file of theirs, this
+/// makes dynamic the shape of every tensor that follows an op whose result's shape depends on the data.
+void distrustGuessedShapes(const std::vector<Node>& nodes, std::vector<Value>& values);
+
+} // namespace graft::tflite

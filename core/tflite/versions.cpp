@@ -1,0 +1,133 @@
+#include "core/tflite/versions.h"
+
+#include <unordered_map>
+
+namespace graft::tflite {
+namespace {
+
+struct Use {
+    const Graph& graph;
+    const Node& node;
+
+    TensorType input(std::size_t slot) const
+    {
+        return slot < node.inputs.size() && graph.has(node.inputs[slot]) ? graph.type(node.inputs[slot])
+                                                                         : TensorType{DType::Unknown};
+    }
+};
+
+using Condition = bool (*)(const Use&);
+
+struct Step {
+    Condition holds;
+    std::int32_t version;
+};
+
+template <DType Type, std::size_t Slot = 0>
+bool takes(const Use& use)
+{
+    return use.input(Slot).dtype == Type;
+}
+
+template <DType Type>
+bool gives(const Use& use)
+{
+    return use.graph.type(use.node.outputs.front()).dtype == Type;
+}
+
+template <std::size_t Rank>
+bool rankAbove(const Use& use)
+{
+    return use.input(0).rank() > Rank;
+}
+
+bool broadcastsAboveRank4(const Use& use)
+{
+    return use.input(0).shape != use.input(1).shape && std::max(use.input(0).rank(), use.input(1).rank()) > 4;
+}
+
+bool isDilated(const Use& use)
+{
+    const Attributes& options = use.node.attributes;
+    return options.integer("dilation_h_factor", 1) != 1 || options.integer("dilation_w_factor", 1) != 1;
+}
+
+bool samplesOffGrid(const Use& use)
+{
+    return use.node.attributes.integer("half_pixel_centers") != 0 || use.node.attributes.integer("align_corners") != 0;
+}
+
+bool keepsDims(const Use& use)
+{
+    return use.node.attributes.integer("keep_num_dims") != 0;
+}
+
+bool hasTwoInputs(const Use& use)
+{
+    return use.node.inputs.size() == 2;
+}
+
+bool hasActivation(const Use& use)
+{
+    return use.node.attributes.integer("fused_activation_function") != 0;
+}
+
+bool hasFourthInput(const Use& use)
+{
+    return use.input(3).dtype != DType::Unknown;
+}
+
+bool takesPerAxisInt8(const Use& use)
+{
+    return takes<DType::Int8>(use) && use.graph.value(use.node.inputs.front()).quantization.isPerAxis();
+}
+
+bool givesPerAxis(const Use& use)
+{
+    return use.graph.value(use.node.outputs.front()).quantization.isPerAxis();
+}
+
+/// For each op, the first step that holds gives the version. The facts are those of LiteRT's op_version.cc.
+const std::unordered_map<std::string_view, std::vector<Step>>& versionSteps()
+{
+    using enum DType;
+    static const std::vector<Step> minMax{{takes<Int16>, 4}, {broadcastsAboveRank4, 3}, {takes<Int8>, 2}};
+    static const std::unordered_map<std::string_view, std::vector<Step>> steps{
+        {"RELU", {{takes<Int16>, 3}, {takes<Int8>, 2}, {takes<UInt8>, 2}}},
+        {"RELU6", {{takes<Int16>, 3}, {takes<Int8>, 2}}},
+        {"PACK", {{takes<Int8>, 2}, {takes<Int16>, 3}, {takes<UInt32>, 4}}},
+        {"RESIZE_NEAREST_NEIGHBOR", {{takes<Int16>, 4}, {samplesOffGrid, 3}, {takes<Int8>, 2}}},
+        {"TRANSPOSE",
+         {{takes<Float16>, 9}, {rankAbove<6>, 8}, {takes<BFloat16>, 8}, {takes<Int4>, 7}, {rankAbove<5>, 6},
+          {takes<Int16>, 5}, {rankAbove<4>, 4}, {takes<Bool>, 3}, {takes<Int8>, 2}}},
+        {"DEQUANTIZE",
+         {{takes<UInt4>, 8}, {takes<Int2>, 7}, {takes<Int4>, 6}, {takes<Int16>, 3}, {takes<Float16>, 3},
+          {takesPerAxisInt8, 5}, {takes<Int8>, 2}}},
+        {"QUANTIZE", {{gives<UInt4>, 5}, {gives<Int4>, 4}, {givesPerAxis, 3}, {gives<Int16>, 2}}},
+        {"CONV_2D", {{takes<Int8>, 3}}},
+        {"DEPTHWISE_CONV_2D", {{takes<Int8>, 3}, {isDilated, 2}}},
+        {"TRANSPOSE_CONV", {{hasActivation, 4}, {hasFourthInput, 3}, {takes<Int8, 1>, 2}}},
+        {"FULLY_CONNECTED", {{hasTwoInputs, 6}, {keepsDims, 5}, {takes<Int8>, 4}}},
+        {"ADD", {{takes<Int64>, 4}, {takes<Int8>, 2}}},
+        {"MUL", {{takes<Int64>, 5}, {takes<Int8>, 2}}},
+        {"SUB", {{takes<Int64>, 4}, {broadcastsAboveRank4, 3}, {takes<Int8>, 2}}},
+        {"DIV", {{broadcastsAboveRank4, 2}}},
+        {"MINIMUM", minMax},
+        {"MAXIMUM", minMax},
+    };
+    return steps;
+}
+
+} // namespace
+
+std::int32_t requiredVersion(const Graph& graph, const Node& node)
+{
+    const auto found = versionSteps().find(node.op);
+    if (found == versionSteps().end())
+        return 1;
+    const Use use{graph, node};
+    const auto step = std::ranges::find_if(found->second, [&](const Step& each) { return each.holds(use); });
+    return step == found->second.end() ? 1 : step->version;
+}
+
+} // namespace graft::tflite

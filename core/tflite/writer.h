@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/graph/model.h"
+
+namespace graft::tflite {
+
+struct Written {
+    /// The file, in order. Large weights are still those of the source, not copies.
+    std::vector<Buffer> pieces;
+    std::vector<std::string> warnings;
+
+    Buffer joined() const;
+};
+
+/// Throws `Error` rather than lose a part of the model.
+Written write(const Model& model);
+
+} // namespace graft::tflite
