@@ -14,6 +14,8 @@ set(GRAFT_STANDARD_HEADERS
     <algorithm> <array> <filesystem> <functional> <map> <memory> <numeric> <optional> <set> <span> <stop_token>
     <string> <unordered_map> <unordered_set> <variant> <vector> <fmt/format.h>)
 
+set(GRAFT_WIDGET_HEADERS <QApplication> <QBoxLayout> <QKeyEvent> <QLabel> <QPainter> <QPainterPath> <QTreeWidget>)
+
 # graft_library(NAME SOURCES ... [LINKS ...]) makes the static library graft_NAME, also named Graft::NAME.
 function(graft_library name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")

@@ -44,6 +44,7 @@ struct TensorExtra : Native {
     std::int8_t type = 0;
     std::optional<Ints> shape;
     std::optional<Ints> shapeSignature;
+    bool hasName = true;
     bool hasRank = false;
     bool isVariable = false;
     std::uint32_t externalBuffer = 0;
@@ -66,6 +67,7 @@ struct GraphExtra : Native {
 };
 
 struct SignatureExtra : Native {
+    bool hasKey = true;
     std::string legacyTag;
 
     Attributes describe() const override { return {}; }

@@ -232,6 +232,7 @@ private:
         extra->type = static_cast<std::int8_t>(tensor.type());
         extra->shape = shapeOf(tensor.shape());
         extra->shapeSignature = shapeOf(tensor.shape_signature());
+        extra->hasName = tensor.name() != nullptr;
         extra->hasRank = tensor.has_rank();
         extra->isVariable = tensor.is_variable();
         extra->externalBuffer = tensor.external_buffer();
@@ -352,6 +353,7 @@ private:
     {
         noteUnknown("SignatureDef", &source);
         auto extra = std::make_shared<SignatureExtra>();
+        extra->hasKey = source.signature_key() != nullptr;
         extra->legacyTag = flatbuffers::GetString(source.deprecated_tag());
         Signature signature{.key = flatbuffers::GetString(source.signature_key()), .graph = source.subgraph_index(),
                             .native = std::move(extra)};

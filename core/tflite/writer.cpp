@@ -195,7 +195,7 @@ private:
     {
         const std::uint32_t buffer = bufferIndex(value.data.value_or(Buffer()), m_isTooLarge);
         const auto sizes = shape(extra.shape);
-        const auto name = m_builder.CreateString(value.name);
+        const auto name = extra.hasName ? m_builder.CreateString(value.name) : text(value.name);
         const auto quantization = writeQuantization(value, extra);
         const Offset<schema::SparsityParameters> sparsity =
             extra.sparsity ? writeTable(m_builder, tableType("SparsityParameters"), *extra.sparsity) : 0;
@@ -265,8 +265,9 @@ private:
         };
         const auto inputs = ports(signature.inputs);
         const auto outputs = ports(signature.outputs);
-        const auto key = m_builder.CreateString(signature.key);
-        const auto tag = text(extraOr<SignatureExtra>(signature.native.get()).legacyTag);
+        const auto& extra = extraOr<SignatureExtra>(signature.native.get());
+        const auto key = extra.hasKey ? m_builder.CreateString(signature.key) : text(signature.key);
+        const auto tag = text(extra.legacyTag);
         return schema::CreateSignatureDef(m_builder, inputs, outputs, key, tag, static_cast<std::uint32_t>(signature.graph));
     }
 

@@ -1,0 +1,170 @@
+// The commands that only read: info, rules and matches.
+
+#include "app/cli/output.h"
+#include "core/graph/print.h"
+#include "core/io/model_file.h"
+#include "core/rewrite/catalog.h"
+#include "core/rewrite/driver.h"
+
+namespace graft::cli {
+namespace {
+
+QJsonArray jsonTensors(const Graph& graph, const std::vector<ValueId>& ids)
+{
+    QJsonArray tensors;
+    for (const ValueId id : ids) {
+        const Value& value = graph.value(id);
+        const TensorType type = value.declaredType();
+        QJsonArray shape;
+        for (const std::int64_t size : type.shape)
+            shape.append(qint64{size});
+        QJsonObject tensor{{"name", jsonText(value.name)}, {"type", jsonText(nameOf(type.dtype))},
+                           {"shape", type.ranked ? QJsonValue(shape) : QJsonValue()}};
+        if (value.quantization.scales.size() == 1) {
+            tensor["scale"] = value.quantization.scales.front();
+            tensor["zero_point"] = qint64{value.quantization.zeroPoint()};
+        }
+        tensors.append(tensor);
+    }
+    return tensors;
+}
+
+QJsonObject jsonPorts(const Graph& graph, const std::vector<Signature::Port>& ports)
+{
+    QJsonObject names;
+    for (const auto& [key, value] : ports)
+        names[jsonText(key)] = jsonText(graph.value(value).name);
+    return names;
+}
+
+QJsonObject jsonInfo(const Model& model)
+{
+    QJsonObject report = jsonSize(sizeOf(model));
+    const Graph& main = model.graph(0);
+    report["format"] = jsonText(main.dialect().formatName());
+    report["inputs"] = jsonTensors(main, main.inputs());
+    report["outputs"] = jsonTensors(main, main.outputs());
+    QJsonArray subgraphs;
+    for (const auto& graph : model.graphs)
+        subgraphs.append(QJsonObject{{"name", jsonText(graph->name())}, {"operators", qint64{std::ssize(graph->order())}}});
+    report["subgraphs"] = subgraphs;
+    QJsonArray signatures;
+    for (const Signature& signature : model.signatures) {
+        const Graph& graph = model.graph(signature.graph);
+        signatures.append(QJsonObject{{"key", jsonText(signature.key)}, {"subgraph", static_cast<qint64>(signature.graph)},
+                                      {"inputs", jsonPorts(graph, signature.inputs)}, {"outputs", jsonPorts(graph, signature.outputs)}});
+    }
+    report["signatures"] = signatures;
+    QJsonObject counts;
+    for (const auto& [op, count] : opCounts(model))
+        counts[jsonText(op)] = qint64{count};
+    report["operator_counts"] = counts;
+    report["warnings"] = jsonTexts(model.warnings);
+    return report;
+}
+
+void sayTensors(std::string_view title, const Graph& graph, const std::vector<ValueId>& ids)
+{
+    say("");
+    say("{}", title);
+    for (const ValueId id : ids) {
+        const Value& value = graph.value(id);
+        say("  {}: {}{}", labelOf(graph, id), typeText(value.declaredType()),
+            value.quantization.empty() ? "" : ", " + quantizationText(value.quantization));
+    }
+}
+
+QJsonObject jsonSite(const Model& model, const Site& site)
+{
+    const Graph& graph = model.graph(site.graph);
+    return {{"rule", jsonText(site.rule->name)}, {"subgraph", static_cast<qint64>(site.graph)},
+            {"op", jsonText(graph.node(site.root).op)}, {"tensor", jsonText(labelOf(graph, site.root))}};
+}
+
+QJsonObject jsonFindings(const Model& model, const Findings& findings)
+{
+    QJsonArray matched;
+    for (const FoundMatch& found : findings.matches) {
+        QJsonObject entry = jsonSite(model, found.site);
+        entry["summary"] = jsonText(found.match.summary);
+        entry["fidelity"] = jsonText(nameOf(found.fidelity));
+        entry["default"] = found.isDefault();
+        matched.append(entry);
+    }
+    QJsonArray missed;
+    for (const NearMiss& nearMiss : findings.nearMisses) {
+        QJsonObject entry = jsonSite(model, nearMiss.site);
+        entry["reason"] = jsonText(nearMiss.reason);
+        missed.append(entry);
+    }
+    return {{"matches", matched}, {"near_misses", missed}};
+}
+
+void saySite(const Model& model, const Site& site, const std::string& text)
+{
+    say("{}: {}, at '{}'{}", site.rule->name, text, labelOf(model.graph(site.graph), site.root),
+        site.graph == 0 ? "" : fmt::format(" in subgraph {}", site.graph));
+}
+
+} // namespace
+
+Status info(const Arguments& arguments)
+{
+    const Model model = loadModel(arguments.model);
+    warn(model.warnings);
+    if (arguments.json) {
+        printJson(jsonInfo(model));
+        return Status::Done;
+    }
+    const ModelSize size = sizeOf(model);
+    const Graph& main = model.graph(0);
+    say("{}: {}, {} in {}, {} of weights", arguments.model, main.dialect().formatName(), countText(size.ops, "op"),
+        countText(std::ssize(model.graphs), "subgraph"), byteText(size.weightBytes));
+    for (const Signature& signature : model.signatures)
+        say("signature '{}' runs subgraph {}", signature.key, signature.graph);
+    const Attributes facts = model.native ? model.native->describe() : Attributes{};
+    for (const auto& [name, value] : facts.entries())
+        say("{}: {}", name, attributeText(value));
+    sayTensors("Inputs", main, main.inputs());
+    sayTensors("Outputs", main, main.outputs());
+    say("");
+    say("Operators");
+    for (const auto& [op, count] : opCounts(model))
+        say("  {:>6}  {}", count, op);
+    return Status::Done;
+}
+
+Status listRules(const Arguments& arguments)
+{
+    QJsonArray rules;
+    for (const Rule* rule : allRules()) {
+        rules.append(QJsonObject{{"name", jsonText(rule->name)}, {"description", jsonText(rule->description)},
+                                 {"fidelity", jsonText(nameOf(rule->fidelity))}, {"default", rule->isDefault}});
+        if (!arguments.json)
+            say("{:<24} {:<9} {:<8} {}", rule->name, nameOf(rule->fidelity), rule->isDefault ? "default" : "optional", rule->description);
+    }
+    if (arguments.json)
+        printJson({{"rules", rules}});
+    return Status::Done;
+}
+
+Status matches(const Arguments& arguments)
+{
+    const RuleList rules = chosenRules(arguments, allRules());
+    const Model model = loadModel(arguments.model);
+    warn(model.warnings);
+    const Findings findings = findMatches(model, rules);
+    if (arguments.json) {
+        printJson(jsonFindings(model, findings));
+        return Status::Done;
+    }
+    for (const FoundMatch& found : findings.matches)
+        saySite(model, found.site, found.match.summary + (found.isDefault() ? "" : " (not in the default set)"));
+    for (const NearMiss& nearMiss : findings.nearMisses)
+        saySite(model, nearMiss.site, "near miss: " + nearMiss.reason);
+    say("{}, {}", countText(std::ssize(findings.matches), "match", "matches"),
+        countText(std::ssize(findings.nearMisses), "near miss", "near misses"));
+    return Status::Done;
+}
+
+} // namespace graft::cli

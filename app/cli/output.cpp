@@ -1,0 +1,55 @@
+#include "app/cli/output.h"
+
+#include "core/graph/lists.h"
+#include "core/rewrite/catalog.h"
+#include "views/scene/text.h"
+
+#include <QJsonDocument>
+
+namespace graft::cli {
+
+RuleList chosenRules(const Arguments& arguments, const RuleList& fallback)
+{
+    RuleList rules;
+    for (const std::string& name : arguments.rules) {
+        if (const Rule* rule = &ruleNamed(name); !contains(rules, rule))
+            rules.push_back(rule);
+    }
+    return rules.empty() ? fallback : rules;
+}
+
+QString jsonText(std::string_view text)
+{
+    return QString::fromUtf8(text.data(), std::ssize(text));
+}
+
+QJsonArray jsonTexts(const std::vector<std::string>& texts)
+{
+    QJsonArray array;
+    for (const std::string& text : texts)
+        array.append(jsonText(text));
+    return array;
+}
+
+QJsonObject jsonSize(const ModelSize& size)
+{
+    return {{"operators", qint64{size.ops}}, {"weight_bytes", qint64{size.weightBytes}}};
+}
+
+void printJson(const QJsonObject& report)
+{
+    fmt::print("{}", QJsonDocument(report).toJson().toStdString());
+}
+
+void printLine(std::FILE* stream, std::string_view line)
+{
+    fmt::print(stream, "{}\n", shown(line).toStdString());
+}
+
+void warn(const std::vector<std::string>& warnings)
+{
+    for (const std::string& warning : warnings)
+        printLine(stderr, "warning: " + warning);
+}
+
+} // namespace graft::cli

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "app/cli/commands.h"
+#include "core/graph/model.h"
+#include "core/rewrite/rule.h"
+
+#include <QJsonArray>
+#include <QJsonObject>
+#include <fmt/core.h>
+
+/// What the commands share: reading the rule list, and writing reports.
+namespace graft::cli {
+
+/// The rules that `--rules` names, or else the fallback.
+RuleList chosenRules(const Arguments& arguments, const RuleList& fallback);
+
+QString jsonText(std::string_view text);
+QJsonArray jsonTexts(const std::vector<std::string>& texts);
+QJsonObject jsonSize(const ModelSize& size);
+void printJson(const QJsonObject& report);
+
+/// Names from a model cannot send control sequences to the terminal.
+void printLine(std::FILE* stream, std::string_view line);
+void warn(const std::vector<std::string>& warnings);
+
+template <typename... Values>
+void say(fmt::format_string<Values...> format, Values&&... values)
+{
+    printLine(stdout, fmt::format(format, std::forward<Values>(values)...));
+}
+
+} // namespace graft::cli

@@ -1,0 +1,92 @@
+// The commands that write a file: optimize, convert and render.
+
+#include "app/cli/output.h"
+#include "core/graph/print.h"
+#include "core/io/model_file.h"
+#include "core/rewrite/catalog.h"
+#include "core/rewrite/driver.h"
+#include "views/scene/picture.h"
+#include "views/scene/scene_source.h"
+
+#include <QGuiApplication>
+#include <QLoggingCategory>
+
+namespace graft::cli {
+namespace {
+
+void reportSaved(const Arguments& arguments, QJsonObject report, const SavedModel& saved)
+{
+    warn(saved.warnings);
+    report["output"] = jsonText(arguments.output);
+    report["file_bytes"] = qint64{saved.fileBytes};
+    report["warnings"] = jsonTexts(saved.warnings);
+    if (arguments.json)
+        printJson(report);
+    else
+        say("Wrote {} ({})", arguments.output, byteText(saved.fileBytes));
+}
+
+} // namespace
+
+Status optimize(const Arguments& arguments)
+{
+    const RuleList rules = chosenRules(arguments, defaultRules());
+    checkModelExtension(arguments.output);
+    const Model model = loadModel(arguments.model);
+    const Rewrite rewrite = applyRules(model, rules, {.defaultOnly = arguments.rules.empty()});
+    SavedModel saved = saveModel(rewrite.result, arguments.output);
+    append(saved.warnings, model.warnings);
+    append(saved.warnings, rewrite.warnings);
+
+    const ModelSize before = sizeOf(model);
+    const ModelSize after = sizeOf(rewrite.result);
+    QJsonArray steps;
+    for (const Pass& pass : rewrite.passes) {
+        steps.append(QJsonObject{{"rule", jsonText(pass.rule->name)}, {"subgraph", static_cast<qint64>(pass.graph)},
+                                 {"applied", qint64{pass.applied}}});
+        if (!arguments.json)
+            say("{:<24} {:>5}×", pass.rule->name, pass.applied);
+    }
+    if (!arguments.json)
+        say("Ops: {} → {}. Weights: {} → {}.", before.ops, after.ops, byteText(before.weightBytes), byteText(after.weightBytes));
+    reportSaved(arguments, {{"steps", steps}, {"before", jsonSize(before)}, {"after", jsonSize(after)}}, saved);
+    return Status::Done;
+}
+
+Status convert(const Arguments& arguments)
+{
+    checkModelExtension(arguments.output);
+    const Model model = loadModel(arguments.model);
+    reportSaved(arguments, jsonSize(sizeOf(model)), saveModel(model, arguments.output));
+    return Status::Done;
+}
+
+Status render(const Arguments& arguments)
+{
+    checkPictureExtension(arguments.output);
+    const Model model = loadModel(arguments.model);
+    if (arguments.subgraph >= model.graphs.size())
+        fail("Cannot draw subgraph {}: {} has only {}.", arguments.subgraph, arguments.model, model.graphs.size());
+
+    // Fonts need a GUI application, and this one needs no display.
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+    QLoggingCategory::setFilterRules("default.warning=false");
+    std::string name = "graft-cli";
+    std::array<char*, 2> words{name.data(), nullptr};
+    int count = 1;
+    const QGuiApplication application(count, words.data());
+
+    const auto longEdges = arguments.allEdges ? layout::LongEdges::Drawn : layout::LongEdges::Automatic;
+    const auto scene = SceneSource().sceneOf(model.graphs[arguments.subgraph], longEdges);
+    Overlay overlay;
+    if (arguments.highlight)
+        overlay.marks = matchMarks(*scene, arguments.subgraph, findMatches(model, allRules()));
+    SavedModel saved;
+    if (auto warning = savePicture(*scene, overlay, arguments.dark ? Theme::dark() : Theme::light(), arguments.output))
+        saved.warnings.push_back(std::move(*warning));
+    saved.fileBytes = static_cast<std::int64_t>(std::filesystem::file_size(arguments.output));
+    reportSaved(arguments, {{"boxes", qint64{std::ssize(scene->boxes)}}}, saved);
+    return Status::Done;
+}
+
+} // namespace graft::cli

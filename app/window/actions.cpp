@@ -1,0 +1,124 @@
+#include "app/window/actions.h"
+
+#include "views/style.h"
+
+#include <QActionGroup>
+#include <QMainWindow>
+#include <QMenuBar>
+#include <QToolBar>
+#include <QToolButton>
+#include <QUndoStack>
+
+namespace graft {
+namespace {
+
+QString tr(const char* text)
+{
+    return QMainWindow::tr(text);
+}
+
+QAction* add(QMenu* menu, const char* name, const QString& text, const QList<QKeySequence>& shortcuts = {})
+{
+    QAction* action = menu->addAction(text);
+    action->setObjectName(name);
+    action->setShortcuts(shortcuts);
+    return action;
+}
+
+QList<QKeySequence> keys(const QString& sequences)
+{
+    return QKeySequence::listFromString(sequences);
+}
+
+QActionGroup* addChoices(QMenu* menu, const QStringList& texts)
+{
+    auto* group = new QActionGroup(menu);
+    for (const QString& text : texts)
+        group->addAction(menu->addAction(text))->setCheckable(true);
+    return group;
+}
+
+void addTool(QToolBar* bar, QAction* action, const char* icon, const QString& tip, const QString& caption = {})
+{
+    action->setIcon(themedIcon(icon));
+    action->setIconVisibleInMenu(false);
+    action->setIconText(caption);
+    action->setToolTip(QString("%1 (%2)").arg(tip, action->shortcut().toString(QKeySequence::NativeText)));
+    bar->addAction(action);
+    if (!caption.isEmpty())
+        qobject_cast<QToolButton*>(bar->widgetForAction(action))->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+}
+
+} // namespace
+
+Actions::Actions(QMainWindow& window, QUndoStack& history)
+{
+    QMenu* file = window.menuBar()->addMenu(tr("&File"));
+    open = add(file, "open", tr("&Open…"), {QKeySequence::Open});
+    recent = file->addMenu(tr("Open &Recent"));
+    recent->setObjectName("recent");
+    openSample = add(file, "openSample", tr("Open &Sample"));
+    file->addSeparator();
+    exportModel = add(file, "exportModel", tr("&Export Model…"), keys("Ctrl+S; Ctrl+E"));
+    exportPicture = add(file, "exportPicture", tr("Export &Picture…"), keys("Ctrl+Shift+E"));
+    file->addSeparator();
+    quit = add(file, "quit", tr("&Quit"), keys("Ctrl+Q; Ctrl+W"));
+
+    QMenu* edit = window.menuBar()->addMenu(tr("&Edit"));
+    QAction* undo = history.createUndoAction(&window, tr("&Undo"));
+    QAction* redo = history.createRedoAction(&window, tr("&Redo"));
+    undo->setShortcut(QKeySequence::Undo);
+    redo->setShortcuts(keys("Ctrl+Shift+Z; Ctrl+Y"));
+    undo->setObjectName("undo");
+    redo->setObjectName("redo");
+    edit->addActions({undo, redo});
+    edit->addSeparator();
+    find = add(edit, "find", tr("&Find…"), {QKeySequence::Find});
+
+    QMenu* rewrite = window.menuBar()->addMenu(tr("&Rewrite"));
+    nextMatch = add(rewrite, "nextMatch", tr("&Next Match"), keys("F8"));
+    previousMatch = add(rewrite, "previousMatch", tr("&Previous Match"), keys("Shift+F8"));
+    rewrite->addSeparator();
+    applyMatch = add(rewrite, "applyMatch", tr("&Apply Chosen Match"), keys("Ctrl+Return"));
+    applyRule = add(rewrite, "applyRule", tr("Apply Its Rule &Everywhere"), keys("Ctrl+Shift+Return"));
+    applyNext = add(rewrite, "applyNext", tr("Apply Ne&xt Match"), keys("F10"));
+    optimize = add(rewrite, "optimize", tr("&Optimize with the Default Rules"), keys("Ctrl+R"));
+
+    QMenu* view = window.menuBar()->addMenu(tr("&View"));
+    showDiff = add(view, "showDiff", tr("&Diff"), keys("Ctrl+D"));
+    showDiff->setCheckable(true);
+    nextChange = add(view, "nextChange", tr("&Next Change"), keys("F7"));
+    previousChange = add(view, "previousChange", tr("&Previous Change"), keys("Shift+F7"));
+    view->addSeparator();
+    zoomIn = add(view, "zoomIn", tr("Zoom &In"), keys("Ctrl++; Ctrl+="));
+    zoomOut = add(view, "zoomOut", tr("Zoom &Out"), {QKeySequence::ZoomOut});
+    actualSize = add(view, "actualSize", tr("&Actual Size"), keys("Ctrl+0"));
+    fit = add(view, "fit", tr("&Fit Whole Graph"), keys("Ctrl+9"));
+    redraw = add(view, "redraw", tr("&Refresh"), keys("F5"));
+    view->addSeparator();
+    longEdges = addChoices(view->addMenu(tr("&Long Edges")), {tr("&Automatic"), tr("&Draw All Edges"), tr("Show as &Stubs")});
+    themes = addChoices(view->addMenu(tr("&Theme")), {tr("&System"), tr("&Light"), tr("&Dark")});
+    longEdges->setObjectName("longEdges");
+    themes->setObjectName("themes");
+    panels = view->addMenu(tr("Pan&els"));
+
+    about = add(window.menuBar()->addMenu(tr("&Help")), "about", tr("&About Graft"));
+
+    toolBar = window.addToolBar(tr("Tool Bar"));
+    toolBar->setObjectName("toolBar");
+    toolBar->setMovable(false);
+    toolBar->setIconSize({18, 18});
+    addTool(toolBar, open, "open", tr("Open a model"), tr("Open"));
+    addTool(toolBar, exportModel, "export", tr("Export the model at the current step"), tr("Export"));
+    toolBar->addSeparator();
+    addTool(toolBar, undo, "undo", tr("Undo"));
+    addTool(toolBar, redo, "redo", tr("Redo"));
+    toolBar->addSeparator();
+    addTool(toolBar, applyNext, "step", tr("Apply the next match of the default rules"), tr("Apply Next"));
+    addTool(toolBar, optimize, "optimize", tr("Apply the default rules everywhere"), tr("Optimize"));
+    toolBar->addSeparator();
+    addTool(toolBar, showDiff, "diff", tr("Show before and after"), tr("Diff"));
+    addTool(toolBar, find, "search", tr("Find an op or a tensor"), tr("Find"));
+}
+
+} // namespace graft

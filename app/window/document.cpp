@@ -1,0 +1,169 @@
+#include "app/window/document.h"
+
+#include "core/io/model_file.h"
+#include "core/rewrite/catalog.h"
+#include "resources/sample.h"
+#include "views/scene/text.h"
+
+#include <QFileInfo>
+
+namespace graft {
+
+/// The only command there is: snapshots make undoing a matter of pointing at the one before.
+class Document::StepCommand : public QUndoCommand {
+public:
+    StepCommand(std::shared_ptr<const Step>& current, std::shared_ptr<const Step> next)
+        : QUndoCommand(next->title), m_current(current), m_before(current), m_after(std::move(next))
+    {
+    }
+
+    const std::shared_ptr<const Step>& step() const { return m_after; }
+    void undo() override { m_current = m_before; }
+    void redo() override { m_current = m_after; }
+
+private:
+    std::shared_ptr<const Step>& m_current;
+    std::shared_ptr<const Step> m_before;
+    std::shared_ptr<const Step> m_after;
+};
+
+std::filesystem::path toPath(const QString& path)
+{
+    return QFile::encodeName(path).toStdString();
+}
+
+Document::Document()
+{
+    connect(&m_history, &QUndoStack::indexChanged, this, &Document::onStepChanged);
+    for (const JobLane* lane : lanes())
+        connect(lane, &JobLane::failed, this, &Document::failed);
+}
+
+Document::~Document()
+{
+    // The stack announces its own clearing, when the lanes are already gone.
+    m_history.disconnect(this);
+}
+
+QString Document::name() const
+{
+    return m_path.isEmpty() ? tr("Sample") : shown(QFileInfo(m_path).fileName().toStdString());
+}
+
+const std::shared_ptr<const Step>& Document::step(int index) const
+{
+    return index == 0 ? m_original : static_cast<const StepCommand*>(m_history.command(index - 1))->step();
+}
+
+void Document::open(const QString& path)
+{
+    load(QFileInfo(path).absoluteFilePath(), [path] { return loadModel(toPath(path)); });
+}
+
+void Document::openSample()
+{
+    load({}, sampleModel);
+}
+
+void Document::load(const QString& path, std::function<Model()> read)
+{
+    m_rewriting.drop();
+    m_opening.start(
+        tr("Opening"),
+        [read = std::move(read)](const std::stop_token&) {
+            const Model model = read();
+            return std::make_shared<const Step>(Step{tr("Original"), model, sizeOf(model)});
+        },
+        [this, path](std::shared_ptr<const Step> original) {
+            m_path = path;
+            m_current = m_original = std::move(original);
+            m_exported.reset();
+            m_isReplacing = true;
+            m_history.clear();
+            m_isReplacing = false;
+            Q_EMIT opened();
+            onStepChanged();
+        });
+}
+
+void Document::onStepChanged()
+{
+    if (m_isReplacing)
+        return;
+    m_rewriting.drop();
+    analyze();
+    Q_EMIT changed();
+}
+
+void Document::analyze()
+{
+    m_analysis.reset();
+    m_matching.start(
+        tr("Finding matches"),
+        [snapshot = model()](const std::stop_token& stop) {
+            return std::make_shared<const Analysis>(Analysis{snapshot, findMatches(snapshot, allRules(), stop)});
+        },
+        [this](std::shared_ptr<const Analysis> analysis) {
+            m_analysis = std::move(analysis);
+            Q_EMIT analysisChanged();
+        });
+}
+
+void Document::applyMatch(const FoundMatch& found)
+{
+    rewrite(shown(found.site.rule->name), [found](const Model& model, const RewriteOptions& options) {
+        return graft::applyMatch(model, found, options);
+    });
+}
+
+void Document::applyRule(const Rule& rule)
+{
+    rewrite(shown(rule.name), [&rule](const Model& model, const RewriteOptions& options) { return applyRules(model, {&rule}, options); });
+}
+
+void Document::applyDefaultRules()
+{
+    rewrite(tr("Optimize"), [](const Model& model, RewriteOptions options) {
+        options.defaultOnly = true;
+        return applyRules(model, defaultRules(), options);
+    });
+}
+
+void Document::rewrite(const QString& title, std::function<Rewrite(const Model&, RewriteOptions)> work)
+{
+    if (!canApply())
+        return;
+    m_rewriting.start(
+        tr("Rewriting"),
+        [snapshot = model(), work = std::move(work)](const std::stop_token& stop) {
+            Rewrite result = work(snapshot, {.stop = stop});
+            const ModelSize size = sizeOf(result.result);
+            return std::pair(std::move(result), size);
+        },
+        [this, title](std::pair<Rewrite, ModelSize> outcome) {
+            auto& [result, size] = outcome;
+            for (const std::string& warning : result.warnings)
+                Q_EMIT noticed(shown(warning));
+            const std::int64_t applied = result.applied();
+            if (applied == 0)
+                return Q_EMIT noticed(tr("Nothing was rewritten."));
+            const QString counted = applied == 1 ? title : QString("%1 ×%2").arg(title).arg(applied);
+            m_history.push(new StepCommand(m_current, std::make_shared<const Step>(Step{counted, std::move(result.result), size, std::move(result.passes)})));
+            Q_EMIT stepAdded();
+        });
+}
+
+void Document::exportModel(const QString& path)
+{
+    m_exporting.start(
+        tr("Exporting"), [path, snapshot = model()](const std::stop_token& stop) { return saveModel(snapshot, toPath(path), stop); },
+        [this, path, step = m_current](const SavedModel& saved) {
+            m_exported = step;
+            QStringList warnings;
+            for (const std::string& warning : saved.warnings)
+                warnings.append(shown(warning));
+            Q_EMIT exported(path, warnings);
+        });
+}
+
+} // namespace graft

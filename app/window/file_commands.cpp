@@ -1,0 +1,177 @@
+#include "app/window/file_commands.h"
+
+#include "views/canvas.h"
+#include "views/scene/picture.h"
+#include "views/scene/text.h"
+#include "views/style.h"
+
+#include <QFileDialog>
+#include <QMenu>
+#include <QPushButton>
+#include <QSettings>
+
+namespace graft {
+namespace {
+
+constexpr auto recentKey = "files/recent";
+constexpr qsizetype mostRecent = 10;
+
+QStringList recentFiles()
+{
+    return QSettings().value(recentKey).toStringList();
+}
+
+/// "svg" from "SVG picture (*.svg)".
+QString suffixOf(const QString& filter)
+{
+    return filter.section("*.", 1, 1).section(')', 0, 0);
+}
+
+} // namespace
+
+FileCommands::FileCommands(QWidget& window, Document& document) : m_window(window), m_document(document)
+{
+    connect(&document, &Document::opened, this, [this] { remember(m_document.path()); });
+    connect(&document, &Document::exported, this, &FileCommands::onExported);
+    connect(&document, &Document::failed, this, &FileCommands::showError);
+    connect(&m_picturing, &JobLane::failed, this, &FileCommands::showError);
+}
+
+QMessageBox* FileCommands::makeMessage(QMessageBox::Icon icon, const QString& text, const QString& details) const
+{
+    // Only the main text of a message box can be held to plain text.
+    auto* box = new QMessageBox(icon, "Graft", {}, QMessageBox::NoButton, &m_window);
+    box->setTextFormat(Qt::PlainText);
+    box->setText(details.isEmpty() ? text : text + "\n\n" + details);
+    box->setAttribute(Qt::WA_DeleteOnClose);
+    return box;
+}
+
+void FileCommands::showError(const QString& message) const
+{
+    if (!m_isUnattended)
+        makeMessage(QMessageBox::Warning, message)->open();
+}
+
+void FileCommands::open(const QString& path)
+{
+    whenSafeToLeave([this, path] { m_document.open(path); });
+}
+
+void FileCommands::openSample()
+{
+    whenSafeToLeave([this] { m_document.openSample(); });
+}
+
+void FileCommands::chooseAndOpen()
+{
+    auto* dialog = new QFileDialog(&m_window, tr("Open Model"), QFileInfo(recentFiles().value(0)).path(),
+                                   tr("Models (*.tflite *.lite);;All files (*)"));
+    dialog->setFileMode(QFileDialog::ExistingFile);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    connect(dialog, &QFileDialog::fileSelected, this, &FileCommands::open, Qt::QueuedConnection);
+    dialog->open();
+}
+
+QString FileCommands::baseName() const
+{
+    const QFileInfo source(m_document.path());
+    return m_document.path().isEmpty() ? "sample" : source.dir().filePath(source.completeBaseName());
+}
+
+void FileCommands::chooseOutput(const QString& title, const QStringList& filters, const QString& name,
+                                std::function<void(const QString&)> write)
+{
+    auto* dialog = new QFileDialog(&m_window, title, QFileInfo(name).path(), filters.join(";;"));
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->setDefaultSuffix(suffixOf(filters.front()));
+    dialog->selectFile(QFileInfo(name).fileName() + "." + dialog->defaultSuffix());
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    connect(dialog, &QFileDialog::filterSelected, dialog, [dialog](const QString& filter) { dialog->setDefaultSuffix(suffixOf(filter)); });
+    connect(dialog, &QFileDialog::fileSelected, this, std::move(write));
+    dialog->open();
+}
+
+void FileCommands::chooseAndExportModel()
+{
+    askForExport({});
+}
+
+void FileCommands::askForExport(std::function<void()> afterwards)
+{
+    chooseOutput(tr("Export Model"), {tr("LiteRT model (*.tflite)")}, baseName() + "-grafted",
+                 [this, afterwards = std::move(afterwards)](const QString& path) {
+                     m_afterExport = afterwards;
+                     m_document.exportModel(path);
+                 });
+}
+
+void FileCommands::onExported(const QString& path, const QStringList& warnings)
+{
+    remember(path);
+    const QString done = tr("Exported %1.").arg(QFileInfo(path).fileName());
+    Q_EMIT noticed(done);
+    // The user may have gone on working while the export ran.
+    const auto proceed = [this, next = std::exchange(m_afterExport, {})] {
+        if (next)
+            whenSafeToLeave(next);
+    };
+    if (warnings.isEmpty())
+        return proceed();
+    QMessageBox* box = makeMessage(QMessageBox::Information, done, warnings.join('\n'));
+    connect(box, &QDialog::finished, this, proceed);
+    box->open();
+}
+
+void FileCommands::chooseAndExportPicture(const Canvas& canvas)
+{
+    const auto write = [this, scene = canvas.scene(), overlay = Overlay{canvas.overlay().marks}](const QString& path) {
+        m_picturing.start(
+            tr("Exporting the picture"),
+            [=, theme = currentTheme()](const std::stop_token& stop) { return savePicture(*scene, overlay, theme, toPath(path), stop); },
+            [this, path](const std::optional<std::string>& warning) {
+                Q_EMIT noticed(tr("Exported %1. ").arg(QFileInfo(path).fileName()) + shown(warning.value_or("")));
+            });
+    };
+    if (canvas.scene())
+        chooseOutput(tr("Export Picture"), {tr("SVG picture (*.svg)"), tr("PNG picture (*.png)"), tr("PDF document (*.pdf)")}, baseName(), write);
+}
+
+void FileCommands::remember(const QString& path) const
+{
+    if (path.isEmpty() || m_isUnattended)
+        return;
+    QStringList files = recentFiles();
+    files.removeAll(path);
+    files.prepend(path);
+    QSettings().setValue(recentKey, files.mid(0, mostRecent));
+}
+
+void FileCommands::fillRecentMenu(QMenu& menu)
+{
+    menu.clear();
+    for (const QString& path : recentFiles())
+        menu.addAction(shown(path.toStdString()).replace('&', "&&"), this, [this, path] { open(path); });
+    menu.addSeparator();
+    menu.addAction(tr("&Clear List"), this, [] { QSettings().remove(recentKey); })->setEnabled(!recentFiles().isEmpty());
+}
+
+void FileCommands::whenSafeToLeave(std::function<void()> proceed)
+{
+    if (!m_document.isOpen() || !m_document.hasUnexportedSteps())
+        return proceed();
+    QMessageBox* box = makeMessage(QMessageBox::Question, tr("%1 has steps that you have not exported.").arg(m_document.name()),
+                                   tr("They will be lost unless you export the model first."));
+    box->setStandardButtons(QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel);
+    box->button(QMessageBox::Save)->setText(tr("&Export…"));
+    box->button(QMessageBox::Discard)->setText(tr("&Discard Steps"));
+    connect(box, &QDialog::finished, this, [this, proceed = std::move(proceed)](int answer) {
+        if (answer == QMessageBox::Save)
+            askForExport(proceed);
+        else if (answer == QMessageBox::Discard)
+            proceed();
+    }, Qt::QueuedConnection);
+    box->open();
+}
+
+} // namespace graft

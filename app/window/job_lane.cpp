@@ -1,0 +1,58 @@
+#include "app/window/job_lane.h"
+
+#include "core/graph/error.h"
+#include "views/scene/text.h"
+
+namespace graft {
+
+JobLane::JobLane()
+{
+    m_thread.setMaxThreadCount(1);
+}
+
+JobLane::~JobLane()
+{
+    m_stop.request_stop();
+    m_thread.waitForDone();
+}
+
+void JobLane::drop()
+{
+    m_stop.request_stop();
+    if (!std::exchange(m_label, {}).isEmpty())
+        Q_EMIT busyChanged();
+}
+
+void JobLane::cancel()
+{
+    if (!isBusy())
+        return;
+    drop();
+    Q_EMIT cancelled();
+}
+
+void JobLane::run(const QString& label, std::function<Completion(const std::stop_token&)> job)
+{
+    std::exchange(m_stop, {}).request_stop();
+    m_label = label;
+    m_thread.start([this, job = std::move(job), stop = m_stop.get_token()] {
+        Completion completion;
+        try {
+            throwIfCancelled(stop);
+            completion = job(stop);
+        } catch (const std::exception& error) {
+            completion = [this, message = shown(error.what())] { Q_EMIT failed(message); };
+        }
+        const auto deliver = [this, stop, completion = std::move(completion)] {
+            if (stop.stop_requested())
+                return;
+            m_label.clear();
+            completion();
+            Q_EMIT busyChanged();
+        };
+        QMetaObject::invokeMethod(this, deliver, Qt::QueuedConnection);
+    });
+    Q_EMIT busyChanged();
+}
+
+} // namespace graft

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <QObject>
+#include <QThreadPool>
+
+#include <functional>
+#include <stop_token>
+
+namespace graft {
+
+/// Runs one kind of work off the GUI thread. Only the latest job counts: starting one cancels the one before,
+/// and a stale result is dropped.
+class JobLane : public QObject {
+    Q_OBJECT
+
+public:
+    JobLane();
+    ~JobLane() override;
+
+    /// `work` takes a stop token and must hold copies of all it uses. `done` gets its result on the GUI thread.
+    template <typename Work, typename Done>
+    void start(const QString& label, Work work, Done done)
+    {
+        run(label, [work = std::move(work), done = std::move(done)](const std::stop_token& stop) -> Completion {
+            return [done, result = work(stop)]() mutable { done(std::move(result)); };
+        });
+    }
+
+    /// Stops the job because its result is no longer wanted.
+    void drop();
+    /// Stops the job because the user asked.
+    void cancel();
+
+    bool isBusy() const { return !m_label.isEmpty(); }
+    const QString& label() const { return m_label; }
+
+Q_SIGNALS:
+    void busyChanged();
+    void failed(const QString& message);
+    void cancelled();
+
+private:
+    using Completion = std::function<void()>;
+
+    void run(const QString& label, std::function<Completion(const std::stop_token&)> job);
+
+    QThreadPool m_thread;
+    std::stop_source m_stop;
+    QString m_label;
+};
+
+} // namespace graft

@@ -1,0 +1,90 @@
+// graft: the window.
+
+#include "app/window/main_window.h"
+#include "core/io/model_file.h"
+#include "views/scene/picture.h"
+
+#include <QApplication>
+#include <QCommandLineParser>
+
+#include <iostream>
+
+namespace {
+
+using namespace graft;
+
+constexpr int badInput = 2;
+
+int refuse(const QString& message)
+{
+    std::cerr << "graft: " << message.toStdString() << '\n';
+    return badInput;
+}
+
+/// Saves the window once it is fully drawn, and ends the program.
+void arrangeScreenshot(MainWindow& window, const QString& path)
+{
+    window.files().setUnattended();
+    QObject::connect(&window.document(), &Document::failed, &window, [](const QString& message) { QApplication::exit(refuse(message)); });
+    const auto save = [&window, path] {
+        if (!window.document().isOpen())
+            return;
+        try {
+            savePng(window.grab().toImage(), toPath(path));
+            QApplication::exit(0);
+        } catch (const Error& error) {
+            QApplication::exit(refuse(error.what()));
+        }
+    };
+    QObject::connect(&window, &MainWindow::becameIdle, &window, save, Qt::QueuedConnection);
+}
+
+bool hasDisplay()
+{
+    return qEnvironmentVariableIsSet("QT_QPA_PLATFORM") || !qEnvironmentVariableIsEmpty("DISPLAY") ||
+           !qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY");
+}
+
+} // namespace
+
+int main(int count, char** words)
+{
+    // Without a display Qt would abort, though a screenshot and the help need none.
+    const bool isHeadless = !hasDisplay();
+    if (isHeadless)
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+    const QApplication application(count, words);
+    QApplication::setOrganizationName("graft");
+    QApplication::setApplicationName("graft");
+    QApplication::setApplicationVersion(GRAFT_VERSION);
+
+    QCommandLineParser parser;
+    parser.setApplicationDescription("An editor for neural-network graphs.");
+    const QCommandLineOption screenshot("screenshot", "Save the window once it is fully drawn, and exit.", "OUT.png");
+    parser.addOption(screenshot);
+    parser.addHelpOption();
+    parser.addVersionOption();
+    parser.addPositionalArgument("MODEL", "The model to open. Without one, the built-in sample.", "[MODEL]");
+    if (!parser.parse(QApplication::arguments()))
+        return refuse(parser.errorText());
+    parser.process(application);
+    const QStringList models = parser.positionalArguments();
+    if (models.size() > 1)
+        return refuse("Name one model at most.");
+    if (isHeadless && !parser.isSet(screenshot))
+        return refuse("There is no display. Use graft-cli, or --screenshot.");
+    if (parser.isSet(screenshot) && extensionOf(toPath(parser.value(screenshot))) != ".png")
+        return refuse("Cannot write " + parser.value(screenshot) + ": the name of a screenshot must end in .png.");
+
+    MainWindow window;
+    if (parser.isSet(screenshot)) {
+        arrangeScreenshot(window, parser.value(screenshot));
+        window.resize(1440, 900);
+    }
+    if (models.isEmpty())
+        window.document().openSample();
+    else
+        window.document().open(models.front());
+    window.show();
+    return QApplication::exec();
+}

@@ -1,0 +1,297 @@
+#include "app/window/main_window.h"
+
+#include "app/window/progress_status.h"
+#include "core/graph/print.h"
+#include "views/canvas.h"
+#include "views/diff_view.h"
+#include "views/graph_view.h"
+#include "views/history_panel.h"
+#include "views/inspector.h"
+#include "views/matches_panel.h"
+#include "views/scene/text.h"
+#include "views/search_box.h"
+#include "views/style.h"
+
+#include <QActionGroup>
+#include <QCloseEvent>
+#include <QComboBox>
+#include <QDockWidget>
+#include <QLabel>
+#include <QMenu>
+#include <QMimeData>
+#include <QScreen>
+#include <QSettings>
+#include <QStackedWidget>
+#include <QStatusBar>
+#include <QToolBar>
+
+namespace graft {
+namespace {
+
+constexpr int noticeMilliseconds = 8000;
+
+QString droppedFile(const QMimeData& data)
+{
+    return data.urls().size() == 1 ? data.urls().front().toLocalFile() : QString();
+}
+
+/// Keeps a menu's choice in the settings under one of `names`, and calls `apply` with its index, now and on change.
+void bindChoice(QActionGroup* group, const char* key, const QStringList& names, const std::function<void(int)>& apply)
+{
+    const auto stored = static_cast<int>(std::max<qsizetype>(names.indexOf(QSettings().value(key).toString()), 0));
+    group->actions().at(stored)->setChecked(true);
+    apply(stored);
+    QObject::connect(group, &QActionGroup::triggered, group, [=](QAction* action) {
+        const auto index = static_cast<int>(group->actions().indexOf(action));
+        QSettings().setValue(key, names.at(index));
+        apply(index);
+    });
+}
+
+QString detailsOf(const Step& step)
+{
+    std::map<std::string_view, std::int64_t> counts;
+    for (const Pass& pass : step.passes)
+        counts[pass.rule->name] += pass.applied;
+    QStringList lines{shown(countText(step.size.ops, "op") + ", " + byteText(step.size.weightBytes) + " of weights")};
+    for (const auto& [rule, count] : counts)
+        lines.append(QString("%1 ×%2").arg(shown(rule)).arg(count));
+    return lines.join('\n');
+}
+
+} // namespace
+
+MainWindow::MainWindow()
+    : m_actions(*this, m_document.history()), m_pages(new QStackedWidget), m_graphView(new GraphView("Graph")),
+      m_diffView(new DiffView), m_matches(new MatchesPanel), m_history(new HistoryPanel), m_inspector(new Inspector),
+      m_search(new SearchBox(&m_graphView->canvas())), m_graphs(new QComboBox), m_summary(plainLabel("muted")),
+      m_graph(m_document, m_scenes, {m_graphView->canvas(), *m_matches, *m_inspector, *m_search, *m_graphs}),
+      m_diff(m_document, m_scenes, m_graph, *m_diffView, *m_inspector), m_files(*this, m_document), m_lanes(m_document.lanes())
+{
+    append(m_lanes, m_graph.lanes());
+    append(m_lanes, std::array{&m_diff.lane(), &m_files.lane()});
+    arrange();
+    connectActions();
+    connectDocument();
+    restoreSettings();
+    m_graphView->canvas().showMessage(tr("Drop a .tflite model here, or open one with Ctrl+O."));
+    m_graphView->canvas().setFocus();
+    refreshState();
+}
+
+MainWindow::~MainWindow()
+{
+    // The widgets and the undo stack still signal as they go, after the presenters have gone.
+    for (const QObject* child : findChildren<QObject*>())
+        child->disconnect(this);
+}
+
+bool MainWindow::isIdle() const
+{
+    return std::ranges::none_of(m_lanes, &JobLane::isBusy);
+}
+
+void MainWindow::arrange()
+{
+    setWindowIcon(QIcon(":/icons/graft.svg"));
+    setAcceptDrops(true);
+    m_pages->addWidget(m_graphView);
+    m_pages->addWidget(m_diffView);
+    setCentralWidget(m_pages);
+
+    auto* spacer = new QWidget;
+    spacer->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
+    m_graphs->setObjectName("Subgraphs");
+    m_graphs->setAccessibleName(tr("Subgraph or signature"));
+    m_graphs->setFixedWidth(288);
+    m_actions.toolBar->addWidget(spacer);
+    m_actions.toolBar->addWidget(m_graphs);
+
+    statusBar()->setSizeGripEnabled(false);
+    statusBar()->addWidget(m_summary);
+    statusBar()->addPermanentWidget(new ProgressStatus(m_lanes));
+
+    addPanel(Qt::LeftDockWidgetArea, tr("Matches"), m_matches);
+    addPanel(Qt::LeftDockWidgetArea, tr("History"), m_history);
+    addPanel(Qt::RightDockWidgetArea, tr("Inspector"), m_inspector);
+    const auto docks = findChildren<QDockWidget*>();
+    resize(QSize(1440, 900).boundedTo(screen()->availableSize()));
+    resizeDocks(docks, {300, 300, 300}, Qt::Horizontal);
+    resizeDocks(docks.first(2), {height() * 3 / 4, height() / 4}, Qt::Vertical);
+}
+
+void MainWindow::addPanel(Qt::DockWidgetArea area, const QString& name, QWidget* content)
+{
+    auto* dock = new QDockWidget(name);
+    dock->setObjectName(name + " panel");
+    dock->setTitleBarWidget(plainLabel("heading", name.toUpper()));
+    dock->setFeatures(QDockWidget::DockWidgetMovable | QDockWidget::DockWidgetClosable);
+    dock->setWidget(content);
+    dock->setMinimumWidth(240);
+    addDockWidget(area, dock);
+    m_actions.panels->addAction(dock->toggleViewAction());
+}
+
+void MainWindow::connectActions()
+{
+    const auto on = [this](const QAction* action, auto handler) { connect(action, &QAction::triggered, this, handler); };
+    on(m_actions.open, [this] { m_files.chooseAndOpen(); });
+    on(m_actions.openSample, [this] { m_files.openSample(); });
+    on(m_actions.exportModel, [this] { m_files.chooseAndExportModel(); });
+    on(m_actions.exportPicture, [this] { m_files.chooseAndExportPicture(frontCanvas()); });
+    on(m_actions.quit, [this] { close(); });
+    on(m_actions.find, [this] {
+        setDiffShown(false);
+        m_search->open();
+    });
+    on(m_actions.nextMatch, [this] { m_graph.chooseMatch(1); });
+    on(m_actions.previousMatch, [this] { m_graph.chooseMatch(-1); });
+    on(m_actions.applyMatch, [this] { m_graph.applyChosenMatch(); });
+    on(m_actions.applyRule, [this] { m_graph.applyChosenRule(); });
+    on(m_actions.applyNext, [this] { m_graph.applyNextMatch(); });
+    on(m_actions.optimize, [this] { m_document.applyDefaultRules(); });
+    on(m_actions.showDiff, [this](bool isChecked) { setDiffShown(isChecked); });
+    on(m_actions.nextChange, [this] { m_diffView->goToChange(1); });
+    on(m_actions.previousChange, [this] { m_diffView->goToChange(-1); });
+    on(m_actions.zoomIn, [this] { frontCanvas().zoomBy(Canvas::zoomStep); });
+    on(m_actions.zoomOut, [this] { frontCanvas().zoomBy(1 / Canvas::zoomStep); });
+    on(m_actions.actualSize, [this] { frontCanvas().zoomBy(1 / frontCanvas().camera().zoom); });
+    on(m_actions.fit, [this] { frontCanvas().fit(Canvas::Motion::Glide); });
+    on(m_actions.redraw, [this] {
+        m_document.analyze();
+        m_graph.redraw();
+    });
+    on(m_actions.about, [this] {
+        QMessageBox::about(this, tr("About Graft"), tr("Graft %1\n\nAn editor for neural-network graphs.\nIt draws with Graphviz and Qt.").arg(GRAFT_VERSION));
+    });
+    connect(m_actions.recent, &QMenu::aboutToShow, this, [this] { m_files.fillRecentMenu(*m_actions.recent); });
+    connect(m_history, &HistoryPanel::stepChosen, &m_document.history(), &QUndoStack::setIndex);
+    connect(m_history, &HistoryPanel::diffRequested, this, [this](int from, int to) {
+        setDiffShown(true);
+        m_diff.show(from, to);
+    });
+    connect(m_matches, &MatchesPanel::choiceChanged, this, &MainWindow::refreshState);
+    connect(&m_graph, &GraphPresenter::navigated, this, [this] { setDiffShown(false); });
+}
+
+void MainWindow::connectDocument()
+{
+    const auto notice = [this](const QString& message) { statusBar()->showMessage(message, noticeMilliseconds); };
+    connect(&m_document, &Document::noticed, this, notice);
+    connect(&m_files, &FileCommands::noticed, this, notice);
+    connect(&m_document, &Document::opened, this, [this] { setDiffShown(false); });
+    connect(&m_document, &Document::changed, this, [this] {
+        statusBar()->clearMessage();
+        showHistory();
+    });
+    for (const JobLane* lane : m_lanes) {
+        connect(lane, &JobLane::busyChanged, this, [this] {
+            refreshState();
+            if (isIdle())
+                Q_EMIT becameIdle();
+        });
+    }
+}
+
+void MainWindow::restoreSettings()
+{
+    bindChoice(m_actions.themes, "view/theme", {"system", "light", "dark"}, [this](int index) {
+        applyTheme(static_cast<ThemeChoice>(index));
+        showHistory();
+        if (m_actions.showDiff->isChecked())
+            m_diff.showCurrentStep();
+    });
+    bindChoice(m_actions.longEdges, "view/longEdges", {"automatic", "drawn", "stubs"},
+               [this](int index) { m_graph.setLongEdges(static_cast<layout::LongEdges>(index)); });
+    const QSettings settings;
+    restoreGeometry(settings.value("window/geometry").toByteArray());
+    restoreState(settings.value("window/state").toByteArray());
+}
+
+void MainWindow::showHistory()
+{
+    if (!m_document.isOpen())
+        return;
+    std::vector<HistoryRow> rows;
+    for (int index = 0; index < m_document.stepCount(); ++index) {
+        const Step& step = *m_document.step(index);
+        rows.push_back({step.title, detailsOf(step), step.size});
+    }
+    m_history->setHistory(rows, m_document.currentIndex());
+
+    const ModelSize& original = rows.front().size;
+    const ModelSize& now = m_document.step(m_document.currentIndex())->size;
+    m_summary->setText(shown(original == now ? fmt::format("{} · {} of weights", countText(now.ops, "op"), byteText(now.weightBytes))
+                                             : fmt::format("{} → {} · {} → {} of weights", original.ops, countText(now.ops, "op"),
+                                                           byteText(original.weightBytes), byteText(now.weightBytes))));
+}
+
+void MainWindow::setDiffShown(bool isShown)
+{
+    m_actions.showDiff->setChecked(isShown);
+    if (isShown == (m_pages->currentWidget() == m_diffView))
+        return;
+    m_pages->setCurrentIndex(isShown ? 1 : 0);
+    if (isShown)
+        m_diff.showCurrentStep();
+    else
+        m_diff.hide();
+    refreshState();
+}
+
+Canvas& MainWindow::frontCanvas() const
+{
+    return m_actions.showDiff->isChecked() ? m_diffView->after() : m_graphView->canvas();
+}
+
+void MainWindow::refreshState()
+{
+    const bool isOpen = m_document.isOpen();
+    const bool canApply = m_document.canApply();
+    const auto hasMatch = [&](auto isWanted) { return canApply && std::ranges::any_of(m_document.analysis()->findings.matches, isWanted); };
+    const MatchesModel::Entry chosen = m_matches->chosen();
+    const auto enable = [](bool isEnabled, std::initializer_list<QAction*> actions) {
+        for (QAction* action : actions)
+            action->setEnabled(isEnabled);
+    };
+    enable(isOpen, {m_actions.exportModel, m_actions.find, m_actions.redraw});
+    enable(frontCanvas().scene() != nullptr, {m_actions.exportPicture, m_actions.zoomIn, m_actions.zoomOut, m_actions.actualSize, m_actions.fit});
+    enable(hasMatch([](const FoundMatch&) { return true; }), {m_actions.nextMatch, m_actions.previousMatch});
+    enable(hasMatch(&FoundMatch::isDefault), {m_actions.applyNext, m_actions.optimize});
+    enable(canApply && chosen.match, {m_actions.applyMatch});
+    enable(hasMatch([&](const FoundMatch& found) { return found.site.rule == chosen.rule; }), {m_actions.applyRule});
+    enable(isOpen && m_document.stepCount() > 1, {m_actions.showDiff});
+    enable(m_actions.showDiff->isChecked(), {m_actions.nextChange, m_actions.previousChange});
+    m_matches->setCanApply(canApply);
+    setWindowTitle(isOpen ? m_document.name().replace("[*]", "[*][*]") + "[*] – Graft" : "Graft[*]");
+    setWindowModified(isOpen && m_document.hasUnexportedSteps());
+}
+
+void MainWindow::closeEvent(QCloseEvent* event)
+{
+    if (!m_mayClose && m_document.isOpen() && m_document.hasUnexportedSteps()) {
+        event->ignore();
+        m_files.whenSafeToLeave([this] {
+            m_mayClose = true;
+            close();
+        });
+        return;
+    }
+    QSettings settings;
+    settings.setValue("window/geometry", saveGeometry());
+    settings.setValue("window/state", saveState());
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event)
+{
+    if (!droppedFile(*event->mimeData()).isEmpty())
+        event->acceptProposedAction();
+}
+
+void MainWindow::dropEvent(QDropEvent* event)
+{
+    event->acceptProposedAction();
+    m_files.open(droppedFile(*event->mimeData()));
+}
+
+} // namespace graft

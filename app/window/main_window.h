@@ -1,0 +1,67 @@
+#pragma once
+
+#include "app/window/actions.h"
+#include "app/window/diff_presenter.h"
+#include "app/window/file_commands.h"
+
+#include <QMainWindow>
+
+class QStackedWidget;
+
+namespace graft {
+
+class GraphView;
+class HistoryPanel;
+
+/// Puts the parts of the window together, and decides which commands make sense now.
+class MainWindow : public QMainWindow {
+    Q_OBJECT
+
+public:
+    MainWindow();
+    ~MainWindow() override;
+
+    Document& document() { return m_document; }
+    FileCommands& files() { return m_files; }
+    /// Whether all background work has ended and been shown.
+    bool isIdle() const;
+
+Q_SIGNALS:
+    void becameIdle();
+
+protected:
+    void closeEvent(QCloseEvent* event) override;
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
+
+private:
+    void arrange();
+    void addPanel(Qt::DockWidgetArea area, const QString& name, QWidget* content);
+    void connectActions();
+    void connectDocument();
+    void restoreSettings();
+    void showHistory();
+    void setDiffShown(bool isShown);
+    void refreshState();
+    Canvas& frontCanvas() const;
+
+    SceneSource m_scenes;
+    Document m_document;
+    Actions m_actions;
+    QStackedWidget* m_pages;
+    GraphView* m_graphView;
+    DiffView* m_diffView;
+    MatchesPanel* m_matches;
+    HistoryPanel* m_history;
+    Inspector* m_inspector;
+    SearchBox* m_search;
+    QComboBox* m_graphs;
+    QLabel* m_summary;
+    GraphPresenter m_graph;
+    DiffPresenter m_diff;
+    FileCommands m_files;
+    std::vector<JobLane*> m_lanes;
+    bool m_mayClose = false;
+};
+
+} // namespace graft

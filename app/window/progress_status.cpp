@@ -1,0 +1,61 @@
+#include "app/window/progress_status.h"
+
+#include "views/style.h"
+
+#include <QBoxLayout>
+#include <QLabel>
+#include <QProgressBar>
+#include <QPushButton>
+
+namespace graft {
+
+ProgressStatus::ProgressStatus(std::vector<JobLane*> lanes) : m_lanes(std::move(lanes)), m_label(plainLabel("muted"))
+{
+    auto* bar = new QProgressBar;
+    bar->setRange(0, 0);
+    bar->setTextVisible(false);
+    bar->setFixedWidth(110);
+    auto* cancel = new QPushButton(tr("Cancel"));
+    cancel->setObjectName("Cancel work");
+    auto* row = new QHBoxLayout(this);
+    row->setContentsMargins({});
+    row->addWidget(m_label);
+    row->addWidget(bar);
+    row->addWidget(cancel);
+
+    m_delay.setSingleShot(true);
+    m_delay.setInterval(200);
+    connect(&m_delay, &QTimer::timeout, this, &QWidget::show);
+    connect(cancel, &QPushButton::clicked, this, [this] {
+        if (JobLane* lane = busyLane())
+            lane->cancel();
+    });
+    for (const JobLane* lane : m_lanes)
+        connect(lane, &JobLane::busyChanged, this, &ProgressStatus::refresh);
+    // The status bar keeps its height, so the graph does not jump.
+    QSizePolicy policy = sizePolicy();
+    policy.setRetainSizeWhenHidden(true);
+    setSizePolicy(policy);
+    hide();
+}
+
+JobLane* ProgressStatus::busyLane() const
+{
+    const auto lane = std::ranges::find_if(m_lanes, &JobLane::isBusy);
+    return lane == m_lanes.end() ? nullptr : *lane;
+}
+
+void ProgressStatus::refresh()
+{
+    const JobLane* lane = busyLane();
+    if (!lane) {
+        m_delay.stop();
+        hide();
+        return;
+    }
+    m_label->setText(lane->label() + "…");
+    if (isHidden() && !m_delay.isActive())
+        m_delay.start();
+}
+
+} // namespace graft

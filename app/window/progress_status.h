@@ -1,0 +1,26 @@
+#pragma once
+
+#include "app/window/job_lane.h"
+
+#include <QTimer>
+#include <QWidget>
+
+class QLabel;
+
+namespace graft {
+
+/// Names the work that is running, with a way to cancel it. Work that ends quickly never shows.
+class ProgressStatus : public QWidget {
+public:
+    explicit ProgressStatus(std::vector<JobLane*> lanes);
+
+private:
+    JobLane* busyLane() const;
+    void refresh();
+
+    std::vector<JobLane*> m_lanes;
+    QLabel* m_label;
+    QTimer m_delay;
+};
+
+} // namespace graft

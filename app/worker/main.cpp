@@ -1,0 +1,51 @@
+// graft-worker: runs the libraries that may crash or hang, one request at a time, for the program that started it.
+
+#include "core/layout/segment.h"
+#include "core/worker/channel.h"
+#include "core/worker/wire.h"
+
+#include <poll.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <thread>
+
+namespace {
+
+using namespace graft;
+
+std::string answer(const Message& request)
+{
+    if (request.kind == MessageKind::Layout)
+        return wire::encode(layout::runDot(wire::decode<layout::DotRequest>(request.body)));
+    fail("the worker does not know this request");
+}
+
+/// A worker that hangs must not outlive a program that was killed.
+void exitWithParent()
+{
+    pollfd channel{workerChannelDescriptor, POLLRDHUP, 0};
+    while (poll(&channel, 1, -1) < 0) {
+    }
+    _exit(0);
+}
+
+} // namespace
+
+int main()
+{
+    // Its crashes are expected and reported, and should leave no core files about.
+    const rlimit noCore{0, 0};
+    setrlimit(RLIMIT_CORE, &noCore);
+    std::thread(exitWithParent).detach();
+
+    const Channel channel(workerChannelDescriptor);
+    while (const auto request = channel.receive()) {
+        try {
+            channel.send(MessageKind::Reply, answer(*request));
+        } catch (const std::exception& error) {
+            channel.send(MessageKind::Failure, error.what());
+        }
+    }
+    return 0;
+}

@@ -1,0 +1,46 @@
+#include "core/rewrite/catalog.h"
+
+#include "core/graph/error.h"
+
+#include <array>
+
+namespace graft {
+
+std::string_view nameOf(Fidelity fidelity)
+{
+    constexpr std::array names{"exact", "rounding", "lossy", "interface"};
+    return names.at(static_cast<std::size_t>(fidelity));
+}
+
+const RuleList& allRules()
+{
+    static const std::vector<Rule> owned{
+        rules::clampToRelu(),
+        rules::upsampleToResize(),
+        rules::upsampleToPack(),
+    };
+    static const RuleList list = [] {
+        RuleList pointers;
+        for (const Rule& rule : owned)
+            pointers.push_back(&rule);
+        return pointers;
+    }();
+    return list;
+}
+
+RuleList defaultRules()
+{
+    RuleList list = allRules();
+    std::erase_if(list, [](const Rule* rule) { return !rule->isDefault; });
+    return list;
+}
+
+const Rule& ruleNamed(std::string_view name)
+{
+    const auto found = std::ranges::find(allRules(), name, &Rule::name);
+    if (found == allRules().end())
+        fail("There is no rule named '{}'. 'graft-cli rules' lists them.", name);
+    return **found;
+}
+
+} // namespace graft

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/rewrite/rule.h"
+
+namespace graft {
+
+/// In the order in which they run best.
+const RuleList& allRules();
+RuleList defaultRules();
+/// Throws `Error` for a name that no rule has.
+const Rule& ruleNamed(std::string_view name);
+
+namespace rules {
+
+Rule clampToRelu();
+Rule upsampleToResize();
+Rule upsampleToPack();
+
+} // namespace rules
+} // namespace graft

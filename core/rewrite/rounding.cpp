@@ -1,0 +1,70 @@
+#include "core/rewrite/rounding.h"
+
+#include "core/graph/lists.h"
+
+namespace graft {
+namespace {
+
+bool rounds(const Graph& graph, NodeId id)
+{
+    const Kind kind = graph.node(id).kind;
+    return kind == Kind::Quantize || kind == Kind::FakeQuant || isHybrid(graph, id);
+}
+
+bool roundsAnywhere(const Model& model)
+{
+    return std::ranges::any_of(model.graphs, [](const auto& graph) {
+        return std::ranges::any_of(graph->order(), [&](NodeId id) { return rounds(*graph, id); });
+    });
+}
+
+bool isCalled(const Model& model, std::size_t index)
+{
+    return std::ranges::any_of(model.graphs, [&](const auto& graph) {
+        return std::ranges::any_of(graph->order(), [&](NodeId id) {
+            const Node& node = graph->node(id);
+            return node.kind == Kind::Opaque &&
+                   contains(graph->dialect().calledGraphs(node), static_cast<std::int64_t>(index));
+        });
+    });
+}
+
+} // namespace
+
+bool isHybrid(const Graph& graph, NodeId id)
+{
+    const Node& node = graph.node(id);
+    const auto isFloating = [&](ValueId value) { return graph.has(value) && isFloat(graph.type(value).dtype); };
+    const auto isQuantized = [&](ValueId value) {
+        return graph.has(value) && bitWidth(graph.type(value).dtype) <= 8 && graph.type(value).dtype != DType::Bool &&
+               (!graph.value(value).quantization.empty() || graph.value(value).storage == Storage::Encoded);
+    };
+    return std::ranges::any_of(node.inputs, isQuantized) && std::ranges::any_of(node.inputs, isFloating);
+}
+
+std::vector<bool> nodesFeedingRounding(const Model& model, std::size_t index)
+{
+    const Graph& graph = model.graph(index);
+    std::vector<bool> feeds(graph.nodeLimit());
+    if (!roundsAnywhere(model))
+        return feeds;
+    // State, loops and calls may carry a result to any other op.
+    const bool resultsReturn = isCalled(model, index);
+    for (auto id = graph.order().rbegin(); id != graph.order().rend(); ++id) {
+        for (const ValueId output : graph.node(*id).outputs) {
+            const bool reaches = std::ranges::any_of(graph.readers(output), [&](NodeId reader) {
+                return feeds[indexOf(reader)] || graph.node(reader).kind == Kind::Opaque || rounds(graph, reader);
+            });
+            if (reaches || (resultsReturn && graph.isPinned(output)))
+                feeds[indexOf(*id)] = true;
+        }
+    }
+    return feeds;
+}
+
+bool anyMarked(const std::vector<bool>& marks, const std::vector<NodeId>& nodes)
+{
+    return std::ranges::any_of(nodes, [&](NodeId id) { return marks[indexOf(id)]; });
+}
+
+} // namespace graft

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "core/graph/edit.h"
+
+#include <functional>
+#include <variant>
+
+namespace graft {
+
+enum class Fidelity : std::uint8_t {
+    Exact,     ///< Every result keeps its value.
+    Rounding,  ///< Float results may differ by rounding.
+    Lossy,     ///< Results change by more than that.
+    Interface, ///< Inputs or outputs change.
+};
+
+std::string_view nameOf(Fidelity fidelity);
+
+struct NoMatch {};
+
+/// The pattern is there, but rewriting it would be wrong or useless.
+struct Declined {
+    std::string reason;
+};
+
+struct Match {
+    /// Every node that the rewrite changes, or whose meaning it relies on.
+    std::vector<NodeId> nodes;
+    /// What it does here, in a few words.
+    std::string summary;
+    /// Valid for an edit of the graph that was matched.
+    std::function<void(Edit&)> apply;
+    /// Set where this match is better than its rule promises.
+    std::optional<Fidelity> fidelity;
+};
+
+using Outcome = std::variant<NoMatch, Declined, Match>;
+
+struct Rule {
+    std::string_view name;
+    std::string_view description;
+    /// The worst that any of its matches does.
+    Fidelity fidelity = Fidelity::Exact;
+    bool isDefault = true;
+    /// The kinds of node that a match can start from. Empty for all.
+    std::vector<Kind> roots;
+    /// Changes nothing.
+    std::function<Outcome(const Graph&, NodeId)> match;
+};
+
+using RuleList = std::vector<const Rule*>;
+
+} // namespace graft

@@ -1,0 +1,78 @@
+// min(max(x, -1), 1) or max(min(x, 1), -1)  =>  RELU_N1_TO_1(x), and likewise RELU6 and RELU_0_TO_1
+// max(x, 0)                                 =>  RELU(x)
+
+#include "core/rewrite/catalog.h"
+#include "core/rewrite/clamp.h"
+
+#include <fmt/format.h>
+
+namespace graft::rules {
+namespace {
+
+bool isMinOrMax(const Graph& graph, NodeId id)
+{
+    return graph.node(id).kind == Kind::Minimum || graph.node(id).kind == Kind::Maximum;
+}
+
+Outcome rewriteAs(const Graph& graph, std::vector<NodeId> nodes, const Clamp& clamp)
+{
+    if (!clamp.obstacle.empty())
+        return Declined{clamp.obstacle};
+    const Value& input = graph.value(clamp.input);
+    const ReluForm* relu = reluWithBounds(clamp.bounds, input);
+    if (!relu)
+        return Declined{fmt::format("no activation has the bounds [{}, {}]", numberText(clamp.bounds.low),
+                                    numberText(clamp.bounds.high))};
+    const DType dtype = input.type.dtype;
+    if (!graph.dialect().hasKernel(relu->kind, dtype))
+        return Declined{fmt::format("{} has no {} kernel", relu->name, nameOf(dtype))};
+    if (!isFloat(dtype) && input.quantization.empty())
+        return Declined{fmt::format("{} needs a scale, and the input has none", relu->name)};
+
+    std::string summary;
+    for (const NodeId id : nodes)
+        summary += (summary.empty() ? "" : ", ") + graph.node(id).op;
+    const ValueId result = graph.output(nodes.back());
+    const Op replacement{relu->kind, {clamp.input}};
+    return Match{std::move(nodes), fmt::format("{} → {}", summary, relu->name),
+                 [=](Edit& edit) { edit.redefine(result, replacement); }};
+}
+
+Outcome matchPair(const Graph& graph, NodeId id)
+{
+    const auto outer = clampOf(graph, id);
+    const NodeId innerId = outer ? graph.producer(outer->input) : noNode;
+    const auto inner = clampOf(graph, innerId);
+    if (!outer || !inner || (!isMinOrMax(graph, id) && !isMinOrMax(graph, innerId)))
+        return NoMatch{};
+    const auto bounds = combined(inner->bounds, outer->bounds);
+    if (!bounds)
+        return Declined{"the lower bound is not below the upper one"};
+    return rewriteAs(graph, {innerId, id},
+                     {inner->input, *bounds, outer->obstacle.empty() ? inner->obstacle : outer->obstacle});
+}
+
+Outcome match(const Graph& graph, NodeId id)
+{
+    Outcome pair = matchPair(graph, id);
+    const auto single = clampOf(graph, id);
+    if (std::holds_alternative<Match>(pair) || !single || single->bounds != Bounds{.low = 0} || !isMinOrMax(graph, id))
+        return pair;
+    // The first half of a pair goes with its second.
+    const NodeId reader = graph.soleReader(graph.output(id));
+    if (std::holds_alternative<Match>(matchPair(graph, reader)))
+        return NoMatch{};
+    return rewriteAs(graph, {id}, *single);
+}
+
+} // namespace
+
+Rule clampToRelu()
+{
+    return {.name = "clamp-to-relu",
+            .description = "MINIMUM and MAXIMUM with constant bounds become one activation.",
+            .roots = {Kind::Minimum, Kind::Maximum, Kind::Relu, Kind::Relu6, Kind::ReluN1To1, Kind::Relu0To1},
+            .match = match};
+}
+
+} // namespace graft::rules

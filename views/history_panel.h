@@ -1,0 +1,35 @@
+#pragma once
+
+#include "core/graph/model.h"
+
+#include <QTreeWidget>
+
+namespace graft {
+
+struct HistoryRow {
+    QString title;
+    QString details;
+    ModelSize size;
+};
+
+/// The original and every step since, with what each gained. Choosing one goes to it.
+class HistoryPanel : public QTreeWidget {
+    Q_OBJECT
+
+public:
+    HistoryPanel();
+
+    void setHistory(const std::vector<HistoryRow>& rows, int current);
+
+Q_SIGNALS:
+    void stepChosen(int index);
+    void diffRequested(int from, int to);
+
+protected:
+    void contextMenuEvent(QContextMenuEvent* event) override;
+
+private:
+    int m_current = 0;
+};
+
+} // namespace graft

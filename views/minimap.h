@@ -1,0 +1,31 @@
+#pragma once
+
+#include <QPixmap>
+#include <QWidget>
+
+namespace graft {
+
+class Canvas;
+
+/// The whole graph as a strip, with its marks and the part in view. Each axis has its own scale, since most graphs
+/// are a hundred times taller than wide.
+class Minimap : public QWidget {
+public:
+    explicit Minimap(Canvas& canvas);
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+    void mousePressEvent(QMouseEvent* event) override;
+    void mouseMoveEvent(QMouseEvent* event) override;
+    void wheelEvent(QWheelEvent* event) override;
+
+private:
+    QTransform sceneToMap() const;
+    void redraw();
+
+    Canvas& m_canvas;
+    QPixmap m_picture;
+    bool m_pictureIsDark = false;
+};
+
+} // namespace graft

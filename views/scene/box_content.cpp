@@ -1,0 +1,176 @@
+#include "views/scene/box_content.h"
+
+#include "core/graph/constant.h"
+#include "core/graph/print.h"
+#include "views/scene/text.h"
+
+namespace graft {
+namespace {
+
+constexpr double widestText = 220;
+constexpr std::size_t mostRows = 8;
+/// The source of an input whose box is left out.
+constexpr std::size_t outside = Scene::noBox - 1;
+
+/// Coarse widths make more segments alike, and let their layouts be shared.
+double boxWidth(double content)
+{
+    constexpr double step = 8;
+    return std::max(72.0, std::ceil((content + 2 * SceneStyle::padding) / step) * step);
+}
+
+QString constantSummary(const Graph& graph, ValueId id, ValueId stored)
+{
+    const Value& weights = graph.value(stored);
+    const bool isIndex = !isFloat(weights.type.dtype) && weights.quantization.empty();
+    if (const auto numbers = constantText(graph, id, isIndex ? 8 : 1))
+        return shown(*numbers);
+    QString text = shown(shapeText(weights.type.shape));
+    return weights.type.dtype == DType::Float32 ? text : text + " " + shortName(weights.type.dtype);
+}
+
+/// Whether an op is shown as a row inside the boxes of its readers.
+bool isFoldedIntoReaders(const Graph& graph, NodeId id)
+{
+    return unpacksWeights(graph, id) && !graph.isPinned(graph.output(id)) && !graph.readers(graph.output(id)).empty();
+}
+
+class SceneFiller {
+public:
+    SceneFiller(Scene& scene, Rulers& rulers)
+        : m_scene(scene), m_graph(*scene.graph), m_rulers(rulers), m_sources(m_graph.valueLimit(), Scene::noBox)
+    {
+    }
+
+    void fill(bool showsEnds)
+    {
+        m_scene.nodeBoxes.assign(m_graph.nodeLimit(), Scene::noBox);
+        for (const ValueId id : m_graph.inputs())
+            m_sources[indexOf(id)] = showsEnds ? addEnd(SceneBox::Role::Input, id) : outside;
+        const std::size_t firstOp = m_scene.boxes.size();
+        for (const NodeId id : m_graph.order()) {
+            if (isFoldedIntoReaders(m_graph, id))
+                continue;
+            m_scene.nodeBoxes[indexOf(id)] = m_scene.boxes.size();
+            for (const ValueId output : m_graph.node(id).outputs) {
+                if (output != noValue)
+                    m_sources[indexOf(output)] = m_scene.boxes.size();
+            }
+            m_scene.boxes.push_back({.target = {.node = id}});
+        }
+        for (std::size_t box = firstOp; box < m_scene.boxes.size(); ++box)
+            fillOp(box);
+        for (const ValueId id : m_graph.outputs()) {
+            if (showsEnds)
+                connect(id, addEnd(SceneBox::Role::Output, id));
+        }
+        for (auto id = m_graph.order().rbegin(); id != m_graph.order().rend(); ++id) {
+            if (m_scene.boxOf(*id) == Scene::noBox)
+                m_scene.nodeBoxes[indexOf(*id)] = m_scene.boxOf(m_graph.readers(m_graph.output(*id)).front());
+        }
+    }
+
+private:
+    std::size_t addEnd(SceneBox::Role role, ValueId id)
+    {
+        SceneBox box{.role = role, .target = {.value = id}};
+        box.title = m_rulers.title.elided(shown(labelOf(m_graph, id)), widestText, Qt::ElideMiddle);
+        box.titleWidth = m_rulers.title.width(box.title);
+        box.rect.setSize({boxWidth(box.titleWidth + 8), SceneStyle::headerHeight});
+        m_scene.boxes.push_back(std::move(box));
+        return m_scene.boxes.size() - 1;
+    }
+
+    bool connect(ValueId id, std::size_t to)
+    {
+        const std::size_t from = m_sources[indexOf(id)];
+        if (from == Scene::noBox || from == outside)
+            return from == outside;
+        m_scene.boxes[from].outgoing.push_back(m_scene.edges.size());
+        m_scene.boxes[to].incoming.push_back(m_scene.edges.size());
+        m_scene.edges.push_back({from, to, id});
+        return true;
+    }
+
+    void addRows(std::size_t index, const Node& node)
+    {
+        std::size_t hidden = 0;
+        auto& rows = m_scene.boxes[index].rows;
+        for (std::size_t slot = 0; slot < node.inputs.size(); ++slot) {
+            const ValueId id = node.inputs[slot];
+            if (id == noValue || connect(id, index))
+                continue;
+            if (rows.size() == mostRows) {
+                ++hidden;
+                continue;
+            }
+            const ValueId stored = storedWeights(m_graph, id);
+            const QString text = stored == noValue ? shown(shapeText(m_graph.shape(id))) : constantSummary(m_graph, id, stored);
+            rows.push_back({shown(inputRole(m_graph, node, slot)), m_rulers.row.elided(text, widestText, Qt::ElideRight), 0,
+                            stored == noValue ? id : stored});
+        }
+        if (hidden > 0)
+            rows.back() = {QString("%1 more").arg(hidden + 1)};
+    }
+
+    void fillOp(std::size_t index)
+    {
+        constexpr double columnGap = 10;
+        const Node& node = m_graph.node(m_scene.boxes[index].target.node);
+        addRows(index, node);
+        SceneBox& box = m_scene.boxes[index];
+        box.family = m_graph.dialect().family(node);
+        box.title = m_rulers.title.elided(shown(node.op), widestText, Qt::ElideRight);
+        box.titleWidth = m_rulers.title.width(box.title);
+        box.activation = shown(m_graph.dialect().activationName(node));
+
+        double width = std::max(box.titleWidth, m_rulers.title.width(box.activation));
+        for (SceneBox::Row& row : box.rows) {
+            row.textWidth = m_rulers.row.width(row.text);
+            width = std::max(width, m_rulers.row.width(row.label) + columnGap + row.textWidth);
+        }
+        double height = SceneStyle::headerHeight + (box.activation.isEmpty() ? 0 : SceneStyle::activationHeight);
+        if (!box.rows.empty())
+            height += static_cast<double>(box.rows.size()) * SceneStyle::rowHeight + 2 * SceneStyle::rowsMargin;
+        box.rect.setSize({boxWidth(width), height});
+    }
+
+    Scene& m_scene;
+    const Graph& m_graph;
+    Rulers& m_rulers;
+    /// By value id, the box that makes it.
+    std::vector<std::size_t> m_sources;
+};
+
+} // namespace
+
+double Ruler::width(const QString& text)
+{
+    constexpr qsizetype mostRemembered = 100'000;
+    if (const auto found = m_widths.constFind(text); found != m_widths.constEnd())
+        return *found;
+    if (m_widths.size() > mostRemembered)
+        m_widths.clear();
+    return m_widths[text] = m_metrics.horizontalAdvance(text);
+}
+
+QString Ruler::elided(const QString& text, double limit, Qt::TextElideMode mode)
+{
+    constexpr qsizetype keptAtEachEnd = 100;
+    const QString brief = text.size() > 2 * keptAtEachEnd ? text.left(keptAtEachEnd) + text.right(keptAtEachEnd) : text;
+    return width(brief) <= limit ? brief : m_metrics.elidedText(brief, mode, limit);
+}
+
+Scene unplacedScene(std::shared_ptr<const Graph> graph, Rulers& rulers, bool showsEnds)
+{
+    Scene scene{std::move(graph)};
+    SceneFiller(scene, rulers).fill(showsEnds);
+    return scene;
+}
+
+QString shortName(DType dtype)
+{
+    return shown(nameOf(dtype)).replace("float", "f").replace("uint", "u").replace("int", "i");
+}
+
+} // namespace graft

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "views/scene/scene.h"
+#include "views/scene/theme.h"
+
+#include <QFontMetricsF>
+#include <QHash>
+
+namespace graft {
+
+/// Measures text in one font. Models repeat a few strings many times, so it remembers.
+class Ruler {
+public:
+    explicit Ruler(const QFont& font) : m_metrics(font) {}
+
+    double width(const QString& text);
+    QString elided(const QString& text, double limit, Qt::TextElideMode mode);
+
+private:
+    QFontMetricsF m_metrics;
+    QHash<QString, double> m_widths;
+};
+
+struct Rulers {
+    SceneStyle style;
+    Ruler title{style.title};
+    Ruler row{style.row};
+    Ruler label{style.label};
+};
+
+/// A scene with its boxes filled and sized and its edges joined, but nothing placed.
+Scene unplacedScene(std::shared_ptr<const Graph> graph, Rulers& rulers, bool showsEnds = true);
+
+/// Writes each tensor's shape and type beside an edge that carries it, wherever there is room.
+void placeEdgeLabels(Scene& scene, Ruler& ruler);
+
+/// "f32", "i8".
+QString shortName(DType dtype);
+
+} // namespace graft

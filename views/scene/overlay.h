@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/graph/diff.h"
+#include "views/scene/scene.h"
+#include "views/scene/theme.h"
+
+namespace graft {
+
+struct Findings;
+struct Site;
+
+/// A ring around a box: of a rule that matches there, or of a change.
+struct Mark {
+    const Rule* rule = nullptr;
+    ChangeKind change = ChangeKind::Changed;
+    bool hasTag = true;
+    /// It belongs to the match or change that the user has chosen.
+    bool isChosen = false;
+
+    QColor color(const Theme& theme) const;
+    QString tag() const;
+};
+
+/// By box.
+using Marks = std::unordered_map<std::size_t, std::vector<Mark>>;
+
+Marks matchMarks(const Scene& scene, std::size_t graph, const Findings& findings, const Site* chosen = nullptr);
+Marks changeMarks(const Scene& scene, std::size_t graph, const std::vector<NodeChange>& changes, NodeId chosen = noNode);
+
+/// All that is painted over a scene.
+struct Overlay {
+    Marks marks;
+    Target selected;
+    Target hovered;
+};
+
+} // namespace graft

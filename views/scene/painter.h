@@ -1,0 +1,13 @@
+#pragma once
+
+#include "views/scene/overlay.h"
+
+class QPainter;
+
+namespace graft {
+
+/// Paints the part of a scene inside `area`, in scene coordinates. The smaller `zoom` is, the less detail it gets.
+void paintScene(QPainter& painter, const Scene& scene, const Overlay& overlay, const Theme& theme, const QRectF& area,
+                double zoom);
+
+} // namespace graft

@@ -1,0 +1,97 @@
+#pragma once
+
+#include "core/graph/graph.h"
+#include "views/scene/band_index.h"
+
+#include <QPainterPath>
+#include <QString>
+
+namespace graft {
+
+/// What the user points at: an op, a tensor, or neither, which stands for the model.
+struct Target {
+    NodeId node = noNode;
+    ValueId value = noValue;
+
+    bool empty() const { return node == noNode && value == noValue; }
+    bool operator==(const Target&) const = default;
+};
+
+struct SceneBox {
+    enum class Role : std::uint8_t { Op, Input, Output };
+
+    /// A constant that the op reads.
+    struct Row {
+        QString label;
+        QString text;
+        double textWidth = 0;
+        ValueId value = noValue;
+    };
+
+    Role role = Role::Op;
+    Target target;
+    Family family = Family::Data;
+    QString title;
+    double titleWidth = 0;
+    std::vector<Row> rows;
+    QString activation;
+    QRectF rect;
+    std::vector<std::size_t> incoming;
+    std::vector<std::size_t> outgoing;
+};
+
+struct SceneEdge {
+    std::size_t from = 0;
+    std::size_t to = 0;
+    ValueId value = noValue;
+    /// Empty where stubs stand for the edge.
+    QPainterPath path;
+};
+
+struct SceneStub {
+    QRectF rect;
+    QString text;
+    QPainterPath path;
+    std::vector<std::size_t> edges;
+};
+
+struct SceneLabel {
+    QRectF rect;
+    QString text;
+    ValueId value = noValue;
+};
+
+/// A graph, measured and laid out. It never changes, so any thread may paint it.
+struct Scene {
+    static constexpr std::size_t noBox = SIZE_MAX;
+
+    std::shared_ptr<const Graph> graph;
+    std::vector<SceneBox> boxes;
+    std::vector<SceneEdge> edges;
+    std::vector<SceneStub> stubs;
+    std::vector<SceneLabel> labels;
+    QRectF bounds;
+    BandIndex boxIndex;
+    BandIndex edgeIndex;
+    BandIndex stubIndex;
+    BandIndex labelIndex;
+    /// By node id. An op that only unpacks weights is inside the box of its first reader.
+    std::vector<std::size_t> nodeBoxes;
+
+    std::size_t boxOf(NodeId node) const { return indexOf(node) < nodeBoxes.size() ? nodeBoxes[indexOf(node)] : noBox; }
+    /// The box at which a target is best seen.
+    std::size_t boxOf(const Target& target) const;
+    /// This scene's box for one of another snapshot.
+    std::size_t counterpart(const SceneBox& other) const;
+    Target targetAt(const QPointF& point, double tolerance) const;
+    /// The edges of the stub at a point.
+    std::vector<std::size_t> stubEdgesAt(const QPointF& point) const;
+    /// The edges that touch an op, or carry a tensor.
+    std::vector<std::size_t> edgesOf(const Target& target) const;
+};
+
+/// How far the surroundings of a point have moved between two scenes of one history. With `blend`, the answer
+/// changes smoothly with the point; without, it is exact for the nearest box that both have.
+QPointF displacement(const Scene& from, const Scene& to, const QPointF& point, bool blend);
+
+} // namespace graft

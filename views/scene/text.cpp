@@ -1,0 +1,46 @@
+#include "views/scene/text.h"
+
+#include "core/graph/print.h"
+
+namespace graft {
+namespace {
+
+bool isUnsafe(QChar c)
+{
+    const bool reorders = (c >= u'\u202a' && c <= u'\u202e') || (c >= u'\u2066' && c <= u'\u2069');
+    return reorders || c.isNonCharacter() || c.category() == QChar::Other_Control || c == QChar::LineSeparator ||
+           c == QChar::ParagraphSeparator;
+}
+
+QString signOf(std::int64_t change)
+{
+    if (change == 0)
+        return {};
+    return change > 0 ? "+" : "−";
+}
+
+} // namespace
+
+QString shown(std::string_view text)
+{
+    QString safe = QString::fromUtf8(text.data(), std::ssize(text));
+    std::replace_if(safe.begin(), safe.end(), isUnsafe, QChar::ReplacementCharacter);
+    return safe;
+}
+
+QString plainTooltip(const QString& text)
+{
+    return text.isEmpty() ? text : "<p style='white-space:pre-wrap'>" + text.toHtmlEscaped() + "</p>";
+}
+
+QString signedText(std::int64_t change)
+{
+    return signOf(change) + QString::number(std::abs(change));
+}
+
+QString signedByteText(std::int64_t change)
+{
+    return change == 0 ? "0" : signOf(change) + shown(byteText(std::abs(change)));
+}
+
+} // namespace graft

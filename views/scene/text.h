@@ -1,0 +1,20 @@
+#pragma once
+
+#include <QString>
+
+#include <string_view>
+
+namespace graft {
+
+/// Text from a model, made safe to show on one line: bytes that are not UTF-8, control characters and marks that
+/// reorder text all become U+FFFD.
+QString shown(std::string_view text);
+
+/// Qt takes any tooltip that looks like HTML for HTML, so every one goes through here.
+QString plainTooltip(const QString& text);
+
+/// "+3", "−12" or "0".
+QString signedText(std::int64_t change);
+QString signedByteText(std::int64_t change);
+
+} // namespace graft
