@@ -38,9 +38,12 @@ std::size_t boxToward(const Scene& scene, std::size_t box, int key)
             for (const std::size_t shared : neighbours(scene, box, below))
                 append(choices, neighbours(scene, shared, !below));
         }
-        std::erase_if(choices, [&](std::size_t other) { return offset(other).x() * (key == Qt::Key_Left ? -1 : 1) <= 0; });
+        std::erase_if(choices,
+                      [&](std::size_t other) { return offset(other).x() * (key == Qt::Key_Left ? -1 : 1) <= 0; });
     }
-    return choices.empty() ? box : std::ranges::min(choices, {}, [&](std::size_t other) { return offset(other).manhattanLength(); });
+    return choices.empty()
+               ? box
+               : std::ranges::min(choices, {}, [&](std::size_t other) { return offset(other).manhattanLength(); });
 }
 
 QString tooltipOf(const Graph& graph, const Target& target)
@@ -67,7 +70,8 @@ Canvas::Canvas(QWidget* parent) : QWidget(parent)
     connect(&m_glide, &QVariantAnimation::valueChanged, this, [this](const QVariant& value) {
         // Blending the size of a pixel, not the zoom, keeps the point under the cursor still all the way.
         const double t = value.toDouble();
-        setCamera({m_glideFrom.center * (1 - t) + m_glideTo.center * t, 1 / ((1 - t) / m_glideFrom.zoom + t / m_glideTo.zoom)});
+        setCamera({m_glideFrom.center * (1 - t) + m_glideTo.center * t,
+                   1 / ((1 - t) / m_glideFrom.zoom + t / m_glideTo.zoom)});
     });
 }
 
@@ -97,9 +101,10 @@ void Canvas::openScene(std::shared_ptr<const Scene> scene)
     const auto inputs = std::span(m_scene->boxes).first(std::max<std::size_t>(1, m_scene->graph->inputs().size()));
     const QRectF start = std::ranges::min_element(inputs, {}, [](const SceneBox& box) { return box.rect.top(); })->rect;
     const bool fitsAcross = bounds.width() < width() - 2 * margin;
-    moveCamera({{fitsAcross ? bounds.center().x() : start.center().x(),
-                 bounds.height() < height() - 2 * margin ? bounds.center().y() : start.top() - margin + height() / 2.0}},
-               Motion::Jump);
+    moveCamera(
+        {{fitsAcross ? bounds.center().x() : start.center().x(),
+          bounds.height() < height() - 2 * margin ? bounds.center().y() : start.top() - margin + height() / 2.0}},
+        Motion::Jump);
 }
 
 void Canvas::changeScene(std::shared_ptr<const Scene> scene)
@@ -146,7 +151,8 @@ double Canvas::fittingZoom() const
 {
     const QSizeF size = m_scene->bounds.size().expandedTo({1, 1});
     const double edge = std::min(margin, height() / 12.0);
-    return std::min({1.0, std::max(width() - 2 * edge, 1.0) / size.width(), std::max(height() - 2 * edge, 1.0) / size.height()});
+    return std::min(
+        {1.0, std::max(width() - 2 * edge, 1.0) / size.width(), std::max(height() - 2 * edge, 1.0) / size.height()});
 }
 
 double Canvas::boundedZoom(double zoom) const
@@ -193,7 +199,8 @@ void Canvas::reveal(const std::vector<std::size_t>& boxes, bool center)
     }
     if (wanted.isNull())
         return;
-    const QSizeF play = (center || camera.zoom != destination().zoom ? QSizeF(0, 0) : (room - wanted.size()) / 2).expandedTo({0, 0});
+    const QSizeF play =
+        (center || camera.zoom != destination().zoom ? QSizeF(0, 0) : (room - wanted.size()) / 2).expandedTo({0, 0});
     const QPointF middle = wanted.center();
     camera.center = {std::clamp(camera.center.x(), middle.x() - play.width(), middle.x() + play.width()),
                      std::clamp(camera.center.y(), middle.y() - play.height(), middle.y() + play.height())};

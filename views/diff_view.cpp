@@ -30,8 +30,12 @@ void addFields(QTreeWidgetItem& item, const NodeChange& change)
 } // namespace
 
 DiffView::DiffView()
-    : m_from(new QComboBox), m_to(new QComboBox), m_before(new GraphView("Before")), m_after(new GraphView("After")),
-      m_summary(plainLabel("strong")), m_changes(new QTreeWidget)
+    : m_from(new QComboBox),
+      m_to(new QComboBox),
+      m_before(new GraphView("Before")),
+      m_after(new GraphView("After")),
+      m_summary(plainLabel("strong")),
+      m_changes(new QTreeWidget)
 {
     auto* sides = new QSplitter;
     sides->addWidget(makeSide(tr("Before"), m_from, m_before));
@@ -66,7 +70,8 @@ QWidget* DiffView::makeSide(const QString& title, QComboBox* steps, GraphView* v
     steps->setAccessibleName(title);
     steps->setObjectName(title + " step");
     steps->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-    connect(steps, &QComboBox::activated, this, [this] { Q_EMIT rangeChosen(m_from->currentIndex(), m_to->currentIndex()); });
+    connect(steps, &QComboBox::activated, this,
+            [this] { Q_EMIT rangeChosen(m_from->currentIndex(), m_to->currentIndex()); });
     auto* heading = new QHBoxLayout;
     heading->setContentsMargins(12, 6, 8, 6);
     heading->setSpacing(10);
@@ -131,7 +136,8 @@ void DiffView::link(Canvas& leader, Canvas& follower)
     connect(&leader, &Canvas::picked, this, [this, &leader, &follower](const Target& target) {
         follower.select(target);
         if (m_comparison)
-            Q_EMIT picked(&leader == &before() ? m_comparison->before : m_comparison->after, m_comparison->graph, target);
+            Q_EMIT picked(&leader == &before() ? m_comparison->before : m_comparison->after, m_comparison->graph,
+                          target);
     });
 }
 
@@ -175,7 +181,9 @@ void DiffView::fillChanges()
         ++counts.at(static_cast<std::size_t>(change.kind));
         const Graph& earlier = m_comparison->before.graph(change.graph);
         const Graph& later = m_comparison->after.graph(change.graph);
-        const auto label = [&](const Graph& graph) { return graph.has(change.node) ? shown(labelOf(graph, change.node)) : QString(); };
+        const auto label = [&](const Graph& graph) {
+            return graph.has(change.node) ? shown(labelOf(graph, change.node)) : QString();
+        };
         const Mark mark{.change = change.kind};
         const QString op = shown((later.has(change.node) ? later : earlier).node(change.node).op);
         auto* item = new QTreeWidgetItem(m_changes, {mark.tag() + "  " + op, label(earlier), label(later)});
@@ -183,8 +191,9 @@ void DiffView::fillChanges()
         item->setChildIndicatorPolicy(QTreeWidgetItem::ShowIndicator);
         item->setExpanded(change.kind == ChangeKind::Changed && m_comparison->changes.size() <= mostOpen);
     }
-    m_summary->setText(m_comparison->changes.empty() ? tr("No changes")
-                                                     : tr("%1 removed · %2 added · %3 changed").arg(counts[0]).arg(counts[1]).arg(counts[2]));
+    m_summary->setText(m_comparison->changes.empty()
+                           ? tr("No changes")
+                           : tr("%1 removed · %2 added · %3 changed").arg(counts[0]).arg(counts[1]).arg(counts[2]));
 }
 
 void DiffView::goToChange(int offset)

@@ -45,7 +45,8 @@ GraphView::GraphView(const QString& name) : m_canvas(new Canvas)
         const double zoom = 100 * m_canvas->camera().zoom;
         percent->setText(QString::number(zoom, 'f', zoom < 10 ? 1 : 0) + "%");
     });
-    connect(m_canvas, &Canvas::contentChanged, zoomBar, [this, zoomBar] { zoomBar->setVisible(m_canvas->scene() != nullptr); });
+    connect(m_canvas, &Canvas::contentChanged, zoomBar,
+            [this, zoomBar] { zoomBar->setVisible(m_canvas->scene() != nullptr); });
 
     auto* corner = new QVBoxLayout(m_canvas);
     corner->setContentsMargins(10, 10, 10, 10);

@@ -42,7 +42,8 @@ void HistoryPanel::setHistory(const std::vector<HistoryRow>& rows, int current)
         item->setText(0, row.title);
         item->setToolTip(0, plainTooltip(row.details));
         item->setText(1, index == 0 ? QString::number(row.size.ops) : signedText(row.size.ops - before.ops));
-        item->setText(2, index == 0 ? shown(byteText(row.size.weightBytes)) : signedByteText(row.size.weightBytes - before.weightBytes));
+        item->setText(2, index == 0 ? shown(byteText(row.size.weightBytes))
+                                    : signedByteText(row.size.weightBytes - before.weightBytes));
         for (int column = 0; column < columnCount(); ++column) {
             item->setTextAlignment(column, Qt::Alignment(headerItem()->textAlignment(column)));
             // Steps that are undone stay until a new one replaces them.

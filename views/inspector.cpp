@@ -27,7 +27,8 @@ public:
             painter->fillRect(option.rect, theme.selection);
         const auto write = [&](const QRect& rect, Qt::Alignment side, const QString& text, const QColor& color) {
             painter->setPen(color);
-            painter->drawText(rect, side | Qt::AlignVCenter, painter->fontMetrics().elidedText(text, Qt::ElideMiddle, rect.width()));
+            painter->drawText(rect, side | Qt::AlignVCenter,
+                              painter->fontMetrics().elidedText(text, Qt::ElideMiddle, rect.width()));
         };
         const QString text = index.data().toString();
         const QRect line(option.rect.left() + margin, option.rect.top(), option.rect.width() - 2 * margin, lineHeight);
@@ -38,10 +39,12 @@ public:
         }
         painter->setFont(interfaceFont(12));
         const QString label = index.data(Label).toString();
-        const int forLabel = std::min(painter->fontMetrics().horizontalAdvance(label) + 1,
-                                      std::max(line.width() / 2, line.width() - painter->fontMetrics().horizontalAdvance(text) - margin - 1));
+        const int forLabel = std::min(
+            painter->fontMetrics().horizontalAdvance(label) + 1,
+            std::max(line.width() / 2, line.width() - painter->fontMetrics().horizontalAdvance(text) - margin - 1));
         write(QRect(line.topLeft(), QSize(forLabel, lineHeight)), Qt::AlignLeft, label, theme.muted);
-        write(line.adjusted(forLabel + margin, 0, 0, 0), Qt::AlignRight, text, index.data(Link).isValid() ? theme.accent : theme.text);
+        write(line.adjusted(forLabel + margin, 0, 0, 0), Qt::AlignRight, text,
+              index.data(Link).isValid() ? theme.accent : theme.text);
         painter->setFont(interfaceFont(11));
         write(line.translated(0, detailHeight), Qt::AlignRight, index.data(Detail).toString(), theme.muted);
     }
@@ -62,7 +65,10 @@ private:
 } // namespace
 
 Inspector::Inspector()
-    : m_title(plainLabel("title")), m_subtitle(plainLabel("muted")), m_warnings(plainLabel("warning")), m_rows(new QTreeWidget)
+    : m_title(plainLabel("title")),
+      m_subtitle(plainLabel("muted")),
+      m_warnings(plainLabel("warning")),
+      m_rows(new QTreeWidget)
 {
     styleList(*m_rows, "Inspector");
     m_rows->setHeaderHidden(true);
@@ -85,7 +91,8 @@ Inspector::Inspector()
     const auto follow = [this](const QTreeWidgetItem* item) {
         if (const QVariant link = item->data(0, Link); link.isValid())
             // Following it replaces the rows, which must not happen inside their own event.
-            QMetaObject::invokeMethod(this, [this, to = m_links.at(link.toUInt())] { Q_EMIT linkFollowed(to); }, Qt::QueuedConnection);
+            QMetaObject::invokeMethod(
+                this, [this, to = m_links.at(link.toUInt())] { Q_EMIT linkFollowed(to); }, Qt::QueuedConnection);
     };
     connect(m_rows, &QTreeWidget::itemClicked, this, follow);
     connect(m_rows, &QTreeWidget::itemActivated, this, follow);

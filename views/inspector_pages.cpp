@@ -58,7 +58,9 @@ InspectorPage describeOp(const Model& model, std::size_t index, NodeId id)
     for (std::size_t slot = 0; slot < node.intermediates.size(); ++slot)
         addTensor(intermediates, model, index, std::to_string(slot), node.intermediates[slot]);
     const auto position = std::ranges::find(graph.order(), id) - graph.order().begin();
-    return {shown(node.op), QString("Operator %1 in %2").arg(position).arg(graphTitle(model, index)), {},
+    return {shown(node.op),
+            QString("Operator %1 in %2").arg(position).arg(graphTitle(model, index)),
+            {},
             {attributes, calls, inputs, outputs, intermediates}};
 }
 
@@ -87,8 +89,10 @@ InspectorPage describeTensor(const Model& model, std::size_t index, ValueId id)
     const Graph& graph = model.graph(index);
     const Value& value = graph.value(id);
     const TensorType type = value.declaredType();
-    Section facts{"Tensor", {{"name", shown(value.name)}, {"type", shown(nameOf(type.dtype))},
-                             {"shape", type.ranked ? shown(shapeText(type.shape)) : "unknown"}}};
+    Section facts{"Tensor",
+                  {{"name", shown(value.name)},
+                   {"type", shown(nameOf(type.dtype))},
+                   {"shape", type.ranked ? shown(shapeText(type.shape)) : "unknown"}}};
     if (value.data)
         facts.rows.push_back({"size", shown(byteText(std::ssize(*value.data)))});
     if (const auto numbers = constantText(graph, id, 16))
@@ -106,7 +110,9 @@ InspectorPage describeTensor(const Model& model, std::size_t index, ValueId id)
     QString role = value.isConstant() ? "Constant" : "Tensor";
     if (contains(graph.inputs(), id) || contains(graph.outputs(), id))
         role = contains(graph.inputs(), id) ? "Input" : "Output";
-    return {shown(labelOf(graph, id)), role + " in " + graphTitle(model, index), {},
+    return {shown(labelOf(graph, id)),
+            role + " in " + graphTitle(model, index),
+            {},
             {facts, describeQuantization(value.quantization), producer, users}};
 }
 

@@ -32,7 +32,8 @@ void MatchesModel::setAnalysis(std::shared_ptr<const Analysis> analysis)
                 group.entries.push_back({rule, nullptr, &nearMiss});
         }
     }
-    std::ranges::stable_sort(m_groups, {}, [](const Group& group) { return std::pair(group.matches == 0, group.entries.empty()); });
+    std::ranges::stable_sort(m_groups, {},
+                             [](const Group& group) { return std::pair(group.matches == 0, group.entries.empty()); });
     endResetModel();
 }
 
@@ -64,19 +65,22 @@ int MatchesModel::matchCount(const Rule& rule) const
 
 QModelIndex MatchesModel::index(int row, int column, const QModelIndex& parent) const
 {
-    return hasIndex(row, column, parent) ? createIndex(row, column, parent.isValid() ? parent.row() + 1 : 0) : QModelIndex();
+    return hasIndex(row, column, parent) ? createIndex(row, column, parent.isValid() ? parent.row() + 1 : 0)
+                                         : QModelIndex();
 }
 
 QModelIndex MatchesModel::parent(const QModelIndex& child) const
 {
-    return child.internalId() == 0 ? QModelIndex() : createIndex(static_cast<int>(child.internalId()) - 1, 0, quintptr{0});
+    return child.internalId() == 0 ? QModelIndex()
+                                   : createIndex(static_cast<int>(child.internalId()) - 1, 0, quintptr{0});
 }
 
 int MatchesModel::rowCount(const QModelIndex& parent) const
 {
     if (!parent.isValid())
         return static_cast<int>(m_groups.size());
-    return parent.internalId() == 0 ? static_cast<int>(m_groups[static_cast<std::size_t>(parent.row())].entries.size()) : 0;
+    return parent.internalId() == 0 ? static_cast<int>(m_groups[static_cast<std::size_t>(parent.row())].entries.size())
+                                    : 0;
 }
 
 int MatchesModel::columnCount(const QModelIndex& /*parent*/) const
@@ -88,7 +92,8 @@ QVariant MatchesModel::data(const QModelIndex& index, int role) const
 {
     if (!index.isValid())
         return {};
-    return index.internalId() == 0 ? ruleData(m_groups[static_cast<std::size_t>(index.row())], role) : entryData(entryAt(index), role);
+    return index.internalId() == 0 ? ruleData(m_groups[static_cast<std::size_t>(index.row())], role)
+                                   : entryData(entryAt(index), role);
 }
 
 QVariant MatchesModel::ruleData(const Group& group, int role)
@@ -113,7 +118,9 @@ QVariant MatchesModel::ruleData(const Group& group, int role)
 QVariant MatchesModel::entryData(const Entry& entry, int role) const
 {
     const Site& site = *entry.site();
-    const auto title = [&] { return entry.match ? shown(entry.match->match.summary) : tr("Near miss: %1").arg(shown(entry.nearMiss->reason)); };
+    const auto title = [&] {
+        return entry.match ? shown(entry.match->match.summary) : tr("Near miss: %1").arg(shown(entry.nearMiss->reason));
+    };
     const auto place = [&] {
         const QString label = shown(labelOf(m_analysis->model.graph(site.graph), site.root));
         return site.graph == 0 ? label : tr("subgraph %1 · ").arg(site.graph) + label;

@@ -24,14 +24,20 @@ QString explanationOf(const MatchesModel::Entry& entry)
         return MatchesPanel::tr("Left out of Optimize: it changes rounding, and a later op quantizes the result.");
     if (entry.match)
         return {};
-    return shown(entry.rule->description) + (entry.rule->isDefault ? QString() : MatchesPanel::tr(" Optimize does not run it."));
+    return shown(entry.rule->description) +
+           (entry.rule->isDefault ? QString() : MatchesPanel::tr(" Optimize does not run it."));
 }
 
 } // namespace
 
 MatchesPanel::MatchesPanel()
-    : m_model(new MatchesModel(this)), m_list(new QTreeView), m_title(plainLabel("strong")), m_text(plainLabel("muted")),
-      m_preview(new Canvas), m_applyMatch(new QPushButton(tr("Apply"))), m_applyRule(new QPushButton)
+    : m_model(new MatchesModel(this)),
+      m_list(new QTreeView),
+      m_title(plainLabel("strong")),
+      m_text(plainLabel("muted")),
+      m_preview(new Canvas),
+      m_applyMatch(new QPushButton(tr("Apply"))),
+      m_applyRule(new QPushButton)
 {
     styleList(*m_list, "Matches");
     m_list->setModel(m_model);

@@ -41,7 +41,9 @@ QTransform Minimap::sceneToMap() const
     const double room = width() - laneWidth;
     const double down = std::min(largestScale, (height() - 2 * margin) / std::max(bounds.height(), 1.0));
     const double across = std::min(std::max(down, 0.1), (room - 2 * margin) / std::max(bounds.width(), 1.0));
-    return QTransform::fromTranslate(room / 2, margin).scale(across, down).translate(-bounds.center().x(), -bounds.top());
+    return QTransform::fromTranslate(room / 2, margin)
+        .scale(across, down)
+        .translate(-bounds.center().x(), -bounds.top());
 }
 
 void Minimap::redraw()
@@ -105,7 +107,8 @@ void Minimap::mouseMoveEvent(QMouseEvent* event)
     // The strip is too narrow to aim well, so the view goes to the nearest box at that height.
     const Scene& scene = *m_canvas.scene();
     const QRectF visible = m_canvas.visibleArea();
-    const auto boxes = scene.boxIndex.within({scene.bounds.left(), point.y() - visible.height() / 2, scene.bounds.width(), visible.height()});
+    const auto boxes = scene.boxIndex.within(
+        {scene.bounds.left(), point.y() - visible.height() / 2, scene.bounds.width(), visible.height()});
     QRectF span;
     for (const std::size_t box : boxes)
         span |= scene.boxes[box].rect;

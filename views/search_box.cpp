@@ -20,7 +20,9 @@ std::vector<Location> findAll(const Model& model, const QString& query)
 {
     std::vector<Location> ops;
     std::vector<Location> tensors;
-    const auto holds = [&](const std::string& text) { return QString::fromStdString(text).contains(query, Qt::CaseInsensitive); };
+    const auto holds = [&](const std::string& text) {
+        return QString::fromStdString(text).contains(query, Qt::CaseInsensitive);
+    };
     for (std::size_t index = 0; index < model.graphs.size() && !query.isEmpty(); ++index) {
         const Graph& graph = model.graph(index);
         for (const NodeId id : graph.order()) {
@@ -94,10 +96,13 @@ void SearchBox::search()
     for (const auto& [index, target] : std::span(m_hits).first(std::min(m_hits.size(), mostListed))) {
         const Graph& graph = m_model.graph(index);
         const bool isOp = target.node != noNode;
-        const QString detail = shown(isOp ? labelOf(graph, target.node) : typeText(graph.value(target.value).declaredType()));
-        auto* item = new QTreeWidgetItem(m_results, {shown(isOp ? graph.node(target.node).op : labelOf(graph, target.value))});
+        const QString detail =
+            shown(isOp ? labelOf(graph, target.node) : typeText(graph.value(target.value).declaredType()));
+        auto* item =
+            new QTreeWidgetItem(m_results, {shown(isOp ? graph.node(target.node).op : labelOf(graph, target.value))});
         item->setToolTip(0, plainTooltip(item->text(0) + "\n" + detail));
-        item->setData(0, TwoLineDelegate::SecondLine, index == 0 ? detail : graphTitle(m_model, index) + " · " + detail);
+        item->setData(0, TwoLineDelegate::SecondLine,
+                      index == 0 ? detail : graphTitle(m_model, index) + " · " + detail);
     }
     const QString count = shown(countText(std::ssize(m_hits), "result"));
     m_count->setText(m_hits.size() > mostListed ? tr("The first %1 of %2").arg(mostListed).arg(count) : count);

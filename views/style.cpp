@@ -63,9 +63,10 @@ QString styleSheetOf(const Theme& theme)
 {
     QString sheet = QString::fromUtf8(resource("style.qss"));
     const std::initializer_list<std::pair<const char*, QColor>> colors{
-        {"@canvas", theme.canvas}, {"@panel", theme.panel}, {"@card", theme.card}, {"@border", theme.border},
-        {"@hover", theme.hover}, {"@selection", theme.selection}, {"@text", theme.text}, {"@muted", theme.muted},
-        {"@faint", theme.faint}, {"@accent", theme.accent}, {"@changed", theme.changed}};
+        {"@canvas", theme.canvas}, {"@panel", theme.panel},    {"@card", theme.card},
+        {"@border", theme.border}, {"@hover", theme.hover},    {"@selection", theme.selection},
+        {"@text", theme.text},     {"@muted", theme.muted},    {"@faint", theme.faint},
+        {"@accent", theme.accent}, {"@changed", theme.changed}};
     for (const auto& [name, color] : colors)
         sheet.replace(name, color.name());
     return sheet;

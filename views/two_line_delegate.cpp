@@ -39,14 +39,17 @@ void TwoLineDelegate::paint(QPainter* painter, const QStyleOptionViewItem& optio
     painter->drawText(line, Qt::AlignRight | Qt::AlignVCenter, count);
     const int room = line.width() - (count.isEmpty() ? 0 : painter->fontMetrics().horizontalAdvance(count) + 8);
 
-    painter->setFont(color.isValid() ? interfaceFont(13, isQuiet ? QFont::Normal : QFont::DemiBold) : interfaceFont(12));
+    painter->setFont(color.isValid() ? interfaceFont(13, isQuiet ? QFont::Normal : QFont::DemiBold)
+                                     : interfaceFont(12));
     painter->setPen(isQuiet ? theme.muted : theme.text);
-    painter->drawText(line, Qt::AlignVCenter, painter->fontMetrics().elidedText(index.data().toString(), Qt::ElideRight, room));
+    painter->drawText(line, Qt::AlignVCenter,
+                      painter->fontMetrics().elidedText(index.data().toString(), Qt::ElideRight, room));
 
     painter->setFont(interfaceFont(11));
     painter->setPen(theme.muted);
-    painter->drawText(line.translated(0, titleHeight - 5), Qt::AlignTop,
-                      painter->fontMetrics().elidedText(index.data(SecondLine).toString(), Qt::ElideMiddle, line.width()));
+    painter->drawText(
+        line.translated(0, titleHeight - 5), Qt::AlignTop,
+        painter->fontMetrics().elidedText(index.data(SecondLine).toString(), Qt::ElideMiddle, line.width()));
     painter->restore();
 }
 

@@ -18,7 +18,8 @@ QJsonArray jsonTensors(const Graph& graph, const std::vector<ValueId>& ids)
         QJsonArray shape;
         for (const std::int64_t size : type.shape)
             shape.append(qint64{size});
-        QJsonObject tensor{{"name", jsonText(value.name)}, {"type", jsonText(nameOf(type.dtype))},
+        QJsonObject tensor{{"name", jsonText(value.name)},
+                           {"type", jsonText(nameOf(type.dtype))},
                            {"shape", type.ranked ? QJsonValue(shape) : QJsonValue()}};
         if (value.quantization.scales.size() == 1) {
             tensor["scale"] = value.quantization.scales.front();
@@ -46,13 +47,16 @@ QJsonObject jsonInfo(const Model& model)
     report["outputs"] = jsonTensors(main, main.outputs());
     QJsonArray subgraphs;
     for (const auto& graph : model.graphs)
-        subgraphs.append(QJsonObject{{"name", jsonText(graph->name())}, {"operators", qint64{std::ssize(graph->order())}}});
+        subgraphs.append(
+            QJsonObject{{"name", jsonText(graph->name())}, {"operators", qint64{std::ssize(graph->order())}}});
     report["subgraphs"] = subgraphs;
     QJsonArray signatures;
     for (const Signature& signature : model.signatures) {
         const Graph& graph = model.graph(signature.graph);
-        signatures.append(QJsonObject{{"key", jsonText(signature.key)}, {"subgraph", static_cast<qint64>(signature.graph)},
-                                      {"inputs", jsonPorts(graph, signature.inputs)}, {"outputs", jsonPorts(graph, signature.outputs)}});
+        signatures.append(QJsonObject{{"key", jsonText(signature.key)},
+                                      {"subgraph", static_cast<qint64>(signature.graph)},
+                                      {"inputs", jsonPorts(graph, signature.inputs)},
+                                      {"outputs", jsonPorts(graph, signature.outputs)}});
     }
     report["signatures"] = signatures;
     QJsonObject counts;
@@ -77,8 +81,10 @@ void sayTensors(std::string_view title, const Graph& graph, const std::vector<Va
 QJsonObject jsonSite(const Model& model, const Site& site)
 {
     const Graph& graph = model.graph(site.graph);
-    return {{"rule", jsonText(site.rule->name)}, {"subgraph", static_cast<qint64>(site.graph)},
-            {"op", jsonText(graph.node(site.root).op)}, {"tensor", jsonText(labelOf(graph, site.root))}};
+    return {{"rule", jsonText(site.rule->name)},
+            {"subgraph", static_cast<qint64>(site.graph)},
+            {"op", jsonText(graph.node(site.root).op)},
+            {"tensor", jsonText(labelOf(graph, site.root))}};
 }
 
 QJsonObject jsonFindings(const Model& model, const Findings& findings)
@@ -138,10 +144,13 @@ Status listRules(const Arguments& arguments)
 {
     QJsonArray rules;
     for (const Rule* rule : allRules()) {
-        rules.append(QJsonObject{{"name", jsonText(rule->name)}, {"description", jsonText(rule->description)},
-                                 {"fidelity", jsonText(nameOf(rule->fidelity))}, {"default", rule->isDefault}});
+        rules.append(QJsonObject{{"name", jsonText(rule->name)},
+                                 {"description", jsonText(rule->description)},
+                                 {"fidelity", jsonText(nameOf(rule->fidelity))},
+                                 {"default", rule->isDefault}});
         if (!arguments.json)
-            say("{:<24} {:<9} {:<8} {}", rule->name, nameOf(rule->fidelity), rule->isDefault ? "default" : "optional", rule->description);
+            say("{:<24} {:<9} {:<8} {}", rule->name, nameOf(rule->fidelity), rule->isDefault ? "default" : "optional",
+                rule->description);
     }
     if (arguments.json)
         printJson({{"rules", rules}});

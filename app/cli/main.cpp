@@ -18,16 +18,20 @@ public:
 
         withModel(command("info", "Describe a model", info));
         command("rules", "List the rewrite rules", listRules);
-        withRules(withModel(command("matches", "List what the rules would rewrite, and what they nearly would", matches)),
-                  "Look for these rules only");
+        withRules(
+            withModel(command("matches", "List what the rules would rewrite, and what they nearly would", matches)),
+            "Look for these rules only");
 
-        CLI::App* optimizing = withOutput(withModel(command("optimize", "Rewrite a model", optimize)), "The .tflite file to write");
+        CLI::App* optimizing =
+            withOutput(withModel(command("optimize", "Rewrite a model", optimize)), "The .tflite file to write");
         withRules(optimizing, "Run these rules instead of the default set");
         optimizing->add_flag("--no-verify", m_arguments.noVerify, "Do not check the result on the runtime");
 
-        withOutput(withModel(command("convert", "Write a model again, with no rules", convert)), "The .tflite file to write");
+        withOutput(withModel(command("convert", "Write a model again, with no rules", convert)),
+                   "The .tflite file to write");
 
-        CLI::App* rendering = withOutput(withModel(command("render", "Draw a model", render)), "The .svg, .png or .pdf file to write");
+        CLI::App* rendering =
+            withOutput(withModel(command("render", "Draw a model", render)), "The .svg, .png or .pdf file to write");
         rendering->add_option("--subgraph", m_arguments.subgraph, "The index of the subgraph to draw");
         rendering->add_flag("--dark", m_arguments.dark, "Use the dark theme");
         rendering->add_flag("--all-edges", m_arguments.allEdges, "Draw long edges instead of stubs");
@@ -68,7 +72,10 @@ private:
 
     void withRules(CLI::App* command, const char* description)
     {
-        command->add_option("--rules", m_arguments.rules, description)->delimiter(',')->allow_extra_args(false)->type_name("A,B");
+        command->add_option("--rules", m_arguments.rules, description)
+            ->delimiter(',')
+            ->allow_extra_args(false)
+            ->type_name("A,B");
     }
 
     CLI::App m_program{"Graft rewrites, checks and draws neural-network graphs.", "graft-cli"};

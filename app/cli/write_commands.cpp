@@ -42,13 +42,15 @@ Status optimize(const Arguments& arguments)
     const ModelSize after = sizeOf(rewrite.result);
     QJsonArray steps;
     for (const Pass& pass : rewrite.passes) {
-        steps.append(QJsonObject{{"rule", jsonText(pass.rule->name)}, {"subgraph", static_cast<qint64>(pass.graph)},
+        steps.append(QJsonObject{{"rule", jsonText(pass.rule->name)},
+                                 {"subgraph", static_cast<qint64>(pass.graph)},
                                  {"applied", qint64{pass.applied}}});
         if (!arguments.json)
             say("{:<24} {:>5}×", pass.rule->name, pass.applied);
     }
     if (!arguments.json)
-        say("Ops: {} → {}. Weights: {} → {}.", before.ops, after.ops, byteText(before.weightBytes), byteText(after.weightBytes));
+        say("Ops: {} → {}. Weights: {} → {}.", before.ops, after.ops, byteText(before.weightBytes),
+            byteText(after.weightBytes));
     reportSaved(arguments, {{"steps", steps}, {"before", jsonSize(before)}, {"after", jsonSize(after)}}, saved);
     return Status::Done;
 }

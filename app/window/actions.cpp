@@ -96,7 +96,8 @@ Actions::Actions(QMainWindow& window, QUndoStack& history)
     fit = add(view, "fit", tr("&Fit Whole Graph"), keys("Ctrl+9"));
     redraw = add(view, "redraw", tr("&Refresh"), keys("F5"));
     view->addSeparator();
-    longEdges = addChoices(view->addMenu(tr("&Long Edges")), {tr("&Automatic"), tr("&Draw All Edges"), tr("Show as &Stubs")});
+    longEdges =
+        addChoices(view->addMenu(tr("&Long Edges")), {tr("&Automatic"), tr("&Draw All Edges"), tr("Show as &Stubs")});
     themes = addChoices(view->addMenu(tr("&Theme")), {tr("&System"), tr("&Light"), tr("&Dark")});
     longEdges->setObjectName("longEdges");
     themes->setObjectName("themes");

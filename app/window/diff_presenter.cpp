@@ -16,11 +16,13 @@ DiffPresenter::DiffPresenter(Document& document, SceneSource& scenes, const Grap
     });
     connect(&view, &DiffView::rangeChosen, this, &DiffPresenter::show);
     connect(&view, &DiffView::graphNeeded, this, &DiffPresenter::compare);
-    connect(&view, &DiffView::picked, this, [this, &inspector](const Model& model, std::size_t index, const Target& target) {
-        inspector.setPage(describe(model, m_document.name(), {index, target}));
-    });
+    connect(&view, &DiffView::picked, this,
+            [this, &inspector](const Model& model, std::size_t index, const Target& target) {
+                inspector.setPage(describe(model, m_document.name(), {index, target}));
+            });
     connect(&m_comparing, &JobLane::failed, &view, &DiffView::showMessage);
-    connect(&m_comparing, &JobLane::cancelled, this, [this] { m_view.showMessage(tr("The comparison was cancelled.")); });
+    connect(&m_comparing, &JobLane::cancelled, this,
+            [this] { m_view.showMessage(tr("The comparison was cancelled.")); });
 }
 
 void DiffPresenter::show(int from, int to)
@@ -63,7 +65,9 @@ void DiffPresenter::compare(std::optional<std::size_t> graph, NodeId focus)
             comparison->afterScene = scenes.sceneOf(after.graphs[comparison->graph], longEdges, stop);
             return comparison;
         },
-        [this, focus](std::shared_ptr<const Comparison> comparison) { m_view.setComparison(std::move(comparison), focus); });
+        [this, focus](std::shared_ptr<const Comparison> comparison) {
+            m_view.setComparison(std::move(comparison), focus);
+        });
 }
 
 } // namespace graft

@@ -9,7 +9,8 @@ class DiffView;
 /// Feeds the diff view with two points of the history. While it is shown, it follows the current step.
 class DiffPresenter : public QObject {
 public:
-    DiffPresenter(Document& document, SceneSource& scenes, const GraphPresenter& graph, DiffView& view, Inspector& inspector);
+    DiffPresenter(Document& document, SceneSource& scenes, const GraphPresenter& graph, DiffView& view,
+                  Inspector& inspector);
 
     JobLane& lane() { return m_comparing; }
 

@@ -118,7 +118,8 @@ void Document::applyMatch(const FoundMatch& found)
 
 void Document::applyRule(const Rule& rule)
 {
-    rewrite(shown(rule.name), [&rule](const Model& model, const RewriteOptions& options) { return applyRules(model, {&rule}, options); });
+    rewrite(shown(rule.name),
+            [&rule](const Model& model, const RewriteOptions& options) { return applyRules(model, {&rule}, options); });
 }
 
 void Document::applyDefaultRules()
@@ -148,7 +149,9 @@ void Document::rewrite(const QString& title, std::function<Rewrite(const Model&,
             if (applied == 0)
                 return Q_EMIT noticed(tr("Nothing was rewritten."));
             const QString counted = applied == 1 ? title : QString("%1 ×%2").arg(title).arg(applied);
-            m_history.push(new StepCommand(m_current, std::make_shared<const Step>(Step{counted, std::move(result.result), size, std::move(result.passes)})));
+            m_history.push(new StepCommand(
+                m_current,
+                std::make_shared<const Step>(Step{counted, std::move(result.result), size, std::move(result.passes)})));
             Q_EMIT stepAdded();
         });
 }
@@ -156,7 +159,8 @@ void Document::rewrite(const QString& title, std::function<Rewrite(const Model&,
 void Document::exportModel(const QString& path)
 {
     m_exporting.start(
-        tr("Exporting"), [path, snapshot = model()](const std::stop_token& stop) { return saveModel(snapshot, toPath(path), stop); },
+        tr("Exporting"),
+        [path, snapshot = model()](const std::stop_token& stop) { return saveModel(snapshot, toPath(path), stop); },
         [this, path, step = m_current](const SavedModel& saved) {
             m_exported = step;
             QStringList warnings;

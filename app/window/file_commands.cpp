@@ -87,7 +87,8 @@ void FileCommands::chooseOutput(const QString& title, const QStringList& filters
     dialog->setDefaultSuffix(suffixOf(filters.front()));
     dialog->selectFile(QFileInfo(name).fileName() + "." + dialog->defaultSuffix());
     dialog->setAttribute(Qt::WA_DeleteOnClose);
-    connect(dialog, &QFileDialog::filterSelected, dialog, [dialog](const QString& filter) { dialog->setDefaultSuffix(suffixOf(filter)); });
+    connect(dialog, &QFileDialog::filterSelected, dialog,
+            [dialog](const QString& filter) { dialog->setDefaultSuffix(suffixOf(filter)); });
     connect(dialog, &QFileDialog::fileSelected, this, std::move(write));
     dialog->open();
 }
@@ -128,13 +129,17 @@ void FileCommands::chooseAndExportPicture(const Canvas& canvas)
     const auto write = [this, scene = canvas.scene(), overlay = Overlay{canvas.overlay().marks}](const QString& path) {
         m_picturing.start(
             tr("Exporting the picture"),
-            [=, theme = currentTheme()](const std::stop_token& stop) { return savePicture(*scene, overlay, theme, toPath(path), stop); },
+            [=, theme = currentTheme()](const std::stop_token& stop) {
+                return savePicture(*scene, overlay, theme, toPath(path), stop);
+            },
             [this, path](const std::optional<std::string>& warning) {
                 Q_EMIT noticed(tr("Exported %1. ").arg(QFileInfo(path).fileName()) + shown(warning.value_or("")));
             });
     };
     if (canvas.scene())
-        chooseOutput(tr("Export Picture"), {tr("SVG picture (*.svg)"), tr("PNG picture (*.png)"), tr("PDF document (*.pdf)")}, baseName(), write);
+        chooseOutput(tr("Export Picture"),
+                     {tr("SVG picture (*.svg)"), tr("PNG picture (*.png)"), tr("PDF document (*.pdf)")}, baseName(),
+                     write);
 }
 
 void FileCommands::remember(const QString& path) const
@@ -153,24 +158,29 @@ void FileCommands::fillRecentMenu(QMenu& menu)
     for (const QString& path : recentFiles())
         menu.addAction(shown(path.toStdString()).replace('&', "&&"), this, [this, path] { open(path); });
     menu.addSeparator();
-    menu.addAction(tr("&Clear List"), this, [] { QSettings().remove(recentKey); })->setEnabled(!recentFiles().isEmpty());
+    menu.addAction(tr("&Clear List"), this, [] { QSettings().remove(recentKey); })
+        ->setEnabled(!recentFiles().isEmpty());
 }
 
 void FileCommands::whenSafeToLeave(std::function<void()> proceed)
 {
     if (!m_document.isOpen() || !m_document.hasUnexportedSteps())
         return proceed();
-    QMessageBox* box = makeMessage(QMessageBox::Question, tr("%1 has steps that you have not exported.").arg(m_document.name()),
-                                   tr("They will be lost unless you export the model first."));
+    QMessageBox* box =
+        makeMessage(QMessageBox::Question, tr("%1 has steps that you have not exported.").arg(m_document.name()),
+                    tr("They will be lost unless you export the model first."));
     box->setStandardButtons(QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel);
     box->button(QMessageBox::Save)->setText(tr("&Export…"));
     box->button(QMessageBox::Discard)->setText(tr("&Discard Steps"));
-    connect(box, &QDialog::finished, this, [this, proceed = std::move(proceed)](int answer) {
-        if (answer == QMessageBox::Save)
-            askForExport(proceed);
-        else if (answer == QMessageBox::Discard)
-            proceed();
-    }, Qt::QueuedConnection);
+    connect(
+        box, &QDialog::finished, this,
+        [this, proceed = std::move(proceed)](int answer) {
+            if (answer == QMessageBox::Save)
+                askForExport(proceed);
+            else if (answer == QMessageBox::Discard)
+                proceed();
+        },
+        Qt::QueuedConnection);
     box->open();
 }
 

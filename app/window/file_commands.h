@@ -36,7 +36,8 @@ Q_SIGNALS:
 private:
     QMessageBox* makeMessage(QMessageBox::Icon icon, const QString& text, const QString& details = {}) const;
     void showError(const QString& message) const;
-    void chooseOutput(const QString& title, const QStringList& filters, const QString& name, std::function<void(const QString&)> write);
+    void chooseOutput(const QString& title, const QStringList& filters, const QString& name,
+                      std::function<void(const QString&)> write);
     void askForExport(std::function<void()> afterwards);
     void onExported(const QString& path, const QStringList& warnings);
     void remember(const QString& path) const;

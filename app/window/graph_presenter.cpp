@@ -22,8 +22,11 @@ struct Preview {
 QString gainText(const ModelSize& before, const ModelSize& after)
 {
     const std::int64_t ops = after.ops - before.ops;
-    const QString text = ops == 0 ? GraphPresenter::tr("as many ops") : signedText(ops) + (std::abs(ops) == 1 ? " op" : " ops");
-    return after.weightBytes == before.weightBytes ? text : text + ", " + signedByteText(after.weightBytes - before.weightBytes);
+    const QString text =
+        ops == 0 ? GraphPresenter::tr("as many ops") : signedText(ops) + (std::abs(ops) == 1 ? " op" : " ops");
+    return after.weightBytes == before.weightBytes
+               ? text
+               : text + ", " + signedByteText(after.weightBytes - before.weightBytes);
 }
 
 Preview makePreview(const Model& model, const FoundMatch& found, SceneSource& scenes, const RewriteOptions& options)
@@ -57,7 +60,8 @@ GraphPresenter::GraphPresenter(Document& document, SceneSource& scenes, const Wi
     connect(&widgets.canvas, &Canvas::activated, this, [this](const Target& target) {
         const Graph& graph = m_document.model().graph(m_graph);
         // The last is a loop's body rather than its condition.
-        if (const Ints called = graph.has(target.node) ? graph.dialect().calledGraphs(graph.node(target.node)) : Ints{}; !called.empty())
+        if (const Ints called = graph.has(target.node) ? graph.dialect().calledGraphs(graph.node(target.node)) : Ints{};
+            !called.empty())
             goTo({static_cast<std::size_t>(called.back())});
     });
     connect(&widgets.matches, &MatchesPanel::choiceChanged, this, &GraphPresenter::onChoiceChanged);
@@ -68,7 +72,8 @@ GraphPresenter::GraphPresenter(Document& document, SceneSource& scenes, const Wi
     connect(&widgets.search, &SearchBox::closed, this, [this] { m_widgets.canvas.setFocus(); });
     connect(&widgets.graphs, &QComboBox::activated, this, [this] { goTo({m_widgets.graphs.currentData().toUInt()}); });
     connect(&m_drawing, &JobLane::failed, &widgets.canvas, &Canvas::showMessage);
-    connect(&m_drawing, &JobLane::cancelled, this, [this] { m_widgets.canvas.showMessage(tr("Drawing was cancelled. Press F5 to draw the graph.")); });
+    connect(&m_drawing, &JobLane::cancelled, this,
+            [this] { m_widgets.canvas.showMessage(tr("Drawing was cancelled. Press F5 to draw the graph.")); });
     connect(&m_previewing, &JobLane::failed, &widgets.matches, &MatchesPanel::showPreviewMessage);
 }
 
@@ -116,9 +121,8 @@ void GraphPresenter::redraw()
         return;
     m_drawing.start(
         tr("Drawing"),
-        [&scenes = m_scenes, graph = m_document.model().graphs[m_graph], longEdges = m_longEdges](const std::stop_token& stop) {
-            return scenes.sceneOf(graph, longEdges, stop);
-        },
+        [&scenes = m_scenes, graph = m_document.model().graphs[m_graph],
+         longEdges = m_longEdges](const std::stop_token& stop) { return scenes.sceneOf(graph, longEdges, stop); },
         [this](std::shared_ptr<const Scene> scene) { showScene(std::move(scene)); });
 }
 
@@ -179,7 +183,8 @@ void GraphPresenter::revealWhenDrawn(std::vector<Target> targets, bool center)
 void GraphPresenter::mark()
 {
     if (isSceneCurrent() && m_document.analysis())
-        m_widgets.canvas.setMarks(matchMarks(*m_widgets.canvas.scene(), m_graph, m_document.analysis()->findings, m_widgets.matches.chosen().site()));
+        m_widgets.canvas.setMarks(matchMarks(*m_widgets.canvas.scene(), m_graph, m_document.analysis()->findings,
+                                             m_widgets.matches.chosen().site()));
 }
 
 void GraphPresenter::onChoiceChanged()
@@ -206,7 +211,9 @@ void GraphPresenter::preview(const FoundMatch& found)
         [&scenes = m_scenes, model = m_document.model(), found](const std::stop_token& stop) {
             return makePreview(model, found, scenes, {.stop = stop});
         },
-        [this](Preview result) { m_widgets.matches.showPreview(std::move(result.scene), std::move(result.marks), result.gain); });
+        [this](Preview result) {
+            m_widgets.matches.showPreview(std::move(result.scene), std::move(result.marks), result.gain);
+        });
 }
 
 void GraphPresenter::chooseMatch(int offset)
@@ -246,9 +253,8 @@ void GraphPresenter::showResultOfStep()
     if (passes.size() != 1 || passes.front().applied != 1)
         return;
     const Pass& pass = passes.front();
-    const auto changed = std::ranges::find_if(pass.after->order(), [&](NodeId id) {
-        return pass.before->sharedNode(id) != pass.after->sharedNode(id);
-    });
+    const auto changed = std::ranges::find_if(
+        pass.after->order(), [&](NodeId id) { return pass.before->sharedNode(id) != pass.after->sharedNode(id); });
     if (changed == pass.after->order().end())
         return;
     switchGraph(pass.graph);

@@ -25,7 +25,8 @@ int refuse(const QString& message)
 void arrangeScreenshot(MainWindow& window, const QString& path)
 {
     window.files().setUnattended();
-    QObject::connect(&window.document(), &Document::failed, &window, [](const QString& message) { QApplication::exit(refuse(message)); });
+    QObject::connect(&window.document(), &Document::failed, &window,
+                     [](const QString& message) { QApplication::exit(refuse(message)); });
     const auto save = [&window, path] {
         if (!window.document().isOpen())
             return;

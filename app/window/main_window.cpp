@@ -62,11 +62,20 @@ QString detailsOf(const Step& step)
 } // namespace
 
 MainWindow::MainWindow()
-    : m_actions(*this, m_document.history()), m_pages(new QStackedWidget), m_graphView(new GraphView("Graph")),
-      m_diffView(new DiffView), m_matches(new MatchesPanel), m_history(new HistoryPanel), m_inspector(new Inspector),
-      m_search(new SearchBox(&m_graphView->canvas())), m_graphs(new QComboBox), m_summary(plainLabel("muted")),
+    : m_actions(*this, m_document.history()),
+      m_pages(new QStackedWidget),
+      m_graphView(new GraphView("Graph")),
+      m_diffView(new DiffView),
+      m_matches(new MatchesPanel),
+      m_history(new HistoryPanel),
+      m_inspector(new Inspector),
+      m_search(new SearchBox(&m_graphView->canvas())),
+      m_graphs(new QComboBox),
+      m_summary(plainLabel("muted")),
       m_graph(m_document, m_scenes, {m_graphView->canvas(), *m_matches, *m_inspector, *m_search, *m_graphs}),
-      m_diff(m_document, m_scenes, m_graph, *m_diffView, *m_inspector), m_files(*this, m_document), m_lanes(m_document.lanes())
+      m_diff(m_document, m_scenes, m_graph, *m_diffView, *m_inspector),
+      m_files(*this, m_document),
+      m_lanes(m_document.lanes())
 {
     append(m_lanes, m_graph.lanes());
     append(m_lanes, std::array{&m_diff.lane(), &m_files.lane()});
@@ -134,7 +143,9 @@ void MainWindow::addPanel(Qt::DockWidgetArea area, const QString& name, QWidget*
 
 void MainWindow::connectActions()
 {
-    const auto on = [this](const QAction* action, auto handler) { connect(action, &QAction::triggered, this, handler); };
+    const auto on = [this](const QAction* action, auto handler) {
+        connect(action, &QAction::triggered, this, handler);
+    };
     on(m_actions.open, [this] { m_files.chooseAndOpen(); });
     on(m_actions.openSample, [this] { m_files.openSample(); });
     on(m_actions.exportModel, [this] { m_files.chooseAndExportModel(); });
@@ -162,7 +173,9 @@ void MainWindow::connectActions()
         m_graph.redraw();
     });
     on(m_actions.about, [this] {
-        QMessageBox::about(this, tr("About Graft"), tr("Graft %1\n\nAn editor for neural-network graphs.\nIt draws with Graphviz and Qt.").arg(GRAFT_VERSION));
+        QMessageBox::about(
+            this, tr("About Graft"),
+            tr("Graft %1\n\nAn editor for neural-network graphs.\nIt draws with Graphviz and Qt.").arg(GRAFT_VERSION));
     });
     connect(m_actions.recent, &QMenu::aboutToShow, this, [this] { m_files.fillRecentMenu(*m_actions.recent); });
     connect(m_history, &HistoryPanel::stepChosen, &m_document.history(), &QUndoStack::setIndex);
@@ -221,9 +234,10 @@ void MainWindow::showHistory()
 
     const ModelSize& original = rows.front().size;
     const ModelSize& now = m_document.step(m_document.currentIndex())->size;
-    m_summary->setText(shown(original == now ? fmt::format("{} · {} of weights", countText(now.ops, "op"), byteText(now.weightBytes))
-                                             : fmt::format("{} → {} · {} → {} of weights", original.ops, countText(now.ops, "op"),
-                                                           byteText(original.weightBytes), byteText(now.weightBytes))));
+    m_summary->setText(
+        shown(original == now ? fmt::format("{} · {} of weights", countText(now.ops, "op"), byteText(now.weightBytes))
+                              : fmt::format("{} → {} · {} → {} of weights", original.ops, countText(now.ops, "op"),
+                                            byteText(original.weightBytes), byteText(now.weightBytes))));
 }
 
 void MainWindow::setDiffShown(bool isShown)
@@ -248,14 +262,17 @@ void MainWindow::refreshState()
 {
     const bool isOpen = m_document.isOpen();
     const bool canApply = m_document.canApply();
-    const auto hasMatch = [&](auto isWanted) { return canApply && std::ranges::any_of(m_document.analysis()->findings.matches, isWanted); };
+    const auto hasMatch = [&](auto isWanted) {
+        return canApply && std::ranges::any_of(m_document.analysis()->findings.matches, isWanted);
+    };
     const MatchesModel::Entry chosen = m_matches->chosen();
     const auto enable = [](bool isEnabled, std::initializer_list<QAction*> actions) {
         for (QAction* action : actions)
             action->setEnabled(isEnabled);
     };
     enable(isOpen, {m_actions.exportModel, m_actions.find, m_actions.redraw});
-    enable(frontCanvas().scene() != nullptr, {m_actions.exportPicture, m_actions.zoomIn, m_actions.zoomOut, m_actions.actualSize, m_actions.fit});
+    enable(frontCanvas().scene() != nullptr,
+           {m_actions.exportPicture, m_actions.zoomIn, m_actions.zoomOut, m_actions.actualSize, m_actions.fit});
     enable(hasMatch([](const FoundMatch&) { return true; }), {m_actions.nextMatch, m_actions.previousMatch});
     enable(hasMatch(&FoundMatch::isDefault), {m_actions.applyNext, m_actions.optimize});
     enable(canApply && chosen.match, {m_actions.applyMatch});

@@ -90,8 +90,7 @@ bool Attributes::operator==(const Attributes& other) const
 
 std::string numberText(double number)
 {
-    const bool isSingle =
-        std::abs(number) <= std::numeric_limits<float>::max() && static_cast<float>(number) == number;
+    const bool isSingle = std::abs(number) <= std::numeric_limits<float>::max() && static_cast<float>(number) == number;
     return isSingle ? fmt::format("{}", static_cast<float>(number)) : fmt::format("{}", number);
 }
 

@@ -197,7 +197,8 @@ bool unpacksWeights(const Graph& graph, NodeId id)
 
 Value floatConstant(std::string name, Shape shape, std::vector<float> numbers)
 {
-    return {.name = std::move(name), .type = {DType::Float32, std::move(shape)}, .data = Buffer::of(std::move(numbers))};
+    return {
+        .name = std::move(name), .type = {DType::Float32, std::move(shape)}, .data = Buffer::of(std::move(numbers))};
 }
 
 Value int32Constant(std::string name, Shape shape, const Ints& numbers)

@@ -12,7 +12,16 @@ class Graph;
 
 /// Groups of ops that are drawn in one colour.
 enum class Family : std::uint8_t {
-    Layer, Activation, Pool, Normalization, Arithmetic, Shape, Data, Quantization, Control, Custom,
+    Layer,
+    Activation,
+    Pool,
+    Normalization,
+    Arithmetic,
+    Shape,
+    Data,
+    Quantization,
+    Control,
+    Custom,
 };
 
 /// Translates between one format's nodes and the ops that rules share.

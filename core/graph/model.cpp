@@ -40,7 +40,8 @@ std::vector<std::pair<std::string, std::int64_t>> opCounts(const Model& model)
             ++counts[graph->node(id).op];
     }
     std::vector<std::pair<std::string, std::int64_t>> sorted(counts.begin(), counts.end());
-    std::ranges::stable_sort(sorted, [](const auto& first, const auto& second) { return first.second > second.second; });
+    std::ranges::stable_sort(sorted,
+                             [](const auto& first, const auto& second) { return first.second > second.second; });
     return sorted;
 }
 

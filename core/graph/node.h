@@ -7,15 +7,48 @@ namespace graft {
 
 /// What an op means to the rules, whatever its format calls it.
 enum class Kind : std::uint8_t {
-    Opaque, ///< May have state or effects: it is never moved, merged or removed.
-    Pure,   ///< A function of its inputs, and nothing more is known.
+    Opaque,      ///< May have state or effects: it is never moved, merged or removed.
+    Pure,        ///< A function of its inputs, and nothing more is known.
     Elementwise, ///< Any element-wise op that is not named below. Its operands broadcast.
-    Add, Sub, Mul, Div, Minimum, Maximum, Prelu,
-    Relu, Relu6, ReluN1To1, Relu0To1, HardSwish,
-    Reshape, Squeeze, ExpandDims, Transpose, BroadcastTo, Pack, Concat, Split, Slice, StridedSlice, Gather, Pad,
-    Reduce, ResizeNearest, SpaceToBatch, BatchToSpace, ShapeOf,
-    Conv, DepthwiseConv, TransposeConv, FullyConnected, MaxPool, AveragePool,
-    Quantize, Dequantize, FakeQuant, Densify,
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Minimum,
+    Maximum,
+    Prelu,
+    Relu,
+    Relu6,
+    ReluN1To1,
+    Relu0To1,
+    HardSwish,
+    Reshape,
+    Squeeze,
+    ExpandDims,
+    Transpose,
+    BroadcastTo,
+    Pack,
+    Concat,
+    Split,
+    Slice,
+    StridedSlice,
+    Gather,
+    Pad,
+    Reduce,
+    ResizeNearest,
+    SpaceToBatch,
+    BatchToSpace,
+    ShapeOf,
+    Conv,
+    DepthwiseConv,
+    TransposeConv,
+    FullyConnected,
+    MaxPool,
+    AveragePool,
+    Quantize,
+    Dequantize,
+    FakeQuant,
+    Densify,
 };
 
 /// An op as its file has it.

@@ -6,6 +6,9 @@ namespace graft {
 
 enum class Activation : std::uint8_t { None, Relu, ReluN1To1, Relu6, Other };
 
+/// The reductions whose rounding may depend on the order of the elements.
+enum class Reduction : std::uint8_t { Other, Sum, Mean, Product };
+
 /// An op's settings, whether its format keeps them as attributes or as constant inputs. Axes are never negative.
 struct Params {
     /// Transpose: the permutation. Reduce, Squeeze: the axes. Pack, Concat, Split, Gather: the one axis.
@@ -23,8 +26,8 @@ struct Params {
     std::int64_t endMask = 0;
     std::int64_t shrinkMask = 0;
     bool keepDims = false;
-    /// Reduce: it adds or multiplies, so the order of the elements affects its rounding. Read only.
-    bool accumulates = false;
+    /// Reduce. Read only.
+    Reduction reduction = Reduction::Other;
     /// Pad: the border is zero, rather than a mirror image or another number. Read only.
     bool padsWithZero = false;
     bool samePadding = false;

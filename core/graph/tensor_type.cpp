@@ -16,14 +16,14 @@ struct DTypeFacts {
 
 // In the order of DType.
 constexpr std::array<DTypeFacts, 24> dtypeFacts{{
-    {"unknown", 0, Number::Other},   {"float32", 32, Number::Float},     {"float16", 16, Number::Float},
-    {"bfloat16", 16, Number::Float}, {"float64", 64, Number::Float},     {"float8_e4m3fn", 8, Number::Float},
+    {"unknown", 0, Number::Other},     {"float32", 32, Number::Float},   {"float16", 16, Number::Float},
+    {"bfloat16", 16, Number::Float},   {"float64", 64, Number::Float},   {"float8_e4m3fn", 8, Number::Float},
     {"float8_e5m2", 8, Number::Float}, {"int2", 2, Number::Signed},      {"int4", 4, Number::Signed},
-    {"int8", 8, Number::Signed},     {"int16", 16, Number::Signed},      {"int32", 32, Number::Signed},
-    {"int64", 64, Number::Signed},   {"uint4", 4, Number::Unsigned},     {"uint8", 8, Number::Unsigned},
-    {"uint16", 16, Number::Unsigned}, {"uint32", 32, Number::Unsigned},  {"uint64", 64, Number::Unsigned},
-    {"bool", 8, Number::Other},      {"complex64", 64, Number::Other},   {"complex128", 128, Number::Other},
-    {"string", 0, Number::Other},    {"resource", 0, Number::Other},     {"variant", 0, Number::Other},
+    {"int8", 8, Number::Signed},       {"int16", 16, Number::Signed},    {"int32", 32, Number::Signed},
+    {"int64", 64, Number::Signed},     {"uint4", 4, Number::Unsigned},   {"uint8", 8, Number::Unsigned},
+    {"uint16", 16, Number::Unsigned},  {"uint32", 32, Number::Unsigned}, {"uint64", 64, Number::Unsigned},
+    {"bool", 8, Number::Other},        {"complex64", 64, Number::Other}, {"complex128", 128, Number::Other},
+    {"string", 0, Number::Other},      {"resource", 0, Number::Other},   {"variant", 0, Number::Other},
 }};
 
 const DTypeFacts& factsOf(DType dtype)

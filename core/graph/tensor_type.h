@@ -9,8 +9,30 @@
 namespace graft {
 
 enum class DType : std::uint8_t {
-    Unknown, Float32, Float16, BFloat16, Float64, Float8E4M3, Float8E5M2, Int2, Int4, Int8, Int16, Int32, Int64,
-    UInt4, UInt8, UInt16, UInt32, UInt64, Bool, Complex64, Complex128, String, Resource, Variant,
+    Unknown,
+    Float32,
+    Float16,
+    BFloat16,
+    Float64,
+    Float8E4M3,
+    Float8E5M2,
+    Int2,
+    Int4,
+    Int8,
+    Int16,
+    Int32,
+    Int64,
+    UInt4,
+    UInt8,
+    UInt16,
+    UInt32,
+    UInt64,
+    Bool,
+    Complex64,
+    Complex128,
+    String,
+    Resource,
+    Variant,
 };
 
 std::string_view nameOf(DType dtype);

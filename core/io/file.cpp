@@ -33,7 +33,8 @@ Buffer readFile(const std::filesystem::path& path)
     const auto bytes = std::make_shared<const QByteArray>(file->readAll());
     if (file->error() != QFileDevice::NoError)
         failWith(*file);
-    return {bytes, {reinterpret_cast<const std::uint8_t*>(bytes->constData()), static_cast<std::size_t>(bytes->size())}};
+    return {bytes,
+            {reinterpret_cast<const std::uint8_t*>(bytes->constData()), static_cast<std::size_t>(bytes->size())}};
 }
 
 void writeFile(const std::filesystem::path& path, const std::vector<Buffer>& pieces, const std::stop_token& stop)

@@ -1,5 +1,5 @@
 graft_library(layout
-    SOURCES cuts.cpp engine.cpp plain_layers.cpp ranks.cpp solver.cpp stitcher.cpp stubs.cpp
+    SOURCES cuts.cpp detours.cpp engine.cpp plain_layers.cpp ranks.cpp solver.cpp stitcher.cpp stubs.cpp
     LINKS Graft::worker)
 target_precompile_headers(graft_layout PRIVATE ${GRAFT_STANDARD_HEADERS})
 

@@ -15,13 +15,16 @@ constexpr int smallestPiece = 16;
 class Profile {
 public:
     explicit Profile(const RankedDiagram& diagram)
-        : m_boxesBefore(static_cast<std::size_t>(std::ranges::max(diagram.ranks)) + 2), m_passing(m_boxesBefore.size()),
-          m_crossing(m_boxesBefore.size()), m_flavour(m_boxesBefore.size())
+        : m_boxesBefore(static_cast<std::size_t>(std::ranges::max(diagram.ranks)) + 2),
+          m_passing(m_boxesBefore.size()),
+          m_crossing(m_boxesBefore.size()),
+          m_flavour(m_boxesBefore.size())
     {
         const auto rankOf = [&](std::size_t box) { return static_cast<std::size_t>(diagram.ranks[box]); };
         for (std::size_t box = 0; box < diagram.boxes.size(); ++box) {
             ++m_boxesBefore[rankOf(box) + 1];
-            m_flavour[rankOf(box)] += static_cast<std::uint32_t>(diagram.boxes[box].width * 31 + diagram.boxes[box].height);
+            m_flavour[rankOf(box)] +=
+                static_cast<std::uint32_t>(diagram.boxes[box].width * 31 + diagram.boxes[box].height);
         }
         std::vector<std::size_t> netEnds;
         for (const RankedDiagram::Link& link : diagram.links) {

@@ -154,7 +154,8 @@ SegmentLayout runDot(const DotRequest& request)
     std::vector<Agedge_t*> edges;
     edges.reserve(segment.links.size());
     for (const auto& [from, to, weight] : segment.links)
-        edges.push_back(graph.addLink(nodes.at(from), nodes.at(to), segment.boxes[to].rank - segment.boxes[from].rank, weight));
+        edges.push_back(
+            graph.addLink(nodes.at(from), nodes.at(to), segment.boxes[to].rank - segment.boxes[from].rank, weight));
     tieToTop(graph, segment, nodes);
     graph.layOut();
 

@@ -37,8 +37,10 @@ SegmentLayout Solver::compute(const Segment& segment, const std::stop_token& sto
         return plainLayers(segment);
     for (const bool hurry : {false, true}) {
         try {
-            const Buffer reply = m_worker.call(MessageKind::Layout, wire::encode(DotRequest{segment, hurry}), timeLimit, stop);
+            const Buffer reply =
+                m_worker.call(MessageKind::Layout, wire::encode(DotRequest{segment, hurry}), timeLimit, stop);
             auto layout = wire::decode<SegmentLayout>(reply);
+            routeAroundBoxes(segment, layout);
             ++m_statistics.solved;
             return layout;
         } catch (const Error&) {

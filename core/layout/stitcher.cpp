@@ -76,7 +76,11 @@ struct Part {
 class Stitcher {
 public:
     Stitcher(const RankedDiagram& diagram, Solver& solver, const std::stop_token& stop)
-        : m_diagram(diagram), m_solver(solver), m_stop(stop), m_linksFrom(diagram.boxes.size()), m_local(diagram.boxes.size())
+        : m_diagram(diagram),
+          m_solver(solver),
+          m_stop(stop),
+          m_linksFrom(diagram.boxes.size()),
+          m_local(diagram.boxes.size())
     {
         for (std::size_t box = 0; box < diagram.boxes.size(); ++box) {
             const auto rank = static_cast<std::size_t>(diagram.ranks[box]);
@@ -229,8 +233,7 @@ private:
         }
         // About the proportions of a screen.
         const double widestShelf = std::max(narrowestShelf, std::sqrt(2 * area));
-        const double left = connected.empty() ? m_spine - std::min(total, widestShelf) / 2
-                                              : connected.high.x + partGap;
+        const double left = connected.empty() ? m_spine - std::min(total, widestShelf) / 2 : connected.high.x + partGap;
         Point corner{left, top};
         double bottom = corner.y;
         for (std::size_t index = 0; index < islands.size(); ++index) {

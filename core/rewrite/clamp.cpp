@@ -83,7 +83,8 @@ const ReluForm* reluWithBounds(const Bounds& bounds, const Value& tensor)
     };
     const ReluForm* best = nullptr;
     for (const ReluForm& relu : relus) {
-        if (storedBounds(relu.bounds, tensor) == storedBounds(bounds, tensor) && (!best || farness(relu) < farness(*best)))
+        if (storedBounds(relu.bounds, tensor) == storedBounds(bounds, tensor) &&
+            (!best || farness(relu) < farness(*best)))
             best = &relu;
     }
     return best;

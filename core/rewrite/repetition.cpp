@@ -61,7 +61,8 @@ std::optional<Repetition> packWithItself(const Graph& graph, const Op& op, Value
     const ValueId input = op.operands.front();
     const std::int64_t axis = op.params.axes.front();
     if (std::ranges::count(op.operands, input) != std::ssize(op.operands) || !graph.type(input).ranked ||
-        graph.type(result).rank() != graph.type(input).rank() + 1 || !sameEncoding(graph.value(input), graph.value(result)))
+        graph.type(result).rank() != graph.type(input).rank() + 1 ||
+        !sameEncoding(graph.value(input), graph.value(result)))
         return std::nullopt;
     Repetition repetition{input, graph.shape(input), std::vector<bool>(graph.type(result).rank())};
     repetition.shape.insert(repetition.shape.begin() + axis, std::ssize(op.operands));

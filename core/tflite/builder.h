@@ -18,7 +18,8 @@ public:
     void setScope(std::string scope) { m_scope = std::move(scope); }
 
     ValueId tensor(Value value);
-    ValueId input(Shape shape, DType dtype = DType::Float32, Quantization quantization = {}, std::string name = "input");
+    ValueId input(Shape shape, DType dtype = DType::Float32, Quantization quantization = {},
+                  std::string name = "input");
     ValueId floats(Shape shape, std::vector<float> numbers);
     ValueId scalar(float number) { return floats({}, {number}); }
     ValueId filled(const Shape& shape, float number);

@@ -9,10 +9,10 @@ namespace {
 
 // In the order of the schema's TensorType.
 constexpr std::array dtypes{
-    DType::Float32, DType::Float16,  DType::Int32,     DType::UInt8,      DType::Int64,      DType::String,
-    DType::Bool,    DType::Int16,    DType::Complex64, DType::Int8,       DType::Float64,    DType::Complex128,
-    DType::UInt64,  DType::Resource, DType::Variant,   DType::UInt32,     DType::UInt16,     DType::Int4,
-    DType::BFloat16, DType::Int2,    DType::UInt4,     DType::Float8E4M3, DType::Float8E5M2,
+    DType::Float32,  DType::Float16,  DType::Int32,     DType::UInt8,      DType::Int64,      DType::String,
+    DType::Bool,     DType::Int16,    DType::Complex64, DType::Int8,       DType::Float64,    DType::Complex128,
+    DType::UInt64,   DType::Resource, DType::Variant,   DType::UInt32,     DType::UInt16,     DType::Int4,
+    DType::BFloat16, DType::Int2,     DType::UInt4,     DType::Float8E4M3, DType::Float8E5M2,
 };
 
 /// Short entries of plain text, such as a version, read better as what they are.

@@ -16,7 +16,10 @@ bool hasBias(Kind kind)
 class ParamReader {
 public:
     ParamReader(const Graph& graph, const Node& node, Op& op)
-        : m_graph(graph), m_node(node), m_params(op.params), m_input(graph.type(op.operands.front())),
+        : m_graph(graph),
+          m_node(node),
+          m_params(op.params),
+          m_input(graph.type(op.operands.front())),
           m_output(graph.type(node.outputs.front()))
     {
     }
@@ -61,7 +64,8 @@ public:
         case Kind::DepthwiseConv:
             m_params.samePadding = attributes.integer("padding") == 0;
             m_params.strides = {attributes.integer("stride_h"), attributes.integer("stride_w")};
-            m_params.dilations = {attributes.integer("dilation_h_factor", 1), attributes.integer("dilation_w_factor", 1)};
+            m_params.dilations = {attributes.integer("dilation_h_factor", 1),
+                                  attributes.integer("dilation_w_factor", 1)};
             return std::ranges::min(m_params.strides) > 0 && std::ranges::min(m_params.dilations) > 0;
         case Kind::FullyConnected:
             m_params.keepDims = attributes.integer("keep_num_dims") != 0;
@@ -179,7 +183,11 @@ private:
     bool readReduction()
     {
         m_params.keepDims = m_node.attributes.integer("keep_dims") != 0;
-        m_params.accumulates = m_node.op == "SUM" || m_node.op == "MEAN" || m_node.op == "REDUCE_PROD";
+        for (const auto& [name, reduction] : {std::pair("SUM", Reduction::Sum), std::pair("MEAN", Reduction::Mean),
+                                              std::pair("REDUCE_PROD", Reduction::Product)}) {
+            if (m_node.op == name)
+                m_params.reduction = reduction;
+        }
         const bool valid = readInput(1, m_params.axes, std::nullopt) && normalizeAxes(m_input);
         sortUnique(m_params.axes);
         return valid;
@@ -205,7 +213,8 @@ std::vector<std::size_t> operandSlots(const Node& node, std::size_t variadicCoun
         return {1};
     if (contains(std::array{Add, Sub, Mul, Div, Minimum, Maximum, Prelu, Gather}, node.kind))
         return {0, 1};
-    std::vector<std::size_t> slots(contains(std::array{Pure, Elementwise, Pack, Concat}, node.kind) ? variadicCount : 1);
+    std::vector<std::size_t> slots(contains(std::array{Pure, Elementwise, Pack, Concat}, node.kind) ? variadicCount
+                                                                                                    : 1);
     std::iota(slots.begin(), slots.end(), 0);
     return slots;
 }

@@ -98,7 +98,8 @@ void checkWeights(const Value& value)
 
 class Reader {
 public:
-    explicit Reader(const Buffer& file) : m_file(file), m_end(verifiedSize(file)), m_root(*schema::GetModel(file.data()))
+    explicit Reader(const Buffer& file)
+        : m_file(file), m_end(verifiedSize(file)), m_root(*schema::GetModel(file.data()))
     {
     }
 
@@ -124,7 +125,8 @@ public:
                 m_model.warnings.push_back(fmt::format("Subgraph {} cannot be rewritten: {}.", index, *defect));
         }
         for (const std::string& field : m_extra->unknownFields)
-            m_model.warnings.push_back(fmt::format("The file has {}, which is newer than Graft; export would lose it.", field));
+            m_model.warnings.push_back(
+                fmt::format("The file has {}, which is newer than Graft; export would lose it.", field));
         m_model.native = m_extra;
         return std::move(m_model);
     }
@@ -158,13 +160,15 @@ private:
 
     Buffer bytesOf(const Vector<std::uint8_t>* vector) const
     {
-        return vector ? m_file.slice(static_cast<std::size_t>(vector->data() - m_file.data()), vector->size()) : Buffer();
+        return vector ? m_file.slice(static_cast<std::size_t>(vector->data() - m_file.data()), vector->size())
+                      : Buffer();
     }
 
     Buffer appendedBytes(std::uint64_t offset, std::uint64_t size)
     {
         if (offset > m_file.size() || size > m_file.size() - offset)
-            fail("the model is cut off: it has {} bytes, and needs {} more from byte {} on", m_file.size(), size, offset);
+            fail("the model is cut off: it has {} bytes, and needs {} more from byte {} on", m_file.size(), size,
+                 offset);
         m_end = std::max(m_end, offset + size);
         return m_file.slice(offset, size);
     }
@@ -261,11 +265,13 @@ private:
     {
         noteUnknown("Operator", &op);
         if (op.opcode_index() >= m_codes.size())
-            fail("operator {} uses operator code {}, but the model has only {}", position, op.opcode_index(), m_codes.size());
+            fail("operator {} uses operator code {}, but the model has only {}", position, op.opcode_index(),
+                 m_codes.size());
         const KnownCode& known = m_codes[op.opcode_index()];
         const std::string user = fmt::format("operator {} ({})", position, known.name);
         Node node{known.name, known.kind, tensorsAt(op.inputs(), values.size(), user, true),
-                  tensorsAt(op.outputs(), values.size(), user, true), tensorsAt(op.intermediates(), values.size(), user, true)};
+                  tensorsAt(op.outputs(), values.size(), user, true),
+                  tensorsAt(op.intermediates(), values.size(), user, true)};
 
         auto extra = std::make_shared<OperatorExtra>();
         extra->code = known.code;
@@ -355,16 +361,19 @@ private:
         auto extra = std::make_shared<SignatureExtra>();
         extra->hasKey = source.signature_key() != nullptr;
         extra->legacyTag = flatbuffers::GetString(source.deprecated_tag());
-        Signature signature{.key = flatbuffers::GetString(source.signature_key()), .graph = source.subgraph_index(),
+        Signature signature{.key = flatbuffers::GetString(source.signature_key()),
+                            .graph = source.subgraph_index(),
                             .native = std::move(extra)};
         const std::string user = fmt::format("the signature '{}'", signature.key);
         if (signature.graph >= m_model.graphs.size())
             fail("{} runs subgraph {}, but the model has only {}", user, signature.graph, m_model.graphs.size());
         Edit edit(m_model.graph(signature.graph));
-        for (auto [ports, maps] : {std::pair(&signature.inputs, source.inputs()), std::pair(&signature.outputs, source.outputs())}) {
+        for (auto [ports, maps] :
+             {std::pair(&signature.inputs, source.inputs()), std::pair(&signature.outputs, source.outputs())}) {
             for (const schema::TensorMap* map : tablesOf(maps)) {
                 noteUnknown("TensorMap", map);
-                ports->push_back({flatbuffers::GetString(map->name()), tensorAt(map->tensor_index(), edit.graph().valueLimit(), user)});
+                ports->push_back({flatbuffers::GetString(map->name()),
+                                  tensorAt(map->tensor_index(), edit.graph().valueLimit(), user)});
                 edit.pin(ports->back().value);
             }
         }
@@ -393,9 +402,10 @@ private:
             m_extra->externalBuffers.push_back(readWhole("ExternalBuffer", buffer));
         m_extra->trailer = Trailer(m_file, m_end);
         if (!m_badAxes.empty())
-            m_model.warnings.push_back(fmt::format("'{}' and {} more are quantized along an axis that they do not have. "
-                                                   "LiteRT refuses that; LiteRT for Microcontrollers does not.",
-                                                   m_badAxes.front(), m_badAxes.size() - 1));
+            m_model.warnings.push_back(
+                fmt::format("'{}' and {} more are quantized along an axis that they do not have. "
+                            "LiteRT refuses that; LiteRT for Microcontrollers does not.",
+                            m_badAxes.front(), m_badAxes.size() - 1));
     }
 
     struct KnownCode {

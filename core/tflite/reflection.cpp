@@ -267,7 +267,8 @@ std::uint32_t writeTable(FlatBufferBuilder& builder, TableType type, const Attri
             std::vector<flatbuffers::Offset<void>> records;
             for (const Attributes& record : std::get<Records>(*value))
                 records.emplace_back(writeTable(builder, *inner, record));
-            offset = field->type()->base_type() == reflection::Vector ? builder.CreateVector(records).o : records.at(0).o;
+            offset =
+                field->type()->base_type() == reflection::Vector ? builder.CreateVector(records).o : records.at(0).o;
         }
     }
 

@@ -34,7 +34,8 @@ Trailer::Trailer(const Buffer& file, std::size_t start) : m_bytes(file.slice(sta
     if (endRecord == text.npos) {
         if (text.substr(content).starts_with(fileMark))
             failDamaged();
-    } else if (endRecord >= zip64LocatorSize && text.substr(endRecord - zip64LocatorSize).starts_with(zip64LocatorMark)) {
+    } else if (endRecord >= zip64LocatorSize &&
+               text.substr(endRecord - zip64LocatorSize).starts_with(zip64LocatorMark)) {
         m_isZip64 = true;
     } else {
         readDirectory(endRecord);
@@ -61,7 +62,8 @@ void Trailer::readDirectory(std::size_t endRecord)
         m_pointers.push_back({entry + 42, target});
         const std::size_t nameSize = m_bytes.load<std::uint16_t>(entry + 28);
         m_names.emplace_back(text.substr(entry + entrySize, nameSize));
-        entry += entrySize + nameSize + m_bytes.load<std::uint16_t>(entry + 30) + m_bytes.load<std::uint16_t>(entry + 32);
+        entry +=
+            entrySize + nameSize + m_bytes.load<std::uint16_t>(entry + 30) + m_bytes.load<std::uint16_t>(entry + 32);
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/graph/error.h"
 #include "core/tflite/extras.h"
+#include "core/tflite/versions.h"
 
 #include <fmt/format.h>
 #include <model_generated.h>
@@ -42,7 +43,9 @@ class Writer {
 public:
     /// `appendAt` is where data after the FlatBuffer will start.
     Writer(const Model& model, std::size_t appendAt)
-        : m_model(model), m_extra(extraOr<ModelExtra>(model.native.get())), m_appendEnd(appendAt),
+        : m_model(model),
+          m_extra(extraOr<ModelExtra>(model.native.get())),
+          m_appendEnd(appendAt),
           m_isTooLarge(sizeOf(model).weightBytes > mostInlineBytes)
     {
     }
@@ -72,8 +75,9 @@ public:
         const auto unnamedList = list(unnamed);
         const auto metadataList = list(metadata);
         const auto signatureList = list(signatures);
-        schema::FinishModelBuffer(m_builder, schema::CreateModel(m_builder, m_extra.version, codes, graphs, description, buffers,
-                                                                 unnamedList, metadataList, signatureList, groups, externals));
+        schema::FinishModelBuffer(m_builder,
+                                  schema::CreateModel(m_builder, m_extra.version, codes, graphs, description, buffers,
+                                                      unnamedList, metadataList, signatureList, groups, externals));
         const auto owner = std::make_shared<const flatbuffers::DetachedBuffer>(m_builder.Release());
         m_written.pieces.insert(m_written.pieces.begin(), Buffer(owner, {owner->data(), owner->size()}));
         return std::move(m_written);
@@ -201,8 +205,9 @@ private:
             extra.sparsity ? writeTable(m_builder, tableType("SparsityParameters"), *extra.sparsity) : 0;
         const auto signature = shape(extra.shapeSignature);
         const auto variants = tables<schema::VariantSubType>("VariantSubType", extra.variants);
-        return schema::CreateTensor(m_builder, sizes, static_cast<schema::TensorType>(extra.type), buffer, name, quantization,
-                                    extra.isVariable, sparsity, signature, extra.hasRank, variants, extra.externalBuffer);
+        return schema::CreateTensor(m_builder, sizes, static_cast<schema::TensorType>(extra.type), buffer, name,
+                                    quantization, extra.isVariable, sparsity, signature, extra.hasRank, variants,
+                                    extra.externalBuffer);
     }
 
     Offset<schema::Operator> writeOperator(const Node& node)
@@ -220,11 +225,11 @@ private:
         const auto custom = isAppended ? 0 : inlineBytes(extra.customOptions);
         const auto mutating = list(extra.mutatingInputs);
         const auto intermediates = list(tensorIndices(node.intermediates));
-        return schema::CreateOperator(m_builder, code, inputs, outputs, static_cast<schema::BuiltinOptions>(extra.optionsTag),
-                                      options, custom, static_cast<schema::CustomOptionsFormat>(extra.customOptionsFormat),
-                                      mutating, intermediates, isAppended ? appendBytes(extra.customOptions) : 0,
-                                      isAppended ? extra.customOptions.size() : 0,
-                                      static_cast<schema::BuiltinOptions2>(extra.options2Tag), options2, extra.debugMetadata);
+        return schema::CreateOperator(
+            m_builder, code, inputs, outputs, static_cast<schema::BuiltinOptions>(extra.optionsTag), options, custom,
+            static_cast<schema::CustomOptionsFormat>(extra.customOptionsFormat), mutating, intermediates,
+            isAppended ? appendBytes(extra.customOptions) : 0, isAppended ? extra.customOptions.size() : 0,
+            static_cast<schema::BuiltinOptions2>(extra.options2Tag), options2, extra.debugMetadata);
     }
 
     Offset<schema::SubGraph> writeGraph(const Graph& graph)
@@ -268,7 +273,22 @@ private:
         const auto& extra = extraOr<SignatureExtra>(signature.native.get());
         const auto key = extra.hasKey ? m_builder.CreateString(signature.key) : text(signature.key);
         const auto tag = text(extra.legacyTag);
-        return schema::CreateSignatureDef(m_builder, inputs, outputs, key, tag, static_cast<std::uint32_t>(signature.graph));
+        return schema::CreateSignatureDef(m_builder, inputs, outputs, key, tag,
+                                          static_cast<std::uint32_t>(signature.graph));
+    }
+
+    Buffer runtimeVersion(const Buffer& stated)
+    {
+        constexpr std::size_t fieldSize = 16;
+        const std::string_view was = stated.text().substr(0, stated.text().find('\0'));
+        auto needed = was.empty() ? std::nullopt : newerRuntimeNeeded(m_model, was);
+        if (!needed)
+            return stated;
+        m_written.warnings.push_back(
+            fmt::format("The model now needs runtime {} or newer; it needed {}.", *needed, was));
+        needed->resize(fieldSize);
+        // Buffers are told apart by address, so this one must outlive the table of them.
+        return m_runtimeVersion = Buffer::ofText(*needed);
     }
 
     std::vector<Offset<schema::Metadata>> writeMetadata()
@@ -277,11 +297,12 @@ private:
         std::vector<Offset<schema::Metadata>> entries;
         for (const auto& [name, data] : m_extra.metadata) {
             if (isEdited && dependsOnPositions(name)) {
-                m_written.warnings.push_back(
-                    fmt::format("The metadata '{}' was left out: it plans the graph as it was before the rewrites.", name));
+                m_written.warnings.push_back(fmt::format(
+                    "The metadata '{}' was left out: it plans the graph as it was before the rewrites.", name));
                 continue;
             }
-            const std::uint32_t buffer = bufferIndex(data, false);
+            const std::uint32_t buffer =
+                bufferIndex(isEdited && name == "min_runtime_version" ? runtimeVersion(data) : data, false);
             entries.push_back(schema::CreateMetadata(m_builder, m_builder.CreateString(name), buffer));
         }
         return entries;
@@ -293,6 +314,7 @@ private:
     bool m_isTooLarge;
     FlatBufferBuilder m_builder;
     Written m_written;
+    Buffer m_runtimeVersion;
     std::vector<Offset<schema::Buffer>> m_buffers;
     std::map<std::pair<const std::uint8_t*, std::size_t>, std::uint32_t> m_bufferIndices;
     std::vector<Offset<schema::OperatorCode>> m_codes;
@@ -326,7 +348,8 @@ Written write(const Model& model)
 {
     const auto& extra = extraOr<ModelExtra>(model.native.get());
     if (!extra.unknownFields.empty())
-        fail("it has {}, which is newer than this version of Graft and would be lost", fmt::join(extra.unknownFields, " and "));
+        fail("it has {}, which is newer than this version of Graft and would be lost",
+             fmt::join(extra.unknownFields, " and "));
 
     Written written = Writer(model, dataAlignment).write();
     // Appended data starts where the FlatBuffer ends, and that does not depend on the offsets in it.

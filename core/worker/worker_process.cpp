@@ -29,7 +29,8 @@ Buffer WorkerProcess::call(MessageKind kind, std::string_view request, std::chro
 {
     throwIfCancelled(stop);
     // One that died while idle says nothing about this request.
-    if (siginfo_t info{}; m_process != 0 && waitid(P_PID, m_process, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid != 0)
+    if (siginfo_t info{};
+        m_process != 0 && waitid(P_PID, m_process, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid != 0)
         end();
     if (m_process == 0)
         start();

@@ -29,7 +29,8 @@ public:
     WorkerProcess& operator=(const WorkerProcess&) = delete;
 
     /// Throws `Error` with the worker's own message, `WorkerLost` or `Cancelled`.
-    Buffer call(MessageKind kind, std::string_view request, std::chrono::milliseconds limit, const std::stop_token& stop);
+    Buffer call(MessageKind kind, std::string_view request, std::chrono::milliseconds limit,
+                const std::stop_token& stop);
 
     /// Zero while none is running. Any thread may ask.
     pid_t processId() const { return m_process; }

@@ -105,9 +105,10 @@ private:
                 continue;
             }
             const ValueId stored = storedWeights(m_graph, id);
-            const QString text = stored == noValue ? shown(shapeText(m_graph.shape(id))) : constantSummary(m_graph, id, stored);
-            rows.push_back({shown(inputRole(m_graph, node, slot)), m_rulers.row.elided(text, widestText, Qt::ElideRight), 0,
-                            stored == noValue ? id : stored});
+            const QString text =
+                stored == noValue ? shown(shapeText(m_graph.shape(id))) : constantSummary(m_graph, id, stored);
+            rows.push_back({shown(inputRole(m_graph, node, slot)),
+                            m_rulers.row.elided(text, widestText, Qt::ElideRight), 0, stored == noValue ? id : stored});
         }
         if (hidden > 0)
             rows.back() = {QString("%1 more").arg(hidden + 1)};

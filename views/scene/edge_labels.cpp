@@ -64,7 +64,8 @@ private:
     bool isCovered(const QRectF& rect) const
     {
         const auto stubs = m_scene.stubIndex.within(rect);
-        return !m_scene.boxIndex.within(rect).empty() || !m_scene.labelIndex.within(rect.adjusted(-4, 0, 4, 0)).empty() ||
+        return !m_scene.boxIndex.within(rect).empty() ||
+               !m_scene.labelIndex.within(rect.adjusted(-4, 0, 4, 0)).empty() ||
                std::ranges::any_of(stubs, [&](std::size_t stub) { return m_scene.stubs[stub].rect.intersects(rect); });
     }
 

@@ -14,7 +14,8 @@ QColor Mark::color(const Theme& theme) const
 
 QString Mark::tag() const
 {
-    return rule ? shown(rule->name) : std::array{"− removed", "+ added", "≠ changed"}.at(static_cast<std::size_t>(change));
+    return rule ? shown(rule->name)
+                : std::array{"− removed", "+ added", "≠ changed"}.at(static_cast<std::size_t>(change));
 }
 
 Marks matchMarks(const Scene& scene, std::size_t graph, const Findings& findings, const Site* chosen)

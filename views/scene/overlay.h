@@ -25,7 +25,8 @@ struct Mark {
 using Marks = std::unordered_map<std::size_t, std::vector<Mark>>;
 
 Marks matchMarks(const Scene& scene, std::size_t graph, const Findings& findings, const Site* chosen = nullptr);
-Marks changeMarks(const Scene& scene, std::size_t graph, const std::vector<NodeChange>& changes, NodeId chosen = noNode);
+Marks changeMarks(const Scene& scene, std::size_t graph, const std::vector<NodeChange>& changes,
+                  NodeId chosen = noNode);
 
 /// All that is painted over a scene.
 struct Overlay {

@@ -88,7 +88,8 @@ private:
 
     void writeCentered(const QString& text, const QRectF& rect, const QFont& font, const QColor& color)
     {
-        write(text, rect.center().x() - QFontMetricsF(font).horizontalAdvance(text) / 2, rect.center().y(), font, color);
+        write(text, rect.center().x() - QFontMetricsF(font).horizontalAdvance(text) / 2, rect.center().y(), font,
+              color);
     }
 
     void shape(const QRectF& rect, double radius, const QBrush& brush, const QPen& pen = Qt::NoPen)
@@ -127,7 +128,8 @@ private:
     void paintStub(const SceneStub& stub)
     {
         paintWire(stub.path, m_theme.edge, 1.1, Qt::DashLine);
-        shape(stub.rect, stub.rect.height() / 2, m_theme.canvas, QPen(m_theme.edge, m_zoom < smallestForRows ? 0 : 1, Qt::DashLine));
+        shape(stub.rect, stub.rect.height() / 2, m_theme.canvas,
+              QPen(m_theme.edge, m_zoom < smallestForRows ? 0 : 1, Qt::DashLine));
         if (m_zoom >= smallestForRows)
             writeCentered(stub.text, stub.rect, m_style.label, m_theme.muted);
     }
@@ -136,7 +138,8 @@ private:
     {
         shape(label.rect.adjusted(-2, 0, 2, 0), 3, withAlpha(m_theme.canvas, 215));
         const bool isSelected = label.value == m_overlay.selected.value;
-        write(label.text, label.rect.left(), label.rect.center().y(), m_style.label, isSelected ? m_theme.accent : m_theme.muted);
+        write(label.text, label.rect.left(), label.rect.center().y(), m_style.label,
+              isSelected ? m_theme.accent : m_theme.muted);
     }
 
     void paintEmphasis(const Target& target, const QColor& color)
@@ -220,12 +223,14 @@ private:
         QFont font = m_style.title;
         const auto& marks = marksOf(index);
         font.setStrikeOut(!marks.empty() && !marks.front().rule && marks.front().change == ChangeKind::Removed);
-        write(box.title, header.center().x() - box.titleWidth / 2, header.center().y(), font, isOp ? Qt::white : m_theme.text);
+        write(box.title, header.center().x() - box.titleWidth / 2, header.center().y(), font,
+              isOp ? Qt::white : m_theme.text);
     }
 
     void paintCard(const SceneBox& box, const QRectF& header)
     {
-        shape(grown(box.rect, -0.5), SceneStyle::radius, m_theme.card, QPen(withAlpha(familyColor(box.family), 150), 1));
+        shape(grown(box.rect, -0.5), SceneStyle::radius, m_theme.card,
+              QPen(withAlpha(familyColor(box.family), 150), 1));
         m_painter.fillPath(capOf(header, true), familyColor(box.family));
         const QRectF strip(box.rect.left(), box.rect.bottom() - SceneStyle::activationHeight, box.rect.width(),
                            SceneStyle::activationHeight);

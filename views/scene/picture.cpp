@@ -26,7 +26,10 @@ struct Subject {
     const Theme& theme;
 
     /// Leaves room for the tags left of the boxes.
-    QRectF area() const { return scene.bounds.adjusted(overlay.marks.empty() ? -24 : -140, -32, 24, 24).toAlignedRect(); }
+    QRectF area() const
+    {
+        return scene.bounds.adjusted(overlay.marks.empty() ? -24 : -140, -32, 24, 24).toAlignedRect();
+    }
     double longestSide() const { return std::max(area().width(), area().height()); }
 
     void paint(QPaintDevice& device, double scale, double detail) const
@@ -66,7 +69,8 @@ void paintPdf(const Subject& subject, QIODevice& output)
 double paintPng(const Subject& subject, QIODevice& output)
 {
     const QSizeF size = subject.area().size();
-    const double scale = std::min({2.0, longestImageSide / subject.longestSide(), std::sqrt(mostPixels / (size.width() * size.height()))});
+    const double scale = std::min(
+        {2.0, longestImageSide / subject.longestSide(), std::sqrt(mostPixels / (size.width() * size.height()))});
     QImage image((size * scale).toSize().expandedTo({1, 1}), QImage::Format_RGB32);
     image.fill(subject.theme.canvas);
     subject.paint(image, scale, scale);
@@ -82,7 +86,8 @@ void savePainted(const std::filesystem::path& path, const std::stop_token& stop,
         QBuffer output;
         output.open(QIODevice::WriteOnly);
         paint(output);
-        writeFile(path, {Buffer::ofText({output.data().constData(), static_cast<std::size_t>(output.data().size())})}, stop);
+        writeFile(path, {Buffer::ofText({output.data().constData(), static_cast<std::size_t>(output.data().size())})},
+                  stop);
     } catch (const Error& error) {
         fail("Cannot write {}: {}.", path.string(), error.what());
     }
@@ -112,7 +117,8 @@ std::optional<std::string> savePicture(const Scene& scene, const Overlay& overla
     });
     if (scale >= 0.75)
         return std::nullopt;
-    return fmt::format("The graph is too large for a PNG, so it was drawn at {:.0f}%. SVG and PDF keep every detail.", 100 * scale);
+    return fmt::format("The graph is too large for a PNG, so it was drawn at {:.0f}%. SVG and PDF keep every detail.",
+                       100 * scale);
 }
 
 void savePng(const QImage& image, const std::filesystem::path& path)

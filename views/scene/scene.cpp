@@ -41,7 +41,8 @@ std::size_t Scene::boxOf(const Target& target) const
 
 std::size_t Scene::counterpart(const SceneBox& other) const
 {
-    const std::size_t box = other.role == SceneBox::Role::Op ? boxOf(other.target.node) : endBox(*this, other.role, other.target.value);
+    const std::size_t box =
+        other.role == SceneBox::Role::Op ? boxOf(other.target.node) : endBox(*this, other.role, other.target.value);
     return box != noBox && boxes[box].target == other.target ? box : noBox;
 }
 
@@ -49,7 +50,8 @@ Target Scene::targetAt(const QPointF& point, double tolerance) const
 {
     if (const auto found = boxIndex.within(around(point, 0.5)); !found.empty()) {
         const SceneBox& box = boxes[found.front()];
-        const double row = (point.y() - box.rect.top() - SceneStyle::headerHeight - SceneStyle::rowsMargin) / SceneStyle::rowHeight;
+        const double row =
+            (point.y() - box.rect.top() - SceneStyle::headerHeight - SceneStyle::rowsMargin) / SceneStyle::rowHeight;
         // A row's label belongs to the op, and its text to the constant.
         if (row >= 0 && row < static_cast<double>(box.rows.size())) {
             const SceneBox::Row& hit = box.rows[static_cast<std::size_t>(row)];
@@ -61,7 +63,9 @@ Target Scene::targetAt(const QPointF& point, double tolerance) const
     if (const auto stubbed = stubEdgesAt(point); !stubbed.empty())
         return stubbed.size() == 1 || edges[stubbed.front()].value == edges[stubbed.back()].value
                    ? Target{.value = edges[stubbed.front()].value}
-                   : boxes[edges[stubbed.front()].to == edges[stubbed.back()].to ? edges[stubbed.front()].to : edges[stubbed.front()].from].target;
+                   : boxes[edges[stubbed.front()].to == edges[stubbed.back()].to ? edges[stubbed.front()].to
+                                                                                 : edges[stubbed.front()].from]
+                         .target;
     if (const auto found = labelIndex.within(around(point, 0.5)); !found.empty())
         return {.value = labels[found.front()].value};
     QPainterPathStroker stroker;

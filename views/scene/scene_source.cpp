@@ -84,8 +84,8 @@ layout::Diagram diagramOf(const Scene& scene)
     return diagram;
 }
 
-std::shared_ptr<const Scene> SceneSource::sceneOf(const std::shared_ptr<const Graph>& graph, layout::LongEdges longEdges,
-                                                  const std::stop_token& stop)
+std::shared_ptr<const Scene> SceneSource::sceneOf(const std::shared_ptr<const Graph>& graph,
+                                                  layout::LongEdges longEdges, const std::stop_token& stop)
 {
     const std::scoped_lock lock(m_mutex);
     for (const Recent& recent : m_recent) {
@@ -101,7 +101,8 @@ std::shared_ptr<const Scene> SceneSource::sceneOf(const std::shared_ptr<const Gr
     return scene;
 }
 
-std::shared_ptr<const Scene> SceneSource::sketchOf(const std::shared_ptr<const Graph>& region, const std::stop_token& stop)
+std::shared_ptr<const Scene> SceneSource::sketchOf(const std::shared_ptr<const Graph>& region,
+                                                   const std::stop_token& stop)
 {
     const std::scoped_lock lock(m_mutex);
     auto scene = std::make_shared<Scene>(unplacedScene(region, m_rulers, false));

@@ -16,7 +16,7 @@ public:
     std::shared_ptr<const Scene> sceneOf(const std::shared_ptr<const Graph>& graph, layout::LongEdges longEdges,
                                          const std::stop_token& stop = {});
 
-/// A few ops with no boxes for their inputs and outputs. It is not remembered.
+    /// A few ops with no boxes for their inputs and outputs. It is not remembered.
     std::shared_ptr<const Scene> sketchOf(const std::shared_ptr<const Graph>& region, const std::stop_token& stop);
 
 private:

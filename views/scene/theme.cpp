@@ -19,19 +19,41 @@ QFont unhinted(int pixels, QFont::Weight weight)
 
 const Theme& Theme::light()
 {
-    static const Theme theme{.isDark = false, .canvas = 0xf5f6f8, .panel = 0xffffff, .card = 0xffffff, .border = 0xd9dde4,
-                             .hover = 0xf0f2f6, .selection = 0xdfe9fd, .text = 0x1c2128, .muted = 0x616b7c,
-                             .faint = 0xaab1bd, .accent = 0x2563eb, .edge = 0x7d8798, .removed = 0xd1342f,
-                             .added = 0x15883e, .changed = 0xb26a00};
+    static const Theme theme{.isDark = false,
+                             .canvas = 0xf5f6f8,
+                             .panel = 0xffffff,
+                             .card = 0xffffff,
+                             .border = 0xd9dde4,
+                             .hover = 0xf0f2f6,
+                             .selection = 0xdfe9fd,
+                             .text = 0x1c2128,
+                             .muted = 0x616b7c,
+                             .faint = 0xaab1bd,
+                             .accent = 0x2563eb,
+                             .edge = 0x7d8798,
+                             .removed = 0xd1342f,
+                             .added = 0x15883e,
+                             .changed = 0xb26a00};
     return theme;
 }
 
 const Theme& Theme::dark()
 {
-    static const Theme theme{.isDark = true, .canvas = 0x15171c, .panel = 0x1d2027, .card = 0x272b34, .border = 0x363b46,
-                             .hover = 0x282c36, .selection = 0x28395c, .text = 0xe4e7ec, .muted = 0x9aa3b2,
-                             .faint = 0x5a6270, .accent = 0x6ea0ff, .edge = 0x737d8e, .removed = 0xff7a72,
-                             .added = 0x4fcf7f, .changed = 0xf0b33e};
+    static const Theme theme{.isDark = true,
+                             .canvas = 0x15171c,
+                             .panel = 0x1d2027,
+                             .card = 0x272b34,
+                             .border = 0x363b46,
+                             .hover = 0x282c36,
+                             .selection = 0x28395c,
+                             .text = 0xe4e7ec,
+                             .muted = 0x9aa3b2,
+                             .faint = 0x5a6270,
+                             .accent = 0x6ea0ff,
+                             .edge = 0x737d8e,
+                             .removed = 0xff7a72,
+                             .added = 0x4fcf7f,
+                             .changed = 0xf0b33e};
     return theme;
 }
 
@@ -72,7 +94,9 @@ QFont interfaceFont(int pixels, QFont::Weight weight)
 }
 
 SceneStyle::SceneStyle()
-    : title(unhinted(12, QFont::DemiBold)), row(unhinted(11, QFont::Normal)), label(unhinted(10, QFont::Normal)),
+    : title(unhinted(12, QFont::DemiBold)),
+      row(unhinted(11, QFont::Normal)),
+      label(unhinted(10, QFont::Normal)),
       tag(unhinted(10, QFont::DemiBold))
 {
 }

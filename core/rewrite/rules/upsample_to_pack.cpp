@@ -55,8 +55,9 @@ Outcome match(const Graph& graph, NodeId id)
     if (dynamicCount(kept) > 1)
         return Declined{"the RESHAPE would need more than one dynamic dimension"};
     const ValueId result = graph.output(id);
-    return Match{{id}, fmt::format("MUL by ones → PACK {}", shapeText(copies)),
-                 [=, found = *repetition](Edit& edit) { packCopies(edit, found, kept, result); }};
+    return Match{{id}, fmt::format("MUL by ones → PACK {}", shapeText(copies)), [=, found = *repetition](Edit& edit) {
+                     packCopies(edit, found, kept, result);
+                 }};
 }
 
 } // namespace

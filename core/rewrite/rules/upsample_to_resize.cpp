@@ -86,7 +86,8 @@ std::optional<Shape> impliedImage(const Shape& result, const std::vector<Run>& r
     }
     for (const std::int64_t rows : factors) {
         for (const std::int64_t columns : factors) {
-            if (Shape image{result[0], result[1] / rows, result[2] / columns, result[3]}; enlargesTo(image, result, runs))
+            if (Shape image{result[0], result[1] / rows, result[2] / columns, result[3]};
+                enlargesTo(image, result, runs))
                 return image;
         }
     }
@@ -108,14 +109,16 @@ void resize(Edit& edit, ValueId source, const Shape& image, const ReluForm* relu
     if (relu)
         source = edit.add({relu->kind, {source}}, image, "activated");
     const bool useCenters = !cornersAreExact(image[1], target[1]) || !cornersAreExact(image[2], target[2]);
-    edit.redefine(result, {Kind::ResizeNearest, {source}, {.sizes = {target[1], target[2]}, .halfPixelCenters = useCenters}});
+    edit.redefine(result,
+                  {Kind::ResizeNearest, {source}, {.sizes = {target[1], target[2]}, .halfPixelCenters = useCenters}});
 }
 
 Outcome match(const Graph& graph, NodeId id)
 {
     const auto reshape = graph.op(id);
     const ValueId result = reshape ? graph.output(id) : noValue;
-    auto chain = reshape && graph.type(result).rank() == 4 ? chainEndingAt(graph, reshape->operands.front()) : std::nullopt;
+    auto chain =
+        reshape && graph.type(result).rank() == 4 ? chainEndingAt(graph, reshape->operands.front()) : std::nullopt;
     if (!chain)
         return NoMatch{};
     const Repetition& whole = chain->whole;
@@ -133,7 +136,8 @@ Outcome match(const Graph& graph, NodeId id)
     std::vector<NodeId> nodes = chain->nodes;
     ValueId source = whole.input;
     auto removed = std::ssize(nodes) + 1;
-    if (const auto spread = graph.producerOp(source, Kind::Reshape); spread && !enlargesTo(graph.shape(source), target, runs)) {
+    if (const auto spread = graph.producerOp(source, Kind::Reshape);
+        spread && !enlargesTo(graph.shape(source), target, runs)) {
         removed += graph.soleReader(source) != noNode ? 1 : 0;
         nodes.push_back(graph.producer(source));
         source = spread->operands.front();
@@ -151,7 +155,8 @@ Outcome match(const Graph& graph, NodeId id)
 
     nodes.push_back(id);
     return Match{nodes,
-                 fmt::format("{} → RESIZE {}×{}", graph.node(nodes.front()).op, target[1] / (*image)[1], target[2] / (*image)[2]),
+                 fmt::format("{} → RESIZE {}×{}", graph.node(nodes.front()).op, target[1] / (*image)[1],
+                             target[2] / (*image)[2]),
                  [=, shape = *image, relu = whole.relu](Edit& edit) { resize(edit, source, shape, relu, result); }};
 }
 

@@ -1,0 +1,38 @@
+find_package(Qt6 REQUIRED COMPONENTS Test)
+
+graft_library(test_support SOURCES support/generated_graphs.cpp support/raw_model.cpp support/support.cpp
+              LINKS Graft::io Graft::rewrite Graft::resources Qt6::Test)
+
+# Suites come in two kinds, so that those of the core link no widgets. Each kind shares one precompiled header.
+function(graft_suites kind)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SUITES;LINKS;HEADERS")
+    list(GET arg_SUITES 0 first)
+    cmake_path(GET first FILENAME first)
+    foreach(path IN LISTS arg_SUITES)
+        cmake_path(GET path FILENAME name)
+        add_executable(${name}_test ${path}_test.cpp)
+        target_link_libraries(${name}_test PRIVATE Graft::test_support ${arg_LINKS})
+        # Optimizing the suites themselves would only slow the build down.
+        target_compile_options(${name}_test PRIVATE -O0)
+        set_target_properties(${name}_test PROPERTIES AUTOMOC ON)
+        add_dependencies(${name}_test graft-worker)
+        if(name STREQUAL first)
+            target_precompile_headers(${name}_test PRIVATE ${GRAFT_STANDARD_HEADERS} <QTest> ${arg_HEADERS})
+        else()
+            target_precompile_headers(${name}_test REUSE_FROM ${first}_test)
+        endif()
+        add_test(NAME ${name} COMMAND ${name}_test)
+        set_tests_properties(${name} PROPERTIES LABELS ${kind} ENVIRONMENT QT_QPA_PLATFORM=offscreen TIMEOUT 600)
+    endforeach()
+endfunction()
+
+graft_suites(core
+    SUITES core/graph/graph core/tflite/tflite core/io/model_file core/layout/layout core/worker/worker
+           core/rewrite/driver core/rewrite/clamp_rules core/rewrite/upsample_rules app/cli
+    LINKS Graft::layout)
+graft_suites(window SUITES views/scene app/window LINKS Graft::window HEADERS ${GRAFT_WIDGET_HEADERS})
+add_dependencies(cli_test graft-cli graft)
+
+add_executable(graft-layout-benchmark benchmarks/layout_benchmark.cpp)
+target_link_libraries(graft-layout-benchmark PRIVATE Graft::scene Graft::test_support)
+add_dependencies(graft-layout-benchmark graft-worker)

@@ -1,0 +1,93 @@
+#include "core/io/model_file.h"
+#include "resources/sample.h"
+#include "tests/support/support.h"
+
+#include <QTemporaryDir>
+#include <QTest>
+
+#include <sys/resource.h>
+
+#include <csignal>
+
+using namespace graft;
+using namespace graft::test;
+
+class ModelFileTest : public QObject {
+    Q_OBJECT
+
+    QTemporaryDir m_folder;
+
+    std::filesystem::path path(const QString& name) const { return m_folder.filePath(name).toStdString(); }
+
+private Q_SLOTS:
+    void refusalsNameTheFileAndTheCause_data()
+    {
+        QTest::addColumn<QByteArray>("contents");
+        QTest::addColumn<QString>("cause");
+        QTest::newRow("empty") << QByteArray() << "is empty";
+        QTest::newRow("tiny") << QByteArray("\x1c") << "cut off";
+        QTest::newRow("half") << QByteArray::fromStdString(std::string(bytesOf(sampleModel()).text())).left(3000)
+                              << "cut off";
+        QTest::newRow("LFS") << QByteArray("version https://git-lfs.github.com/spec/v1\r\n") << "git lfs pull";
+        QTest::newRow("LFS with a mark") << QByteArray("\xef\xbb\xbfversion https://git-lfs.github.com/spec/v1\n")
+                                         << "LFS";
+        QTest::newRow("page") << QByteArray("\n\n<!DOCTYPE html>") << "web page";
+        QTest::newRow("archive") << QByteArray("PK\3\4 and so on") << "ZIP";
+        QTest::newRow("other") << QByteArray("something else entirely") << "not a .tflite model";
+    }
+
+    void refusalsNameTheFileAndTheCause()
+    {
+        QFETCH(const QByteArray, contents);
+        QFETCH(const QString, cause);
+        writeText(path("bad.tflite"), contents.toStdString());
+        const QString message = errorOf([&] { loadModel(path("bad.tflite")); });
+        VERIFY_CONTAINS(message, "bad.tflite");
+        VERIFY_CONTAINS(message, cause);
+    }
+
+    void whatIsNotAFileIsNamed()
+    {
+        VERIFY_CONTAINS(errorOf([&] { loadModel(path("missing.tflite")); }), "missing.tflite: No such file");
+        VERIFY_CONTAINS(errorOf([&] { loadModel(path(".")); }), "folder");
+        VERIFY_CONTAINS(errorOf([&] { saveModel(sampleModel(), path("out.onnx")); }), "must end in .tflite");
+    }
+
+    void aMappedModelCanReplaceItsOwnFile()
+    {
+        Builder b;
+        const Shape large{17 << 20};
+        saveModel(Model::of(b.finish({b.map("ADD", {b.input(large), b.filled(large, 3)})})), path("modèle.TFLITE"));
+        const Model mapped = loadModel(path("modèle.TFLITE"));
+        saveModel(mapped, path("modèle.TFLITE"));
+        QVERIFY(bytesOf(loadModel(path("modèle.TFLITE"))) == bytesOf(mapped));
+    }
+
+    void aFailedExportLeavesTheOldFile()
+    {
+        writeText(path("old.tflite"), "earlier");
+        std::stop_source stop;
+        stop.request_stop();
+        QVERIFY_THROWS_EXCEPTION(Cancelled, saveModel(sampleModel(), path("old.tflite"), stop.get_token()));
+
+        // A limit on the size of files stands in for a full disk.
+        rlimit limit{};
+        getrlimit(RLIMIT_FSIZE, &limit);
+        const rlimit small{100, limit.rlim_max};
+        std::signal(SIGXFSZ, SIG_IGN);
+        setrlimit(RLIMIT_FSIZE, &small);
+        Builder b;
+        const QString largeModel = errorOf([&] { saveModel(sampleModel(), path("old.tflite")); });
+        const QString smallModel =
+            errorOf([&] { saveModel(Model::of(b.finish({b.map("NEG", {b.input(image)})})), path("old.tflite")); });
+        setrlimit(RLIMIT_FSIZE, &limit);
+
+        VERIFY_CONTAINS(largeModel, "old.tflite");
+        VERIFY_CONTAINS(smallModel, "old.tflite");
+        QCOMPARE(readText(path("old.tflite")), "earlier");
+        QCOMPARE(QDir(m_folder.path()).entryList({"old*"}).size(), 1);
+    }
+};
+
+QTEST_GUILESS_MAIN(ModelFileTest)
+#include "model_file_test.moc"

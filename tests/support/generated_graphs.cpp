@@ -1,0 +1,105 @@
+#include "tests/support/generated_graphs.h"
+
+#include "core/tflite/builder.h"
+
+namespace graft::test {
+namespace {
+
+using tflite::Builder;
+
+class TransformerMaker {
+public:
+    explicit TransformerMaker(unsigned seed) : m_random(seed), m_isIrregular(seed != 0) {}
+
+    Graph make(int ops)
+    {
+        ValueId x = m_builder.input({1, 8, 8});
+        m_mask = m_builder.map("NEG", {m_builder.input({1, 8, 8}, DType::Float32, {}, "mask")});
+        while (std::ssize(m_builder.graph().order()) < ops) {
+            x = m_builder.map("ADD", {x, attention(normalized(x))});
+            x = m_builder.map("ADD", {x, feedForward(normalized(x))});
+        }
+        return m_builder.finish({x});
+    }
+
+private:
+    std::int64_t vary(std::int64_t usual, std::int64_t most)
+    {
+        return m_isIrregular ? 1 + static_cast<std::int64_t>(m_random() % static_cast<unsigned>(most)) : usual;
+    }
+
+    ValueId dense(ValueId x)
+    {
+        const ValueId weights = m_builder.filled({vary(8, 14), vary(8, 14)}, 1);
+        x = m_builder.op("FULLY_CONNECTED", {x, weights, m_builder.filled({8}, 0)}, m_builder.shape(x));
+        constexpr std::array extras{"TANH", "HARD_SWISH", "LOGISTIC", "ABS"};
+        for (std::int64_t count = vary(1, 3); count > 1; --count)
+            x = m_builder.map(extras.at(static_cast<std::size_t>(vary(1, 4) - 1)), {x});
+        return x;
+    }
+
+    ValueId normalized(ValueId x)
+    {
+        const ValueId mean = m_builder.reduce("MEAN", x, {2}, true);
+        const ValueId variance = m_builder.reduce("MEAN", m_builder.map("SQUARED_DIFFERENCE", {x, mean}), {2}, true);
+        const ValueId scale = m_builder.map("RSQRT", {m_builder.map("ADD", {variance, m_builder.scalar(1e-5F)})});
+        return m_builder.map("MUL", {m_builder.map("SUB", {x, mean}), scale});
+    }
+
+    ValueId attention(ValueId x)
+    {
+        const auto project = [&] { return m_builder.transpose(dense(x), {0, 2, 1}); };
+        std::vector<ValueId> heads;
+        for (std::int64_t count = vary(1, 3); count > 0; --count) {
+            const ValueId scores = m_builder.map("BATCH_MATMUL", {project(), project()});
+            const ValueId weights = m_builder.map("SOFTMAX", {m_builder.map("ADD", {scores, m_mask})});
+            heads.push_back(m_builder.map("BATCH_MATMUL", {weights, project()}));
+        }
+        return dense(heads.size() == 1 ? heads.front() : m_builder.map("ADD_N", heads));
+    }
+
+    ValueId feedForward(ValueId x)
+    {
+        const ValueId low = m_builder.map("MAXIMUM", {dense(x), m_builder.scalar(0)});
+        return dense(m_builder.map("MINIMUM", {low, m_builder.scalar(6)}));
+    }
+
+    Builder m_builder;
+    std::mt19937 m_random;
+    bool m_isIrregular;
+    ValueId m_mask = noValue;
+};
+
+} // namespace
+
+Graph transformer(int ops, unsigned seed)
+{
+    return TransformerMaker(seed).make(ops);
+}
+
+Graph uNet(int levels)
+{
+    Builder b;
+    const auto block = [&](ValueId x) { return b.map("RELU", {b.conv(b.map("RELU", {b.conv(x, {})}), {})}); };
+    std::vector<ValueId> skips{b.input({1, 8, 8, 4})};
+    for (int level = 0; level < levels; ++level)
+        skips.push_back(block(skips.back()));
+    ValueId x = block(skips.back());
+    for (; !skips.empty(); skips.pop_back())
+        x = block(b.concat({x, skips.back()}, 3));
+    return b.finish({x});
+}
+
+Graph fanOut(int branches)
+{
+    Builder b;
+    const ValueId source = b.map("TANH", {b.input({1, 8})});
+    std::vector<ValueId> ends;
+    for (int branch = 0; branch < branches; ++branch) {
+        const ValueId start = b.map("ABS", {source});
+        ends.push_back(b.map("MUL", {b.map("EXP", {start}), b.map("NEG", {b.map("SQRT", {start})})}));
+    }
+    return b.finish({b.map("SUB", {b.reduce("SUM", b.concat(ends, 0), {0}, true), b.map("NEG", {source})})});
+}
+
+} // namespace graft::test

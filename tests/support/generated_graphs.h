@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/graph/graph.h"
+
+/// Graphs with the structure of large real models. They are for drawing, and need not run.
+namespace graft::test {
+
+/// Attention layers that all read one mask, with a min/max pair in each. With a seed other than zero, the layers
+/// differ from each other in their heads, their extra ops and the sizes of their boxes.
+Graph transformer(int ops, unsigned seed = 0);
+
+/// An encoder and a decoder, joined by nested skip connections.
+Graph uNet(int levels);
+
+/// One tensor that feeds many alike branches, which then join.
+Graph fanOut(int branches);
+
+} // namespace graft::test

@@ -1,0 +1,125 @@
+#include "tests/support/support.h"
+
+#include "core/graph/validate.h"
+#include "core/io/file.h"
+#include "core/tflite/reader.h"
+#include "core/tflite/writer.h"
+
+#include <QStringList>
+
+namespace graft::test {
+namespace {
+
+void requireSameEnds(const Graph& before, const Graph& after)
+{
+    for (const auto ends : {&Graph::inputs, &Graph::outputs}) {
+        const auto isSame = [&](ValueId first, ValueId second) {
+            const Value& was = before.value(first);
+            const Value& is = after.value(second);
+            return was.name == is.name && was.type == is.type && sameEncoding(was, is);
+        };
+        if (!std::ranges::equal((before.*ends)(), (after.*ends)(), isSame))
+            fail("the interface changed");
+    }
+}
+
+} // namespace
+
+QString printed(const Graph& graph)
+{
+    return QString::fromStdString(print(graph));
+}
+
+Buffer bytesOf(const Model& model)
+{
+    return tflite::write(model).joined();
+}
+
+Model reloaded(const Model& model)
+{
+    return tflite::read(bytesOf(model));
+}
+
+QString rewritten(const Graph& graph, const QString& rules)
+{
+    RuleList list;
+    for (const QString& name : rules.split(',', Qt::SkipEmptyParts))
+        list.push_back(&ruleNamed(name.toStdString()));
+    const Rewrite rewrite =
+        applyRules(Model::of(graph), list.empty() ? defaultRules() : list, {.defaultOnly = list.empty()});
+    if (!rewrite.warnings.empty())
+        fail("{}", rewrite.warnings.front());
+
+    const Model again = reloaded(rewrite.result);
+    if (const auto defect = findDefect(again.graph(0)))
+        fail("{}", *defect);
+    if (print(again.graph(0)) != print(rewrite.result.graph(0)))
+        fail("the export differs:\n{}", print(again.graph(0)));
+    requireSameEnds(graph, again.graph(0));
+    return printed(again.graph(0));
+}
+
+QString declined(const Graph& graph, std::string_view rule)
+{
+    const Findings findings = findMatches(Model::of(graph), {&ruleNamed(rule)});
+    if (!findings.matches.empty())
+        fail("it matches: {}", findings.matches.front().match.summary);
+    QStringList reasons;
+    for (const NearMiss& nearMiss : findings.nearMisses)
+        reasons.append(QString::fromStdString(nearMiss.reason));
+    return reasons.join('\n');
+}
+
+ValueId storedConstant(Builder& b, const Shape& shape, DType dtype, std::int64_t stored, Quantization quantization)
+{
+    std::vector<std::uint8_t> bytes;
+    for (std::int64_t element = 0; element < elementCount(shape); ++element) {
+        for (int bit = 0; bit < bitWidth(dtype); bit += 8)
+            bytes.push_back(static_cast<std::uint8_t>(stored >> bit));
+    }
+    return b.tensor({.name = "stored",
+                     .type = {dtype, shape},
+                     .quantization = std::move(quantization),
+                     .data = Buffer::of(std::move(bytes))});
+}
+
+ValueId halfConstant(Builder& b, const Shape& shape, const std::vector<float>& numbers)
+{
+    std::vector<std::uint16_t> bits(numbers.size());
+    std::ranges::transform(numbers, bits.begin(), [](float number) { return toExactFloat16(number).value(); });
+    const ValueId stored =
+        b.tensor({.name = "half", .type = {DType::Float16, shape}, .data = Buffer::of(std::move(bits))});
+    return converted(b, "DEQUANTIZE", stored, DType::Float32);
+}
+
+ValueId converted(Builder& b, std::string_view op, ValueId x, DType dtype, Quantization quantization)
+{
+    return b.node(op, {x}, {{.type = {dtype, b.shape(x)}, .quantization = std::move(quantization)}}).front();
+}
+
+Quantization scaled(float scale, std::int64_t zeroPoint)
+{
+    return {{scale}, {zeroPoint}};
+}
+
+QString errorOf(const std::function<void()>& call)
+{
+    try {
+        call();
+    } catch (const Error& error) {
+        return error.what();
+    }
+    return {};
+}
+
+void writeText(const std::filesystem::path& path, std::string_view text)
+{
+    writeFile(path, {Buffer::ofText(text)});
+}
+
+std::string readText(const std::filesystem::path& path)
+{
+    return std::string(readFile(path).text());
+}
+
+} // namespace graft::test

@@ -1,0 +1,118 @@
+#pragma once
+
+#include "app/window/main_window.h"
+#include "views/canvas.h"
+
+#include <QAbstractButton>
+#include <QAction>
+#include <QFileDialog>
+#include <QLineEdit>
+#include <QTest>
+#include <QTreeWidget>
+
+namespace graft::test {
+
+/// The real main window, and the things that a user does to it.
+class WindowDriver {
+public:
+    WindowDriver()
+    {
+        window.show();
+        window.activateWindow();
+    }
+
+    template <typename Widget>
+    Widget& find(const QString& name = {})
+    {
+        const auto all = window.findChildren<Widget*>(name.isEmpty() ? QString() : name);
+        if (all.isEmpty())
+            fail("the window has no '{}'", name.toStdString());
+        return *all.back();
+    }
+
+    Document& document() { return window.document(); }
+    Canvas& canvas() { return find<Canvas>("Graph"); }
+
+    static void waitFor(const std::function<bool()>& condition)
+    {
+        if (!QTest::qWaitFor(condition, 120'000))
+            fail("the window never got there");
+    }
+
+    /// Waits for background work, and for the camera to come to rest.
+    void settle()
+    {
+        QCoreApplication::processEvents();
+        waitFor([&] {
+            return window.isIdle() && std::ranges::none_of(window.findChildren<Canvas*>(), &Canvas::isGliding);
+        });
+    }
+
+    void open(const QString& path)
+    {
+        window.files().open(path);
+        settle();
+    }
+
+    void trigger(const QString& action)
+    {
+        if (!find<QAction>(action).isEnabled())
+            fail("'{}' is disabled", action.toStdString());
+        find<QAction>(action).trigger();
+        settle();
+    }
+
+    template <typename Dialog>
+    Dialog& dialog()
+    {
+        waitFor([&] { return std::ranges::any_of(window.findChildren<Dialog*>(), &QWidget::isVisible); });
+        const auto all = window.findChildren<Dialog*>();
+        return **std::ranges::find_if(all, &QWidget::isVisible);
+    }
+
+    void chooseFile(const QString& path)
+    {
+        auto& chooser = dialog<QFileDialog>();
+        chooser.findChild<QLineEdit*>("fileNameEdit")->setText(path);
+        static_cast<QDialog&>(chooser).accept();
+        settle();
+    }
+
+    /// Returns the text of the message.
+    QString answer(QMessageBox::StandardButton button)
+    {
+        auto& box = dialog<QMessageBox>();
+        QString text = box.text();
+        box.button(button)->click();
+        settle();
+        return text;
+    }
+
+    void click(QAbstractItemView& list, const QModelIndex& index)
+    {
+        list.scrollTo(index);
+        QTest::mouseClick(list.viewport(), Qt::LeftButton, {}, list.visualRect(index).center());
+        settle();
+    }
+
+    /// The rows of a list, one a line, with their cells between bars.
+    QString rowsOf(const QString& list)
+    {
+        QString text;
+        for (QTreeWidgetItemIterator item(&find<QTreeWidget>(list)); *item; ++item) {
+            for (int column = 0; column < (*item)->columnCount(); ++column)
+                text += (*item)->text(column) + (column + 1 < (*item)->columnCount() ? "|" : "\n");
+        }
+        return text;
+    }
+
+    QString selectedTitle()
+    {
+        const std::size_t box = canvas().scene()->boxOf(canvas().overlay().selected);
+        return box == Scene::noBox ? QString() : canvas().scene()->boxes[box].title;
+    }
+
+    MainWindow window;
+};
+
+} // namespace graft::test
