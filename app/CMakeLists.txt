@@ -1,13 +1,14 @@
 add_executable(graft-worker worker/main.cpp)
-target_link_libraries(graft-worker PRIVATE Graft::dot Graft::worker)
+target_link_libraries(graft-worker PRIVATE Graft::dot Graft::litert Graft::worker)
 
-add_executable(graft-cli cli/main.cpp cli/inspect_commands.cpp cli/output.cpp cli/write_commands.cpp)
-target_link_libraries(graft-cli PRIVATE Graft::scene CLI11::CLI11)
+add_executable(graft-cli cli/main.cpp cli/inspect_commands.cpp cli/optimize_commands.cpp cli/output.cpp
+                         cli/write_commands.cpp)
+target_link_libraries(graft-cli PRIVATE Graft::runtime Graft::scene CLI11::CLI11)
 
 graft_library(window
-    SOURCES window/actions.cpp window/diff_presenter.cpp window/document.cpp window/file_commands.cpp
+    SOURCES window/actions.cpp window/checks.cpp window/diff_presenter.cpp window/document.cpp window/file_commands.cpp
             window/graph_presenter.cpp window/job_lane.cpp window/main_window.cpp window/progress_status.cpp
-    LINKS Graft::views)
+    LINKS Graft::runtime Graft::views)
 set_target_properties(graft_window PROPERTIES AUTOMOC ON)
 target_precompile_headers(graft_window PRIVATE ${GRAFT_STANDARD_HEADERS} ${GRAFT_WIDGET_HEADERS})
 

@@ -1,7 +1,8 @@
 find_package(Qt6 REQUIRED COMPONENTS Test)
 
-graft_library(test_support SOURCES support/generated_graphs.cpp support/raw_model.cpp support/support.cpp
-              LINKS Graft::io Graft::rewrite Graft::resources Qt6::Test)
+graft_library(test_support SOURCES support/generated_graphs.cpp support/random_graph.cpp support/raw_model.cpp
+                                   support/support.cpp
+              LINKS Graft::runtime Graft::resources Qt6::Test)
 
 # Suites come in two kinds, so that those of the core link no widgets. Each kind shares one precompiled header.
 function(graft_suites kind)
@@ -22,13 +23,16 @@ function(graft_suites kind)
             target_precompile_headers(${name}_test REUSE_FROM ${first}_test)
         endif()
         add_test(NAME ${name} COMMAND ${name}_test)
-        set_tests_properties(${name} PROPERTIES LABELS ${kind} ENVIRONMENT QT_QPA_PLATFORM=offscreen TIMEOUT 600)
+        set_tests_properties(${name} PROPERTIES LABELS ${kind} TIMEOUT 600
+                             ENVIRONMENT "QT_QPA_PLATFORM=offscreen;QTEST_DISABLE_STACK_DUMP=1")
     endforeach()
 endfunction()
 
 graft_suites(core
     SUITES core/graph/graph core/tflite/tflite core/io/model_file core/layout/layout core/worker/worker
-           core/rewrite/driver core/rewrite/clamp_rules core/rewrite/upsample_rules app/cli
+           core/rewrite/driver core/rewrite/clamp_rules core/rewrite/upsample_rules
+           core/rewrite/layer_rules core/rewrite/transpose_rules core/rewrite/cleanup_rules core/rewrite/property
+           core/runtime/checker core/runtime/dataset app/cli
     LINKS Graft::layout)
 graft_suites(window SUITES views/scene app/window LINKS Graft::window HEADERS ${GRAFT_WIDGET_HEADERS})
 add_dependencies(cli_test graft-cli graft)

@@ -3,9 +3,9 @@
 #include "core/graph/print.h"
 #include "views/scene/text.h"
 #include "views/style.h"
+#include "views/two_line_delegate.h"
 
 #include <QContextMenuEvent>
-#include <QHeaderView>
 #include <QMenu>
 
 namespace graft {
@@ -13,13 +13,8 @@ namespace graft {
 HistoryPanel::HistoryPanel()
 {
     styleList(*this, "History");
-    setUniformRowHeights(true);
-    setHeaderLabels({tr("Step"), tr("Ops"), tr("Weights")});
-    header()->setStretchLastSection(false);
-    header()->setSectionResizeMode(QHeaderView::ResizeToContents);
-    header()->setSectionResizeMode(0, QHeaderView::Stretch);
-    for (const int column : {1, 2})
-        headerItem()->setTextAlignment(column, Qt::AlignRight | Qt::AlignVCenter);
+    setHeaderHidden(true);
+    setItemDelegate(new TwoLineDelegate(this));
     connect(this, &QTreeWidget::itemSelectionChanged, this, [this] {
         if (!selectedItems().isEmpty() && indexOfTopLevelItem(selectedItems().front()) != m_current)
             Q_EMIT stepChosen(indexOfTopLevelItem(selectedItems().front()));
@@ -33,6 +28,7 @@ HistoryPanel::HistoryPanel()
 void HistoryPanel::setHistory(const std::vector<HistoryRow>& rows, int current)
 {
     const QSignalBlocker blocker(this);
+    const std::array tones{currentTheme().muted, currentTheme().added, currentTheme().removed};
     m_current = current;
     while (topLevelItemCount() > std::ssize(rows))
         delete topLevelItem(topLevelItemCount() - 1);
@@ -41,14 +37,13 @@ void HistoryPanel::setHistory(const std::vector<HistoryRow>& rows, int current)
         const ModelSize& before = rows[static_cast<std::size_t>(std::max(index - 1, 0))].size;
         item->setText(0, row.title);
         item->setToolTip(0, plainTooltip(row.details));
-        item->setText(1, index == 0 ? QString::number(row.size.ops) : signedText(row.size.ops - before.ops));
-        item->setText(2, index == 0 ? shown(byteText(row.size.weightBytes))
-                                    : signedByteText(row.size.weightBytes - before.weightBytes));
-        for (int column = 0; column < columnCount(); ++column) {
-            item->setTextAlignment(column, Qt::Alignment(headerItem()->textAlignment(column)));
-            // Steps that are undone stay until a new one replaces them.
-            item->setData(column, Qt::ForegroundRole, index > current ? QVariant(currentTheme().faint) : QVariant());
-        }
+        item->setData(0, TwoLineDelegate::Count,
+                      index == 0 ? shown(countText(row.size.ops, "op") + ", " + byteText(row.size.weightBytes))
+                                 : gainText(before, row.size));
+        item->setData(0, TwoLineDelegate::SecondLine, row.verdict);
+        item->setData(0, TwoLineDelegate::SecondColor, tones.at(static_cast<std::size_t>(row.tone)));
+        // Steps that are undone stay until a new one replaces them.
+        item->setData(0, TwoLineDelegate::IsQuiet, index > current);
         ++index;
     }
     setCurrentItem(topLevelItem(current));

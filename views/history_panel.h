@@ -7,9 +7,14 @@
 namespace graft {
 
 struct HistoryRow {
+    enum class Tone : std::uint8_t { Neutral, Good, Bad };
+
     QString title;
     QString details;
     ModelSize size;
+    /// What its check found.
+    QString verdict;
+    Tone tone = Tone::Neutral;
 };
 
 /// The original and every step since, with what each gained. Choosing one goes to it.

@@ -37,7 +37,7 @@ MatchesPanel::MatchesPanel()
       m_text(plainLabel("muted")),
       m_preview(new Canvas),
       m_applyMatch(new QPushButton(tr("Apply"))),
-      m_applyRule(new QPushButton)
+      m_applyRule(new QPushButton(tr("Apply Everywhere")))
 {
     styleList(*m_list, "Matches");
     m_list->setModel(m_model);
@@ -132,6 +132,8 @@ void MatchesPanel::setCanApply(bool canApply)
 void MatchesPanel::showPreview(std::shared_ptr<const Scene> scene, Marks marks, const QString& gain)
 {
     m_title->setText(tr("Result: %1").arg(gain));
+    if (scene->boxes.empty())
+        return showPreviewMessage(tr("No op takes its place."));
     m_preview->openScene(std::move(scene));
     m_preview->setMarks(std::move(marks));
     m_preview->fit(Canvas::Motion::Jump);
@@ -156,7 +158,6 @@ void MatchesPanel::showDetails()
     m_preview->setVisible(entry.match != nullptr);
     m_applyMatch->setVisible(entry.match != nullptr);
     m_applyRule->setVisible(!entry.nearMiss && count > 0);
-    m_applyRule->setText(tr("Apply everywhere"));
     setCanApply(m_canApply);
 }
 

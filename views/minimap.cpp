@@ -69,7 +69,8 @@ void Minimap::redraw()
     }
     for (const auto& [box, marks] : m_canvas.overlay().marks) {
         const QRectF rect = atLeast(transform.mapRect(scene->boxes[box].rect), 4, 2.5);
-        painter.fillRect(rect, marks.front().color(theme));
+        if (!marks.front().isDot)
+            painter.fillRect(rect, marks.front().color(theme));
         const double share = laneWidth / static_cast<double>(marks.size());
         for (double left = width() - laneWidth; const Mark& mark : marks) {
             painter.fillRect(QRectF(left, rect.top(), share, rect.height()), mark.color(theme));

@@ -46,7 +46,7 @@ void TwoLineDelegate::paint(QPainter* painter, const QStyleOptionViewItem& optio
                       painter->fontMetrics().elidedText(index.data().toString(), Qt::ElideRight, room));
 
     painter->setFont(interfaceFont(11));
-    painter->setPen(theme.muted);
+    painter->setPen(index.data(SecondColor).isValid() ? index.data(SecondColor).value<QColor>() : theme.muted);
     painter->drawText(
         line.translated(0, titleHeight - 5), Qt::AlignTop,
         painter->fontMetrics().elidedText(index.data(SecondLine).toString(), Qt::ElideMiddle, line.width()));
@@ -55,7 +55,7 @@ void TwoLineDelegate::paint(QPainter* painter, const QStyleOptionViewItem& optio
 
 QSize TwoLineDelegate::sizeHint(const QStyleOptionViewItem& /*option*/, const QModelIndex& index) const
 {
-    const bool hasSecondLine = index.parent().isValid() || index.data(SecondLine).isValid();
+    const bool hasSecondLine = index.parent().isValid() || !index.data(SecondLine).toString().isEmpty();
     return {100, titleHeight + (hasSecondLine ? secondHeight : 0)};
 }
 

@@ -7,7 +7,7 @@ namespace graft {
 /// Paints a row as a title with an optional dot, count and second line. All of it is plain text.
 class TwoLineDelegate : public QStyledItemDelegate {
 public:
-    enum Role : int { SecondLine = Qt::UserRole + 1, DotColor, Count, IsQuiet };
+    enum Role : int { SecondLine = Qt::UserRole + 1, DotColor, Count, IsQuiet, SecondColor };
 
     using QStyledItemDelegate::QStyledItemDelegate;
 

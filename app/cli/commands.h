@@ -10,10 +10,13 @@ enum class Status : int { Done = 0, Negative = 1, BadInput = 2, CouldNotRun = 3 
 
 struct Arguments {
     std::string model;
+    std::string otherModel;
     std::string output;
+    std::string data;
     std::vector<std::string> rules;
     bool json = false;
     bool noVerify = false;
+    bool latency = false;
     std::size_t subgraph = 0;
     bool dark = false;
     bool allEdges = false;
@@ -24,6 +27,7 @@ Status info(const Arguments& arguments);
 Status listRules(const Arguments& arguments);
 Status matches(const Arguments& arguments);
 Status optimize(const Arguments& arguments);
+Status verify(const Arguments& arguments);
 Status convert(const Arguments& arguments);
 Status render(const Arguments& arguments);
 

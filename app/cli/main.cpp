@@ -25,7 +25,14 @@ public:
         CLI::App* optimizing =
             withOutput(withModel(command("optimize", "Rewrite a model", optimize)), "The .tflite file to write");
         withRules(optimizing, "Run these rules instead of the default set");
-        optimizing->add_flag("--no-verify", m_arguments.noVerify, "Do not check the result on the runtime");
+        withData(optimizing);
+        optimizing->add_flag("--no-verify", m_arguments.noVerify,
+                             "Do not check the steps or the result on the runtime");
+        optimizing->add_flag("--latency", m_arguments.latency, "Measure the time of one run, before and after");
+
+        CLI::App* verifying = withModel(command("verify", "Compare the results of two models on the runtime", verify));
+        verifying->add_option("OTHER", m_arguments.otherModel, "The model to compare it with")->required();
+        withData(verifying);
 
         withOutput(withModel(command("convert", "Write a model again, with no rules", convert)),
                    "The .tflite file to write");
@@ -68,6 +75,12 @@ private:
     {
         command->add_option("-o,--output", m_arguments.output, description)->required();
         return command;
+    }
+
+    void withData(CLI::App* command)
+    {
+        command->add_option("--data", m_arguments.data, "Inputs to check on: a .npy or .npz file, or a folder of them")
+            ->type_name("PATH");
     }
 
     void withRules(CLI::App* command, const char* description)

@@ -1,6 +1,7 @@
 #include "app/cli/output.h"
 
 #include "core/graph/lists.h"
+#include "core/graph/print.h"
 #include "core/rewrite/catalog.h"
 #include "views/scene/text.h"
 
@@ -50,6 +51,18 @@ void warn(const std::vector<std::string>& warnings)
 {
     for (const std::string& warning : warnings)
         printLine(stderr, "warning: " + warning);
+}
+
+void reportSaved(const Arguments& arguments, QJsonObject report, const SavedModel& saved)
+{
+    warn(saved.warnings);
+    report["output"] = jsonText(arguments.output);
+    report["file_bytes"] = qint64{saved.fileBytes};
+    report["warnings"] = jsonTexts(saved.warnings);
+    if (arguments.json)
+        printJson(report);
+    else
+        say("Wrote {} ({})", arguments.output, byteText(saved.fileBytes));
 }
 
 } // namespace graft::cli

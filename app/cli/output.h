@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cli/commands.h"
-#include "core/graph/model.h"
+#include "core/io/model_file.h"
 #include "core/rewrite/rule.h"
 
 #include <QJsonArray>
@@ -22,6 +22,9 @@ void printJson(const QJsonObject& report);
 /// Names from a model cannot send control sequences to the terminal.
 void printLine(std::FILE* stream, std::string_view line);
 void warn(const std::vector<std::string>& warnings);
+
+/// Ends the report of a command that wrote its output file.
+void reportSaved(const Arguments& arguments, QJsonObject report, const SavedModel& saved);
 
 template <typename... Values>
 void say(fmt::format_string<Values...> format, Values&&... values)

@@ -1,7 +1,6 @@
-// The commands that write a file: optimize, convert and render.
+// The commands that write a model as it is: convert and render.
 
 #include "app/cli/output.h"
-#include "core/graph/print.h"
 #include "core/io/model_file.h"
 #include "core/rewrite/catalog.h"
 #include "core/rewrite/driver.h"
@@ -12,48 +11,6 @@
 #include <QLoggingCategory>
 
 namespace graft::cli {
-namespace {
-
-void reportSaved(const Arguments& arguments, QJsonObject report, const SavedModel& saved)
-{
-    warn(saved.warnings);
-    report["output"] = jsonText(arguments.output);
-    report["file_bytes"] = qint64{saved.fileBytes};
-    report["warnings"] = jsonTexts(saved.warnings);
-    if (arguments.json)
-        printJson(report);
-    else
-        say("Wrote {} ({})", arguments.output, byteText(saved.fileBytes));
-}
-
-} // namespace
-
-Status optimize(const Arguments& arguments)
-{
-    const RuleList rules = chosenRules(arguments, defaultRules());
-    checkModelExtension(arguments.output);
-    const Model model = loadModel(arguments.model);
-    const Rewrite rewrite = applyRules(model, rules, {.defaultOnly = arguments.rules.empty()});
-    SavedModel saved = saveModel(rewrite.result, arguments.output);
-    append(saved.warnings, model.warnings);
-    append(saved.warnings, rewrite.warnings);
-
-    const ModelSize before = sizeOf(model);
-    const ModelSize after = sizeOf(rewrite.result);
-    QJsonArray steps;
-    for (const Pass& pass : rewrite.passes) {
-        steps.append(QJsonObject{{"rule", jsonText(pass.rule->name)},
-                                 {"subgraph", static_cast<qint64>(pass.graph)},
-                                 {"applied", qint64{pass.applied}}});
-        if (!arguments.json)
-            say("{:<24} {:>5}×", pass.rule->name, pass.applied);
-    }
-    if (!arguments.json)
-        say("Ops: {} → {}. Weights: {} → {}.", before.ops, after.ops, byteText(before.weightBytes),
-            byteText(after.weightBytes));
-    reportSaved(arguments, {{"steps", steps}, {"before", jsonSize(before)}, {"after", jsonSize(after)}}, saved);
-    return Status::Done;
-}
 
 Status convert(const Arguments& arguments)
 {

@@ -84,6 +84,14 @@ Actions::Actions(QMainWindow& window, QUndoStack& history)
     applyNext = add(rewrite, "applyNext", tr("Apply Ne&xt Match"), keys("F10"));
     optimize = add(rewrite, "optimize", tr("&Optimize with the Default Rules"), keys("Ctrl+R"));
 
+    QMenu* check = window.menuBar()->addMenu(tr("&Check"));
+    checkModel = add(check, "checkModel", tr("Check the &Whole Model"), keys("Ctrl+K"));
+    measureLatency = add(check, "measureLatency", tr("Measure &Latency"), keys("Ctrl+L"));
+    check->addSeparator();
+    dataFile = add(check, "dataFile", tr("Use Inputs from a &File…"));
+    dataFolder = add(check, "dataFolder", tr("Use Inputs from a F&older…"));
+    randomData = add(check, "randomData", tr("Use &Random Inputs"));
+
     QMenu* view = window.menuBar()->addMenu(tr("&View"));
     showDiff = add(view, "showDiff", tr("&Diff"), keys("Ctrl+D"));
     showDiff->setCheckable(true);

@@ -28,6 +28,11 @@ struct Actions {
     QAction* applyRule;
     QAction* applyNext;
     QAction* optimize;
+    QAction* checkModel;
+    QAction* measureLatency;
+    QAction* dataFile;
+    QAction* dataFolder;
+    QAction* randomData;
     QAction* showDiff;
     QAction* nextChange;
     QAction* previousChange;

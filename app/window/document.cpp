@@ -136,32 +136,33 @@ void Document::rewrite(const QString& title, std::function<Rewrite(const Model&,
         return;
     m_rewriting.start(
         tr("Rewriting"),
-        [snapshot = model(), work = std::move(work)](const std::stop_token& stop) {
-            Rewrite result = work(snapshot, {.stop = stop});
+        [snapshot = model(), work = std::move(work), evaluator = evaluator()](const std::stop_token& stop) {
+            Rewrite result = work(snapshot, {.evaluator = evaluator, .stop = stop});
             const ModelSize size = sizeOf(result.result);
             return std::pair(std::move(result), size);
         },
         [this, title](std::pair<Rewrite, ModelSize> outcome) {
             auto& [result, size] = outcome;
-            for (const std::string& warning : result.warnings)
-                Q_EMIT noticed(shown(warning));
+            const QString warning = result.warnings.empty() ? QString() : shown(result.warnings.front());
             const std::int64_t applied = result.applied();
             if (applied == 0)
-                return Q_EMIT noticed(tr("Nothing was rewritten."));
+                return Q_EMIT noticed(tr("Nothing was rewritten. ") + warning);
             const QString counted = applied == 1 ? title : QString("%1 ×%2").arg(title).arg(applied);
             m_history.push(new StepCommand(
                 m_current,
                 std::make_shared<const Step>(Step{counted, std::move(result.result), size, std::move(result.passes)})));
             Q_EMIT stepAdded();
+            if (!warning.isEmpty())
+                Q_EMIT noticed(warning);
         });
 }
 
-void Document::exportModel(const QString& path)
+void Document::exportStep(const std::shared_ptr<const Step>& step, const QString& path)
 {
     m_exporting.start(
         tr("Exporting"),
-        [path, snapshot = model()](const std::stop_token& stop) { return saveModel(snapshot, toPath(path), stop); },
-        [this, path, step = m_current](const SavedModel& saved) {
+        [path, step](const std::stop_token& stop) { return saveModel(step->model, toPath(path), stop); },
+        [this, path, step](const SavedModel& saved) {
             m_exported = step;
             QStringList warnings;
             for (const std::string& warning : saved.warnings)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/window/job_lane.h"
+#include "core/runtime/runtime.h"
 #include "views/matches_model.h"
 
 #include <QUndoStack>
@@ -50,7 +51,9 @@ public:
     void applyMatch(const FoundMatch& found);
     void applyRule(const Rule& rule);
     void applyDefaultRules();
-    void exportModel(const QString& path);
+    void exportStep(const std::shared_ptr<const Step>& step, const QString& path);
+    /// For folding constants, on any thread.
+    Evaluator evaluator() { return m_folding.evaluator(); }
 
 Q_SIGNALS:
     /// Another model is open. `changed` follows.
@@ -77,6 +80,8 @@ private:
     std::shared_ptr<const Analysis> m_analysis;
     QUndoStack m_history;
     bool m_isReplacing = false;
+    /// Checks have a runtime of their own, so that a long one never holds a rewrite up.
+    Runtime m_folding;
     JobLane m_opening;
     JobLane m_exporting;
     JobLane m_rewriting;

@@ -1,5 +1,6 @@
 #include "app/window/file_commands.h"
 
+#include "app/window/messages.h"
 #include "views/canvas.h"
 #include "views/scene/picture.h"
 #include "views/scene/text.h"
@@ -29,28 +30,20 @@ QString suffixOf(const QString& filter)
 
 } // namespace
 
-FileCommands::FileCommands(QWidget& window, Document& document) : m_window(window), m_document(document)
+FileCommands::FileCommands(QWidget& window, Document& document, Checks& checks)
+    : m_window(window), m_document(document), m_checks(checks)
 {
+    connect(&checks, &Checks::failed, this, &FileCommands::showError);
     connect(&document, &Document::opened, this, [this] { remember(m_document.path()); });
     connect(&document, &Document::exported, this, &FileCommands::onExported);
     connect(&document, &Document::failed, this, &FileCommands::showError);
     connect(&m_picturing, &JobLane::failed, this, &FileCommands::showError);
 }
 
-QMessageBox* FileCommands::makeMessage(QMessageBox::Icon icon, const QString& text, const QString& details) const
-{
-    // Only the main text of a message box can be held to plain text.
-    auto* box = new QMessageBox(icon, "Graft", {}, QMessageBox::NoButton, &m_window);
-    box->setTextFormat(Qt::PlainText);
-    box->setText(details.isEmpty() ? text : text + "\n\n" + details);
-    box->setAttribute(Qt::WA_DeleteOnClose);
-    return box;
-}
-
 void FileCommands::showError(const QString& message) const
 {
     if (!m_isUnattended)
-        makeMessage(QMessageBox::Warning, message)->open();
+        makeMessage(m_window, QMessageBox::Warning, message)->open();
 }
 
 void FileCommands::open(const QString& path)
@@ -103,14 +96,48 @@ void FileCommands::askForExport(std::function<void()> afterwards)
     chooseOutput(tr("Export Model"), {tr("LiteRT model (*.tflite)")}, baseName() + "-grafted",
                  [this, afterwards = std::move(afterwards)](const QString& path) {
                      m_afterExport = afterwards;
-                     m_document.exportModel(path);
+                     checkAndExport(path);
                  });
+}
+
+void FileCommands::checkAndExport(const QString& path)
+{
+    const auto step = m_document.step(m_document.currentIndex());
+    m_exportVerdict.clear();
+    if (m_document.currentIndex() == 0)
+        return m_document.exportStep(step, path);
+    m_checks.checkModel([this, step, path](const Verdict& verdict) {
+        m_exportVerdict = tr(" Whole model: %1.").arg(shown(verdictText(verdict)));
+        if (verdict.status != Verdict::Status::Failed)
+            return m_document.exportStep(step, path);
+        QMessageBox* box =
+            makeMessage(m_window, QMessageBox::Warning, tr("The model no longer computes what the original does."),
+                        tr("The check failed: %1.").arg(shown(verdict.reason)));
+        box->setStandardButtons(QMessageBox::Save | QMessageBox::Cancel);
+        box->setDefaultButton(QMessageBox::Cancel);
+        box->button(QMessageBox::Save)->setText(tr("&Export Anyway"));
+        connect(box, &QDialog::finished, this, [this, step, path](int answer) {
+            if (answer == QMessageBox::Save)
+                m_document.exportStep(step, path);
+        });
+        box->open();
+    });
+}
+
+void FileCommands::chooseData(bool isFolder)
+{
+    auto* dialog = new QFileDialog(&m_window, tr("Choose Inputs for the Checks"), QFileInfo(baseName()).path(),
+                                   tr("NumPy arrays (*.npy *.npz)"));
+    dialog->setFileMode(isFolder ? QFileDialog::Directory : QFileDialog::ExistingFile);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    connect(dialog, &QFileDialog::fileSelected, &m_checks, &Checks::useData);
+    dialog->open();
 }
 
 void FileCommands::onExported(const QString& path, const QStringList& warnings)
 {
     remember(path);
-    const QString done = tr("Exported %1.").arg(QFileInfo(path).fileName());
+    const QString done = tr("Exported %1.").arg(QFileInfo(path).fileName()) + m_exportVerdict;
     Q_EMIT noticed(done);
     // The user may have gone on working while the export ran.
     const auto proceed = [this, next = std::exchange(m_afterExport, {})] {
@@ -119,7 +146,7 @@ void FileCommands::onExported(const QString& path, const QStringList& warnings)
     };
     if (warnings.isEmpty())
         return proceed();
-    QMessageBox* box = makeMessage(QMessageBox::Information, done, warnings.join('\n'));
+    QMessageBox* box = makeMessage(m_window, QMessageBox::Information, done, warnings.join('\n'));
     connect(box, &QDialog::finished, this, proceed);
     box->open();
 }
@@ -166,9 +193,9 @@ void FileCommands::whenSafeToLeave(std::function<void()> proceed)
 {
     if (!m_document.isOpen() || !m_document.hasUnexportedSteps())
         return proceed();
-    QMessageBox* box =
-        makeMessage(QMessageBox::Question, tr("%1 has steps that you have not exported.").arg(m_document.name()),
-                    tr("They will be lost unless you export the model first."));
+    QMessageBox* box = makeMessage(m_window, QMessageBox::Question,
+                                   tr("%1 has steps that you have not exported.").arg(m_document.name()),
+                                   tr("They will be lost unless you export the model first."));
     box->setStandardButtons(QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel);
     box->button(QMessageBox::Save)->setText(tr("&Export…"));
     box->button(QMessageBox::Discard)->setText(tr("&Discard Steps"));

@@ -19,19 +19,12 @@ struct Preview {
     QString gain;
 };
 
-QString gainText(const ModelSize& before, const ModelSize& after)
-{
-    const std::int64_t ops = after.ops - before.ops;
-    const QString text =
-        ops == 0 ? GraphPresenter::tr("as many ops") : signedText(ops) + (std::abs(ops) == 1 ? " op" : " ops");
-    return after.weightBytes == before.weightBytes
-               ? text
-               : text + ", " + signedByteText(after.weightBytes - before.weightBytes);
-}
-
 Preview makePreview(const Model& model, const FoundMatch& found, SceneSource& scenes, const RewriteOptions& options)
 {
-    const Model result = applyMatch(model, found, options).result;
+    const Rewrite rewrite = applyMatch(model, found, options);
+    if (rewrite.passes.empty())
+        fail("{}", rewrite.warnings.at(0));
+    const Model& result = rewrite.result;
     const auto changes = diff(model, result);
     std::vector<NodeId> nodes;
     for (const NodeChange& change : changes) {
@@ -208,8 +201,9 @@ void GraphPresenter::preview(const FoundMatch& found)
 {
     m_previewing.start(
         tr("Previewing"),
-        [&scenes = m_scenes, model = m_document.model(), found](const std::stop_token& stop) {
-            return makePreview(model, found, scenes, {.stop = stop});
+        [&scenes = m_scenes, model = m_document.model(), found,
+         evaluator = m_document.evaluator()](const std::stop_token& stop) {
+            return makePreview(model, found, scenes, {.evaluator = evaluator, .stop = stop});
         },
         [this](Preview result) {
             m_widgets.matches.showPreview(std::move(result.scene), std::move(result.marks), result.gain);

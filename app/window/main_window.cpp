@@ -1,5 +1,6 @@
 #include "app/window/main_window.h"
 
+#include "app/window/messages.h"
 #include "app/window/progress_status.h"
 #include "core/graph/print.h"
 #include "views/canvas.h"
@@ -16,6 +17,7 @@
 #include <QCloseEvent>
 #include <QComboBox>
 #include <QDockWidget>
+#include <QFileInfo>
 #include <QLabel>
 #include <QMenu>
 #include <QMimeData>
@@ -48,15 +50,22 @@ void bindChoice(QActionGroup* group, const char* key, const QStringList& names, 
     });
 }
 
-QString detailsOf(const Step& step)
+HistoryRow rowOf(const Step& step, const std::optional<Verdict>& verdict)
 {
+    HistoryRow row{.title = step.title, .size = step.size};
+    if (!step.passes.empty())
+        row.verdict = verdict ? shown(verdictText(*verdict)) : MainWindow::tr("checking…");
+    if (verdict && verdict->status != Verdict::Status::NotChecked)
+        row.tone = verdict->status == Verdict::Status::Passed ? HistoryRow::Tone::Good : HistoryRow::Tone::Bad;
+
     std::map<std::string_view, std::int64_t> counts;
     for (const Pass& pass : step.passes)
         counts[pass.rule->name] += pass.applied;
     QStringList lines{shown(countText(step.size.ops, "op") + ", " + byteText(step.size.weightBytes) + " of weights")};
     for (const auto& [rule, count] : counts)
         lines.append(QString("%1 ×%2").arg(shown(rule)).arg(count));
-    return lines.join('\n');
+    row.details = (lines << row.verdict).join('\n').trimmed();
+    return row;
 }
 
 } // namespace
@@ -74,13 +83,15 @@ MainWindow::MainWindow()
       m_summary(plainLabel("muted")),
       m_graph(m_document, m_scenes, {m_graphView->canvas(), *m_matches, *m_inspector, *m_search, *m_graphs}),
       m_diff(m_document, m_scenes, m_graph, *m_diffView, *m_inspector),
-      m_files(*this, m_document),
+      m_files(*this, m_document, m_checks),
       m_lanes(m_document.lanes())
 {
     append(m_lanes, m_graph.lanes());
     append(m_lanes, std::array{&m_diff.lane(), &m_files.lane()});
+    append(m_lanes, m_checks.lanes());
     arrange();
     connectActions();
+    connectChecks();
     connectDocument();
     restoreSettings();
     m_graphView->canvas().showMessage(tr("Drop a .tflite model here, or open one with Ctrl+O."));
@@ -170,6 +181,7 @@ void MainWindow::connectActions()
     on(m_actions.fit, [this] { frontCanvas().fit(Canvas::Motion::Glide); });
     on(m_actions.redraw, [this] {
         m_document.analyze();
+        m_checks.retry();
         m_graph.redraw();
     });
     on(m_actions.about, [this] {
@@ -185,6 +197,38 @@ void MainWindow::connectActions()
     });
     connect(m_matches, &MatchesPanel::choiceChanged, this, &MainWindow::refreshState);
     connect(&m_graph, &GraphPresenter::navigated, this, [this] { setDiffShown(false); });
+}
+
+void MainWindow::connectChecks()
+{
+    const auto inputs = [this] {
+        return m_checks.dataPath().isEmpty() ? tr("seeded random inputs") : QFileInfo(m_checks.dataPath()).fileName();
+    };
+    connect(m_actions.checkModel, &QAction::triggered, this, [this, inputs] {
+        m_checks.checkModel([this, source = inputs(), step = m_document.currentIndex()](const Verdict& verdict) {
+            makeMessage(*this,
+                        verdict.status == Verdict::Status::Passed ? QMessageBox::Information : QMessageBox::Warning,
+                        tr("Whole model: %1.").arg(shown(verdictText(verdict))),
+                        tr("Step %1 against the original, on %2.").arg(step).arg(source))
+                ->open();
+        });
+    });
+    connect(m_actions.measureLatency, &QAction::triggered, this, [this] {
+        m_checks.measureLatency([this, step = m_document.currentIndex()](const Latency& latency) {
+            makeMessage(*this, QMessageBox::Information, shown(latencyText(latency)),
+                        tr("The median time of one run, from the original to step %1, on this computer's CPU with "
+                           "XNNPACK and one thread.")
+                            .arg(step))
+                ->open();
+        });
+    });
+    connect(m_actions.dataFile, &QAction::triggered, this, [this] { m_files.chooseData(false); });
+    connect(m_actions.dataFolder, &QAction::triggered, this, [this] { m_files.chooseData(true); });
+    connect(m_actions.randomData, &QAction::triggered, this, [this] { m_checks.useData({}); });
+    connect(&m_checks, &Checks::verdictsChanged, this, &MainWindow::showHistory);
+    connect(&m_checks, &Checks::dataChanged, this, [this, inputs] {
+        statusBar()->showMessage(tr("The whole model is checked on %1.").arg(inputs()), noticeMilliseconds);
+    });
 }
 
 void MainWindow::connectDocument()
@@ -226,10 +270,9 @@ void MainWindow::showHistory()
     if (!m_document.isOpen())
         return;
     std::vector<HistoryRow> rows;
-    for (int index = 0; index < m_document.stepCount(); ++index) {
-        const Step& step = *m_document.step(index);
-        rows.push_back({step.title, detailsOf(step), step.size});
-    }
+    rows.reserve(static_cast<std::size_t>(m_document.stepCount()));
+    for (int index = 0; index < m_document.stepCount(); ++index)
+        rows.push_back(rowOf(*m_document.step(index), m_checks.verdictOf(m_document.step(index))));
     m_history->setHistory(rows, m_document.currentIndex());
 
     const ModelSize& original = rows.front().size;
@@ -270,7 +313,10 @@ void MainWindow::refreshState()
         for (QAction* action : actions)
             action->setEnabled(isEnabled);
     };
-    enable(isOpen, {m_actions.exportModel, m_actions.find, m_actions.redraw});
+    enable(isOpen, {m_actions.exportModel, m_actions.find, m_actions.redraw, m_actions.measureLatency,
+                    m_actions.dataFile, m_actions.dataFolder});
+    enable(m_document.currentIndex() > 0, {m_actions.checkModel});
+    enable(!m_checks.dataPath().isEmpty(), {m_actions.randomData});
     enable(frontCanvas().scene() != nullptr,
            {m_actions.exportPicture, m_actions.zoomIn, m_actions.zoomOut, m_actions.actualSize, m_actions.fit});
     enable(hasMatch([](const FoundMatch&) { return true; }), {m_actions.nextMatch, m_actions.previousMatch});

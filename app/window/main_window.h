@@ -6,6 +6,7 @@
 
 #include <QMainWindow>
 
+class QLabel;
 class QStackedWidget;
 
 namespace graft {
@@ -22,6 +23,7 @@ public:
     ~MainWindow() override;
 
     Document& document() { return m_document; }
+    Checks& checks() { return m_checks; }
     FileCommands& files() { return m_files; }
     /// Whether all background work has ended and been shown.
     bool isIdle() const;
@@ -38,6 +40,7 @@ private:
     void arrange();
     void addPanel(Qt::DockWidgetArea area, const QString& name, QWidget* content);
     void connectActions();
+    void connectChecks();
     void connectDocument();
     void restoreSettings();
     void showHistory();
@@ -47,6 +50,7 @@ private:
 
     SceneSource m_scenes;
     Document m_document;
+    Checks m_checks{m_document};
     Actions m_actions;
     QStackedWidget* m_pages;
     GraphView* m_graphView;

@@ -1,6 +1,7 @@
 // graft-worker: runs the libraries that may crash or hang, one request at a time, for the program that started it.
 
 #include "core/layout/segment.h"
+#include "core/runtime/run_request.h"
 #include "core/worker/channel.h"
 #include "core/worker/wire.h"
 
@@ -18,6 +19,8 @@ std::string answer(const Message& request)
 {
     if (request.kind == MessageKind::Layout)
         return wire::encode(layout::runDot(wire::decode<layout::DotRequest>(request.body)));
+    if (request.kind == MessageKind::Run)
+        return wire::encode(runLiteRt(wire::decode<RunRequest>(request.body)));
     fail("the worker does not know this request");
 }
 

@@ -1,5 +1,6 @@
 graft_library(graph
-    SOURCES attributes.cpp constant.cpp diff.cpp edit.cpp graph.cpp model.cpp order.cpp print.cpp region.cpp
+    SOURCES attributes.cpp constant.cpp diff.cpp edit.cpp graph.cpp model.cpp order.cpp permutation.cpp print.cpp
+            region.cpp
             tensor_type.cpp validate.cpp
     LINKS fmt::fmt)
 target_precompile_headers(graft_graph PRIVATE ${GRAFT_STANDARD_HEADERS})

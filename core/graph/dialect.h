@@ -24,6 +24,14 @@ enum class Family : std::uint8_t {
     Custom,
 };
 
+/// A place where the runtime reuses a tensor's memory too early, and so computes a wrong result from a right graph.
+struct Overwrite {
+    NodeId writer = noNode;
+    ValueId victim = noValue;
+    /// The tensors that share the memory.
+    std::vector<ValueId> chain;
+};
+
 /// Translates between one format's nodes and the ops that rules share.
 class Dialect {
 public:
@@ -40,7 +48,12 @@ public:
     virtual bool hasKernel(Kind kind, DType dtype) const = 0;
     /// Whether the node's kernel really applies a fused activation.
     virtual bool appliesActivation(const Graph& graph, NodeId node) const = 0;
+    /// The axis of a layer's weights along which its output channels lie.
     virtual std::size_t outputChannelAxis(Kind kind) const = 0;
+    /// The highest rank at which the node's kernel broadcasts its operands; zero if it never does.
+    virtual std::size_t broadcastRank(const Node& node) const = 0;
+
+    virtual std::vector<Overwrite> overwrites(const Graph& graph) const = 0;
 
     virtual Family family(const Node& node) const = 0;
     /// Empty for an input with no name of its own.

@@ -72,8 +72,12 @@ Graph Edit::assembled() &&
 ValueId Edit::addLike(ValueId model, Shape shape, std::string_view suffix)
 {
     const Value& source = m_graph.value(model);
+    // Where the shape stays, so does the file's guess at its dynamic sizes.
+    Shape nominal = shape == source.type.shape ? source.nominalShape : Shape{};
+    const bool ranked = source.type.ranked || !shape.empty();
     return addNamed({.name = fmt::format("{}/{}", labelOf(m_graph, model), suffix),
-                     .type = {source.type.dtype, std::move(shape)},
+                     .type = {source.type.dtype, std::move(shape), ranked},
+                     .nominalShape = std::move(nominal),
                      .quantization = source.quantization});
 }
 
@@ -125,6 +129,7 @@ void Edit::setConstant(ValueId id, Buffer data)
     releaseProducer(id);
     Value constant = m_graph.value(id);
     constant.data = std::move(data);
+    constant.type.ranked = true;
     slot(id).value = std::make_shared<const Value>(std::move(constant));
     append(m_touched, m_graph.readers(id));
 }
@@ -224,7 +229,7 @@ void Edit::releaseProducer(ValueId id)
     if (node.outputs.size() == 1)
         return;
     // Its other results may still be in use, so this one goes to a tensor that nothing reads.
-    std::ranges::replace(node.outputs, id, addLike(id, m_graph.shape(id), "unused"));
+    std::ranges::replace(node.outputs, id, addLike(id, "unused"));
     link(producer, std::make_shared<const Node>(std::move(node)));
 }
 

@@ -28,6 +28,7 @@ public:
     // Rewriting.
     /// A tensor with the element type and quantization of `model`, named after it.
     ValueId addLike(ValueId model, Shape shape, std::string_view suffix);
+    ValueId addLike(ValueId model, std::string_view suffix) { return addLike(model, m_graph.shape(model), suffix); }
     /// A value under a name that no other has.
     ValueId addNamed(Value value);
     /// Adds an op whose result is like its first operand.

@@ -10,6 +10,7 @@ enum class Kind : std::uint8_t {
     Opaque,      ///< May have state or effects: it is never moved, merged or removed.
     Pure,        ///< A function of its inputs, and nothing more is known.
     Elementwise, ///< Any element-wise op that is not named below. Its operands broadcast.
+    Cast,
     Add,
     Sub,
     Mul,
@@ -27,6 +28,7 @@ enum class Kind : std::uint8_t {
     ExpandDims,
     Transpose,
     BroadcastTo,
+    Tile,
     Pack,
     Concat,
     Split,

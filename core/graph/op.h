@@ -13,7 +13,8 @@ enum class Reduction : std::uint8_t { Other, Sum, Mean, Product };
 struct Params {
     /// Transpose: the permutation. Reduce, Squeeze: the axes. Pack, Concat, Split, Gather: the one axis.
     Ints axes;
-    /// Reshape, BroadcastTo: the target. Slice, Split: the sizes. ResizeNearest, space and batch ops: two, for H and W.
+    /// Reshape, BroadcastTo: the target. Slice: the sizes. Tile: the copies. ResizeNearest, space and batch ops: two,
+    /// for H and W.
     Ints sizes;
     /// Slices: the bounds. Pad, SpaceToBatch, BatchToSpace: the amounts before and after each axis.
     Ints begin;
@@ -21,6 +22,8 @@ struct Params {
     /// StridedSlice: one an axis. Convolutions: H and W.
     Ints strides;
     Ints dilations;
+    /// Convolutions: the height and width of the filter. Read only.
+    Ints kernel;
     /// StridedSlice: one bit an axis.
     std::int64_t beginMask = 0;
     std::int64_t endMask = 0;

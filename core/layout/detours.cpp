@@ -89,7 +89,10 @@ void routeAroundBoxes(const Segment& segment, SegmentLayout& layout)
         const std::size_t from = segment.links[index].from;
         const std::size_t to = segment.links[index].to;
         Curve& curve = layout.curves[index];
-        bool isClear = true;
+        const auto touches = [&](const Point& end, std::size_t box) {
+            return rects[box].meets({end - Point{2, 2}, end + Point{2, 2}});
+        };
+        bool isClear = touches(curve.front(), from) && touches(curve.back(), to);
         for (std::size_t box = 0; box < rects.size() && isClear; ++box)
             isClear = box == from || box == to || segment.boxes[box].size.width == 0 || !crosses(curve, rects[box]);
         if (isClear)

@@ -49,7 +49,7 @@ struct DotRequest {
 /// Runs Graphviz in this process, which it may crash: only the worker and the benchmarks call it.
 SegmentLayout runDot(const DotRequest& request);
 
-/// Graphviz lets the odd spline cut the corner of a box. This sends those through the gaps between rows instead.
+/// Graphviz lets the odd spline cut a box or stop short. This sends those through the gaps between rows instead.
 void routeAroundBoxes(const Segment& segment, SegmentLayout& layout);
 
 /// Centred rows, in linear time. No boxes overlap and no edge crosses one, but edges cross each other freely.

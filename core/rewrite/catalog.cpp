@@ -14,10 +14,14 @@ std::string_view nameOf(Fidelity fidelity)
 
 const RuleList& allRules()
 {
+    // Rules that recognize a whole pattern come before those that would take it apart.
     static const std::vector<Rule> owned{
-        rules::clampToRelu(),
-        rules::upsampleToResize(),
-        rules::upsampleToPack(),
+        rules::clampToRelu(),      rules::upsampleToResize(), rules::removeDeadOps(),      rules::foldShapes(),
+        rules::dropBroadcast(),    rules::foldConstants(),    rules::cancelQuantization(), rules::sinkTransposes(),
+        rules::recoverHardSwish(), rules::recoverDilation(),  rules::transposeToReshape(), rules::keepNumDims(),
+        rules::mergeReshapes(),    rules::lowerRank(),        rules::removeNoOps(),        rules::mergeDuplicates(),
+        rules::foldPad(),          rules::foldScale(),        rules::hoistActivation(),    rules::fuseActivation(),
+        rules::upsampleToPack(),   rules::widenWeights(),     rules::mergeQuantization(),
     };
     static const RuleList list = [] {
         RuleList pointers;

@@ -12,9 +12,29 @@ const Rule& ruleNamed(std::string_view name);
 
 namespace rules {
 
+Rule cancelQuantization();
 Rule clampToRelu();
-Rule upsampleToResize();
+Rule dropBroadcast();
+Rule foldConstants();
+Rule foldPad();
+Rule foldScale();
+Rule foldShapes();
+Rule fuseActivation();
+Rule hoistActivation();
+Rule keepNumDims();
+Rule lowerRank();
+Rule mergeDuplicates();
+Rule mergeQuantization();
+Rule mergeReshapes();
+Rule recoverDilation();
+Rule recoverHardSwish();
+Rule removeDeadOps();
+Rule removeNoOps();
+Rule sinkTransposes();
+Rule transposeToReshape();
 Rule upsampleToPack();
+Rule upsampleToResize();
+Rule widenWeights();
 
 } // namespace rules
 } // namespace graft

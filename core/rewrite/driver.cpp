@@ -3,9 +3,11 @@
 #include "core/graph/error.h"
 #include "core/graph/lists.h"
 #include "core/graph/validate.h"
+#include "core/rewrite/pass_runner.h"
 #include "core/rewrite/rounding.h"
 
 #include <deque>
+#include <map>
 
 namespace graft {
 namespace {
@@ -33,6 +35,17 @@ public:
         m_isQueued[indexOf(id)] = true;
     }
 
+    void pushWithReaders(const Graph& graph, const std::vector<NodeId>& nodes)
+    {
+        for (const NodeId id : nodes) {
+            push(id);
+            for (const ValueId output : graph.node(id).outputs) {
+                for (const NodeId reader : graph.readers(output))
+                    push(reader);
+            }
+        }
+    }
+
     NodeId pop()
     {
         const NodeId id = m_queue.front();
@@ -46,82 +59,95 @@ private:
     std::vector<bool> m_isQueued;
 };
 
-/// Applies the matches of one rule in one edit, so that the graph is sorted and validated once.
-class PassRunner {
+constexpr std::string_view wouldOverwrite = "LiteRT would then overwrite a tensor before its last use";
+
+std::string refusalText(const Rule& rule, const Node& root, std::string_view reason)
+{
+    return fmt::format("{} left {} as it is: {}.", rule.name, root.op, reason);
+}
+
+void addPass(Rewrite& rewrite, Pass pass)
+{
+    rewrite.result.graphs.at(pass.graph) = pass.after;
+    rewrite.passes.push_back(std::move(pass));
+}
+
+/// Runs one rule over one graph, as often as it is asked to.
+class RuleRunner {
 public:
-    PassRunner(const Model& model, std::size_t graph, const Rule& rule)
-        : m_edit(model.graph(graph)), m_pass{.rule = &rule, .graph = graph, .before = model.graphs[graph]}
+    RuleRunner(const Rule& rule, std::size_t graph, const RewriteOptions& options)
+        : m_rule(&rule), m_graph(graph), m_options(&options)
     {
     }
 
-    const Graph& graph() const { return m_edit.graph(); }
-    std::int64_t applied() const { return m_pass.applied; }
-
-    /// Returns the nodes around the change.
-    std::vector<NodeId> apply(NodeId root, const Match& match)
+    /// Empty if nothing was rewritten.
+    std::optional<Pass> run(const Model& model)
     {
-        m_edit.placeAt(root);
-        match.apply(m_edit);
-        ++m_pass.applied;
-        m_pass.fidelity = std::max(m_pass.fidelity, match.fidelity.value_or(m_pass.rule->fidelity));
-        append(m_pass.matched, match.nodes);
-        return m_edit.sweep();
-    }
-
-    void finish(Rewrite& rewrite) &&
-    {
-        if (m_pass.applied == 0)
-            return;
-        try {
-            rewrite.result = rewrite.result.withGraph(m_pass.graph, std::move(m_edit).commit());
-        } catch (const Error& error) {
-            fail("The rule {} was not applied, because {}.", m_pass.rule->name, error.what());
+        // A match that is unsafe now may be safe once other rules have run, so these are not remembered.
+        m_unsafe.clear();
+        for (;;) {
+            PassRunner runner(model, m_graph, *m_rule, *m_options);
+            applyAll(model, runner);
+            auto [pass, culprits] = std::move(runner).finish();
+            if (culprits.empty())
+                return std::move(pass);
+            const Graph& graph = model.graph(m_graph);
+            for (const NodeId root : culprits) {
+                if (graph.has(root))
+                    m_unsafe.emplace(root, refusalText(*m_rule, graph.node(root), wouldOverwrite));
+            }
         }
-        m_pass.after = rewrite.result.graphs[m_pass.graph];
-        sortUnique(m_pass.matched);
-        rewrite.passes.push_back(std::move(m_pass));
+    }
+
+    void addWarnings(std::vector<std::string>& warnings) const
+    {
+        for (const auto* refusals : {&m_impossible, &m_unsafe}) {
+            for (const auto& [root, warning] : *refusals) {
+                if (!contains(warnings, warning))
+                    warnings.push_back(warning);
+            }
+        }
     }
 
 private:
-    Edit m_edit;
-    Pass m_pass;
-};
-
-void runPass(Rewrite& rewrite, std::size_t index, const Rule& rule, const RewriteOptions& options)
-{
-    const Model start = rewrite.result;
-    PassRunner runner(start, index, rule);
-    const Graph& graph = runner.graph();
-    std::vector<bool> heldBack;
-    if (options.defaultOnly && rule.fidelity != Fidelity::Exact)
-        heldBack = nodesFeedingRounding(start, index);
-
-    Worklist worklist;
-    for (const NodeId id : start.graph(index).order())
-        worklist.push(id);
-    const std::int64_t budget = mostMatchesPerNode * std::ssize(start.graph(index).order());
-    while (!worklist.empty() && runner.applied() < budget) {
-        throwIfCancelled(options.stop);
-        const NodeId root = worklist.pop();
-        const Outcome outcome = graph.has(root) ? tryRule(rule, graph, root) : NoMatch{};
-        const auto* match = std::get_if<Match>(&outcome);
-        if (!match)
-            continue;
-        const bool feedsRounding = !heldBack.empty() && anyMarked(heldBack, match->nodes);
-        if (feedsRounding && match->fidelity.value_or(rule.fidelity) != Fidelity::Exact)
-            continue;
-        for (const NodeId id : runner.apply(root, *match)) {
+    void applyAll(const Model& model, PassRunner& runner)
+    {
+        const Graph& graph = runner.graph();
+        const std::vector<NodeId>& order = model.graph(m_graph).order();
+        std::vector<bool> upstream =
+            m_rule->fidelity == Fidelity::Exact ? std::vector<bool>() : nodesFeedingRounding(model, m_graph);
+        Worklist worklist;
+        for (const NodeId id : order)
             worklist.push(id);
-            for (const ValueId output : graph.node(id).outputs) {
-                for (const NodeId reader : graph.readers(output))
-                    worklist.push(reader);
+        while (!worklist.empty() && runner.applied() < mostMatchesPerNode * std::ssize(order)) {
+            throwIfCancelled(m_options->stop);
+            const NodeId root = worklist.pop();
+            const bool isOpen = graph.has(root) && !m_impossible.contains(root) && !m_unsafe.contains(root);
+            const Outcome outcome = isOpen ? tryRule(*m_rule, graph, root) : NoMatch{};
+            const auto* match = std::get_if<Match>(&outcome);
+            if (!match)
+                continue;
+            const bool isUpstream = !upstream.empty() && anyMarked(upstream, match->nodes);
+            const bool feedsRounding = isUpstream && match->fidelity.value_or(m_rule->fidelity) != Fidelity::Exact;
+            if (feedsRounding && m_options->defaultOnly)
+                continue;
+            try {
+                worklist.pushWithReaders(graph, runner.apply(root, *match, feedsRounding));
+            } catch (const CannotApply& error) {
+                m_impossible.emplace(root, refusalText(*m_rule, graph.node(root), error.what()));
             }
+            if (!upstream.empty())
+                upstream.resize(graph.nodeLimit(), isUpstream);
         }
-        if (!heldBack.empty())
-            heldBack.resize(graph.nodeLimit(), feedsRounding);
     }
-    std::move(runner).finish(rewrite);
-}
+
+    const Rule* m_rule;
+    std::size_t m_graph;
+    const RewriteOptions* m_options;
+    /// Roots that are not tried again, each with its warning.
+    std::map<NodeId, std::string> m_impossible;
+    std::map<NodeId, std::string> m_unsafe;
+};
 
 std::vector<std::size_t> soundGraphs(const Model& model)
 {
@@ -174,9 +200,17 @@ Rewrite applyMatch(const Model& model, const FoundMatch& found, const RewriteOpt
 {
     throwIfCancelled(options.stop);
     Rewrite rewrite{model};
-    PassRunner runner(model, found.site.graph, *found.site.rule);
-    runner.apply(found.site.root, found.match);
-    std::move(runner).finish(rewrite);
+    const auto& [rule, graph, root] = found.site;
+    try {
+        PassRunner runner(model, graph, *rule, options);
+        runner.apply(root, found.match, found.feedsRounding);
+        auto pass = std::move(runner).finish().pass;
+        if (!pass)
+            throw CannotApply(std::string(wouldOverwrite));
+        addPass(rewrite, std::move(*pass));
+    } catch (const CannotApply& error) {
+        rewrite.warnings.push_back(refusalText(*rule, model.graph(graph).node(root), error.what()));
+    }
     return rewrite;
 }
 
@@ -187,15 +221,21 @@ Rewrite applyRules(const Model& model, const RuleList& rules, const RewriteOptio
         const std::int64_t budget = rewrite.applied() + mostMatchesPerNode * std::ssize(model.graph(index).order());
         // A fixed point is reached once every rule in turn has found nothing.
         std::size_t idle = 0;
+        std::vector<RuleRunner> runners;
+        for (const Rule* rule : rules)
+            runners.emplace_back(*rule, index, options);
         for (std::size_t turn = 0; idle < rules.size(); ++turn) {
             if (turn == mostRounds * rules.size() || rewrite.applied() > budget) {
                 rewrite.warnings.emplace_back("The rules kept undoing each other's work, so they were stopped.");
                 break;
             }
-            const std::size_t passes = rewrite.passes.size();
-            runPass(rewrite, index, *rules[turn % rules.size()], options);
-            idle = rewrite.passes.size() == passes ? idle + 1 : 0;
+            auto pass = runners[turn % rules.size()].run(rewrite.result);
+            idle = pass ? 0 : idle + 1;
+            if (pass)
+                addPass(rewrite, std::move(*pass));
         }
+        for (const RuleRunner& runner : runners)
+            runner.addWarnings(rewrite.warnings);
     }
     return rewrite;
 }

@@ -46,6 +46,8 @@ struct Pass {
     std::shared_ptr<const Graph> after;
     std::int64_t applied = 0;
     Fidelity fidelity = Fidelity::Exact;
+    /// It rounds differently ahead of an op that magnifies that.
+    bool feedsRounding = false;
     /// The nodes of all its matches.
     std::vector<NodeId> matched;
 };
@@ -53,7 +55,7 @@ struct Pass {
 struct Rewrite {
     Model result;
     std::vector<Pass> passes;
-    /// Why the rules stopped short of a fixed point, if they did.
+    /// Matches that could not be applied, and why the rules stopped short of a fixed point if they did.
     std::vector<std::string> warnings;
 
     std::int64_t applied() const;
@@ -62,6 +64,8 @@ struct Rewrite {
 struct RewriteOptions {
     /// Skips the matches that the default set leaves to the user.
     bool defaultOnly = false;
+    /// Without one, constants are not folded.
+    Evaluator evaluator;
     std::stop_token stop;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/graph/edit.h"
+#include "core/rewrite/rewriter.h"
 
 #include <functional>
 #include <variant>
@@ -29,7 +29,7 @@ struct Match {
     /// What it does here, in a few words.
     std::string summary;
     /// Valid for an edit of the graph that was matched.
-    std::function<void(Edit&)> apply;
+    std::function<void(Rewriter&)> apply;
     /// Set where this match is better than its rule promises.
     std::optional<Fidelity> fidelity;
 };

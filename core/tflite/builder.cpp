@@ -45,6 +45,15 @@ ValueId Builder::weights(const Shape& shape, float spread)
     return tensor(floatConstant("weights", shape, std::move(numbers)));
 }
 
+ValueId Builder::halves(const Shape& shape, const std::vector<float>& numbers)
+{
+    std::vector<std::uint16_t> bits(numbers.size());
+    std::ranges::transform(numbers, bits.begin(), [](float number) { return toExactFloat16(number).value(); });
+    const ValueId stored =
+        tensor({.name = "weights", .type = {DType::Float16, shape}, .data = Buffer::of(std::move(bits))});
+    return convert("DEQUANTIZE", stored, DType::Float32);
+}
+
 ValueId Builder::ints(const Ints& numbers)
 {
     return tensor(int32Constant("constant", {std::ssize(numbers)}, numbers));
@@ -85,6 +94,11 @@ ValueId Builder::map(std::string_view name, std::vector<ValueId> inputs, const A
             result[axis] = operand[axis] == 1 ? result[axis] : operand[axis];
     }
     return op(name, std::move(inputs), std::move(result), options);
+}
+
+ValueId Builder::convert(std::string_view name, ValueId x, DType dtype, Quantization quantization)
+{
+    return node(name, {x}, {{.type = {dtype, shape(x)}, .quantization = std::move(quantization)}}).front();
 }
 
 ValueId Builder::reshape(ValueId x, const Shape& shape)

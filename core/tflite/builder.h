@@ -25,6 +25,8 @@ public:
     ValueId filled(const Shape& shape, float number);
     /// Seeded random weights.
     ValueId weights(const Shape& shape, float spread = 0.4F);
+    /// Float16 weights behind a DEQUANTIZE. The type must hold the numbers exactly.
+    ValueId halves(const Shape& shape, const std::vector<float>& numbers);
     ValueId ints(const Ints& numbers);
 
     /// Adds a builtin op. `options` holds the fields that differ from their defaults.
@@ -33,6 +35,8 @@ public:
     ValueId op(std::string_view name, std::vector<ValueId> inputs, Shape shape, const Attributes& options = {});
     /// An element-wise op, whose result has the broadcast shape of its inputs.
     ValueId map(std::string_view name, std::vector<ValueId> inputs, const Attributes& options = {});
+    /// An op of one input whose result is stored in another way.
+    ValueId convert(std::string_view name, ValueId x, DType dtype, Quantization quantization = {});
     ValueId reshape(ValueId x, const Shape& shape);
     ValueId transpose(ValueId x, const Ints& permutation);
     ValueId pad(ValueId x, const Ints& before, const Ints& after);

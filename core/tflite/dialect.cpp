@@ -4,6 +4,7 @@
 #include "core/graph/lists.h"
 #include "core/tflite/extras.h"
 #include "core/tflite/op_table.h"
+#include "core/tflite/overwrites.h"
 #include "core/tflite/translation.h"
 
 namespace graft::tflite {
@@ -60,6 +61,15 @@ public:
     }
 
     std::size_t outputChannelAxis(Kind kind) const override { return kind == Kind::DepthwiseConv ? 3 : 0; }
+
+    std::size_t broadcastRank(const Node& node) const override
+    {
+        if (node.kind != Kind::Elementwise)
+            return 5;
+        return infoOf(node).inputs == "a b" || node.op == "SELECT_V2" ? 4 : 0;
+    }
+
+    std::vector<Overwrite> overwrites(const Graph& graph) const override { return findOverwrites(graph); }
 
     Family family(const Node& node) const override { return infoOf(node).family; }
 

@@ -1,5 +1,6 @@
 #include "core/graph/constant.h"
 #include "core/graph/lists.h"
+#include "core/graph/permutation.h"
 #include "core/tflite/translation.h"
 
 #include <numeric>
@@ -32,6 +33,8 @@ public:
             return readTarget();
         case Kind::BroadcastTo:
             return readInput(1, m_params.sizes, m_output.rank());
+        case Kind::Tile:
+            return readInput(1, m_params.sizes, m_input.rank());
         case Kind::Squeeze:
             return readSqueezed();
         case Kind::Transpose:
@@ -39,18 +42,18 @@ public:
         case Kind::Pack:
             return attributes.integer("values_count") == std::ssize(m_node.inputs) && readAxisAttribute(m_output);
         case Kind::Concat:
-            return readAxisAttribute(m_input);
         case Kind::Gather:
             return readAxisAttribute(m_input);
         case Kind::Split:
             return readInput(m_node.op == "SPLIT" ? 0 : 2, m_params.axes, 1) && normalizeAxes(m_input);
         case Kind::Slice:
-            return readInput(1, m_params.begin, m_input.rank()) && readInput(2, m_params.sizes, m_input.rank());
+            return m_input.ranked && readInput(1, m_params.begin, m_input.rank()) &&
+                   readInput(2, m_params.sizes, m_input.rank());
         case Kind::StridedSlice:
             return readStridedSlice();
         case Kind::Pad:
             m_params.padsWithZero = m_node.op == "PAD";
-            return readAmounts(1, m_input.rank());
+            return m_input.ranked && readAmounts(1, m_input.rank());
         case Kind::SpaceToBatch:
         case Kind::BatchToSpace:
             return readInput(1, m_params.sizes, 2) && readAmounts(2, 2);
@@ -62,11 +65,7 @@ public:
             return readInput(1, m_params.sizes, 2);
         case Kind::Conv:
         case Kind::DepthwiseConv:
-            m_params.samePadding = attributes.integer("padding") == 0;
-            m_params.strides = {attributes.integer("stride_h"), attributes.integer("stride_w")};
-            m_params.dilations = {attributes.integer("dilation_h_factor", 1),
-                                  attributes.integer("dilation_w_factor", 1)};
-            return std::ranges::min(m_params.strides) > 0 && std::ranges::min(m_params.dilations) > 0;
+            return readWindow();
         case Kind::FullyConnected:
             m_params.keepDims = attributes.integer("keep_num_dims") != 0;
             return attributes.integer("weights_format") == 0 && !attributes.find("quant_spec");
@@ -138,8 +137,7 @@ private:
 
     bool readPermutation()
     {
-        Ints identity(m_input.rank());
-        std::iota(identity.begin(), identity.end(), 0);
+        const Ints identity = identityPermutation(m_input.rank());
         return m_output.rank() == m_input.rank() && readInput(1, m_params.axes, m_input.rank()) &&
                normalizeAxes(m_input) && std::ranges::is_permutation(m_params.axes, identity);
     }
@@ -178,6 +176,19 @@ private:
             m_params.end.push_back(pairs[2 * axis + 1]);
         }
         return true;
+    }
+
+    bool readWindow()
+    {
+        const Attributes& attributes = m_node.attributes;
+        const TensorType& filter = m_graph.type(m_node.inputs[1]);
+        if (filter.rank() != 4 || !filter.isStatic())
+            return false;
+        m_params.kernel = {filter.shape[1], filter.shape[2]};
+        m_params.samePadding = attributes.integer("padding") == 0;
+        m_params.strides = {attributes.integer("stride_h"), attributes.integer("stride_w")};
+        m_params.dilations = {attributes.integer("dilation_h_factor", 1), attributes.integer("dilation_w_factor", 1)};
+        return std::ranges::min(m_params.strides) > 0 && std::ranges::min(m_params.dilations) > 0;
     }
 
     bool readReduction()

@@ -24,6 +24,7 @@ public:
                 attributes.set("new_shape", m_params.sizes);
             [[fallthrough]];
         case Kind::BroadcastTo:
+        case Kind::Tile:
             return writeList(1, m_params.sizes);
         case Kind::Squeeze:
             return attributes.set("squeeze_dims", m_params.axes);

@@ -96,7 +96,7 @@ const std::vector<OpInfo>& groups()
         {"RESIZE_BILINEAR", Pure, Family::Data, "ResizeBilinear", "input size"},
         {"SELECT_V2", Elementwise, Family::Data, "", "condition then else"},
         {"SELECT", Pure, Family::Data, "", "condition then else"},
-        {"TILE", Pure, Family::Data, "", "input multiples"},
+        {"TILE", Tile, Family::Data, "", "input multiples"},
         {"FILL", Pure, Family::Data, "", "shape value"},
         {"RANGE", Pure, Family::Data, "", "start limit step"},
         {"ONE_HOT", Pure, Family::Data, "", "indices depth on off"},
@@ -110,7 +110,7 @@ const std::vector<OpInfo>& groups()
         {"DEQUANTIZE", Dequantize, Family::Quantization},
         {"FAKE_QUANT", FakeQuant, Family::Quantization, "FakeQuant"},
         {"DENSIFY", Densify, Family::Quantization},
-        {"CAST", Elementwise, Family::Quantization},
+        {"CAST", Cast, Family::Quantization},
         {"BITCAST", Pure, Family::Quantization},
 
         {"WHILE", Opaque, Family::Control, "While"},

@@ -120,10 +120,8 @@ public:
         for (const schema::SignatureDef* signature : tablesOf(m_root.signature_defs()))
             readSignature(*signature);
         readModelFields();
-        for (std::size_t index = 0; index < m_model.graphs.size(); ++index) {
-            if (const auto defect = findDefect(m_model.graph(index)))
-                m_model.warnings.push_back(fmt::format("Subgraph {} cannot be rewritten: {}.", index, *defect));
-        }
+        for (std::size_t index = 0; index < m_model.graphs.size(); ++index)
+            warnAbout(m_model.graph(index), index);
         for (const std::string& field : m_extra->unknownFields)
             m_model.warnings.push_back(
                 fmt::format("The file has {}, which is newer than Graft; export would lose it.", field));
@@ -132,6 +130,17 @@ public:
     }
 
 private:
+    void warnAbout(const Graph& graph, std::size_t index)
+    {
+        if (const auto defect = findDefect(graph)) {
+            m_model.warnings.push_back(fmt::format("Subgraph {} cannot be rewritten: {}.", index, *defect));
+        } else if (const auto overwrites = dialect().overwrites(graph); !overwrites.empty()) {
+            m_model.warnings.push_back(fmt::format(
+                "Without XNNPACK, LiteRT lets {} overwrite '{}' before its last use, so its results may be wrong.",
+                graph.node(overwrites.front().writer).op, labelOf(graph, overwrites.front().victim)));
+        }
+    }
+
     void noteUnknown(std::string_view table, const void* record)
     {
         findUnknownFields(typeNamed(table), record, m_extra->unknownFields);

@@ -44,6 +44,11 @@ bool rankAbove(const Use& use)
     return use.input(0).rank() > Rank;
 }
 
+bool always(const Use& /*use*/)
+{
+    return true;
+}
+
 bool broadcastsAboveRank4(const Use& use)
 {
     return use.input(0).shape != use.input(1).shape && std::max(use.input(0).rank(), use.input(1).rank()) > 4;
@@ -119,6 +124,7 @@ const std::unordered_map<std::string_view, std::vector<Step>>& versionSteps()
           {takesPerAxisInt8, 5},
           {takes<Int8>, 2}}},
         {"QUANTIZE", {{gives<UInt4>, 5}, {gives<Int4>, 4}, {givesPerAxis, 3}, {gives<Int16>, 2}}},
+        {"BROADCAST_TO", {{takes<Int8>, 3}, {takes<Int16>, 3}, {always, 2}}},
         {"CONV_2D", {{takes<Int8>, 3}}},
         {"DEPTHWISE_CONV_2D", {{takes<Int8>, 3}, {isDilated, 2}}},
         {"TRANSPOSE_CONV", {{hasActivation, 4}, {hasFourthInput, 3}, {takes<Int8, 1>, 2}}},

@@ -344,13 +344,18 @@ Buffer Written::joined() const
     return Buffer::of(std::move(bytes));
 }
 
-Written write(const Model& model)
+void checkWritable(const Model& model)
 {
     const auto& extra = extraOr<ModelExtra>(model.native.get());
     if (!extra.unknownFields.empty())
         fail("it has {}, which is newer than this version of Graft and would be lost",
              fmt::join(extra.unknownFields, " and "));
+}
 
+Written write(const Model& model)
+{
+    checkWritable(model);
+    const auto& extra = extraOr<ModelExtra>(model.native.get());
     Written written = Writer(model, dataAlignment).write();
     // Appended data starts where the FlatBuffer ends, and that does not depend on the offsets in it.
     if (written.pieces.size() > 1)

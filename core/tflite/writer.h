@@ -12,6 +12,9 @@ struct Written {
     Buffer joined() const;
 };
 
+/// Throws `Error` if the model has fields that are newer than the schema.
+void checkWritable(const Model& model);
+
 /// Throws `Error` rather than lose a part of the model.
 Written write(const Model& model);
 

@@ -8,7 +8,7 @@
 
 namespace graft {
 
-enum class MessageKind : std::uint64_t { Reply, Failure, Layout };
+enum class MessageKind : std::uint64_t { Reply, Failure, Layout, Run };
 
 struct Message {
     MessageKind kind = MessageKind::Reply;

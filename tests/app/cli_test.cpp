@@ -72,6 +72,46 @@ private Q_SLOTS:
         QCOMPARE(report["after"]["operators"].toInteger(), sizeOf(loadModel(path("out.tflite"))).ops);
     }
 
+    void optimizeChecksAndMeasures()
+    {
+        const QJsonObject report = run("optimize sample.tflite -o out.tflite --latency --json").json();
+        QCOMPARE(report["check"]["verdict"].toString(), "passed");
+        QCOMPARE(report["steps"][0]["check"]["verdict"].toString(), "passed");
+        QVERIFY(report["latency"]["after_seconds"].toDouble() > 0);
+        QCOMPARE(run("verify sample.tflite out.tflite").status, 0);
+        const QJsonObject unchecked = run("optimize sample.tflite -o out.tflite --no-verify --json").json();
+        QCOMPARE(unchecked["check"]["verdict"].toString(), "not checked");
+    }
+
+    void aFailedCheckStopsOptimize()
+    {
+        // The file declares a shape that the runtime does not arrive at, so folding SHAPE changes the result.
+        Builder b;
+        const ValueId misdeclared = b.op("NEG", {b.input({2, 3})}, {3, 2});
+        const ValueId sizes =
+            b.node("SHAPE", {misdeclared}, {{.type = {DType::Int32, {2}}}}, {{"out_type", Enumerator{2}}}).front();
+        saveModel(Model::of(b.finish({b.map("NEG", {sizes})})), path("lying.tflite"));
+        const Result result = run("optimize lying.tflite -o refused.tflite");
+        QCOMPARE(result.status, 1);
+        VERIFY_CONTAINS(result.errors, "Step 1 (fold-shapes) failed its check");
+        QVERIFY(!std::filesystem::exists(path("refused.tflite")));
+    }
+
+    void verifyHasThreeVerdicts()
+    {
+        for (const char* op : {"TANH", "LOGISTIC", "STABLEHLO_CBRT"}) {
+            Builder b;
+            saveModel(Model::of(b.finish({b.map(op, {b.input(image)})})), path(op + QString(".tflite")));
+        }
+        QCOMPARE(run("verify TANH.tflite TANH.tflite").status, 0);
+        QCOMPARE(run("verify TANH.tflite LOGISTIC.tflite").status, 1);
+        QCOMPARE(run("verify TANH.tflite sample.tflite").status, 1);
+        QCOMPARE(run("verify TANH.tflite STABLEHLO_CBRT.tflite").status, 3);
+        const Result unrunnable = run("optimize STABLEHLO_CBRT.tflite -o out.tflite");
+        QCOMPARE(unrunnable.status, 0);
+        VERIFY_CONTAINS(unrunnable.output, "Whole model: not checked");
+    }
+
     void convertChangesNothing()
     {
         QCOMPARE(run("convert sample.tflite -o copy.tflite").status, 0);
@@ -107,6 +147,9 @@ private Q_SLOTS:
         QTest::newRow("missing") << "graft-cli"
                                  << "convert absent.tflite -o never.tflite"
                                  << "absent.tflite";
+        QTest::newRow("data") << "graft-cli"
+                              << "optimize sample.tflite -o never.tflite --data absent.npy"
+                              << "absent.npy";
         QTest::newRow("folder") << "graft-cli"
                                 << "convert sample.tflite -o never/out.tflite"
                                 << "never/out.tflite";

@@ -1,8 +1,10 @@
 #include "core/io/model_file.h"
 #include "resources/sample.h"
 #include "tests/support/generated_graphs.h"
+#include "tests/support/numpy_files.h"
 #include "tests/support/support.h"
 #include "tests/support/window_driver.h"
+#include "tests/support/wrong_rules.h"
 #include "views/style.h"
 
 #include <QActionGroup>
@@ -12,6 +14,8 @@
 #include <QMimeData>
 #include <QSettings>
 #include <QTemporaryDir>
+
+#include <csignal>
 
 using namespace graft;
 using namespace graft::test;
@@ -64,6 +68,7 @@ private Q_SLOTS:
         auto& matches = user.find<QTreeView>("Matches");
         const QModelIndex rule = matches.model()->index(0, 0);
         QCOMPARE(rule.data().toString(), "clamp-to-relu");
+        user.click(matches, rule);
         user.click(matches, matches.model()->index(0, 0, rule));
         QCOMPARE(user.selectedTitle(), "MAXIMUM");
         QCOMPARE(user.find<Canvas>("Preview").scene()->boxes.at(0).title, "RELU6");
@@ -72,7 +77,7 @@ private Q_SLOTS:
         user.trigger("applyMatch");
         QCOMPARE(ops(), original - 1);
         QCOMPARE(user.selectedTitle(), "RELU6");
-        VERIFY_CONTAINS(user.rowsOf("History"), "clamp-to-relu|−1|−8 B");
+        VERIFY_CONTAINS(user.rowsOf("History"), "clamp-to-relu|−1 op, −8 B|passed, identical");
         QVERIFY(user.window.isWindowModified());
 
         user.trigger("showDiff");
@@ -164,7 +169,10 @@ private Q_SLOTS:
                           canvas.toView(canvas.scene()->boxes.front().rect.center()).toPoint());
         QCOMPARE(user.selectedTitle(), "image");
         QTest::keyClick(&canvas, Qt::Key_Down);
-        QCOMPARE(user.selectedTitle(), canvas.scene()->boxes.at(1).title);
+        QVERIFY(contains(canvas.scene()->graph->readers(canvas.scene()->graph->inputs().front()),
+                         canvas.overlay().selected.node));
+        QTest::keyClick(&canvas, Qt::Key_Up);
+        QCOMPARE(user.selectedTitle(), "image");
 
         user.trigger("find");
         auto& query = user.find<QLineEdit>("Query");
@@ -172,7 +180,7 @@ private Q_SLOTS:
         QTest::keyClick(&query, Qt::Key_Return);
         user.settle();
         QCOMPARE(user.selectedTitle(), "DEPTHWISE_CONV_2D");
-        VERIFY_CONTAINS(user.rowsOf("Inspector"), "\nSAME\n");
+        VERIFY_CONTAINS(user.rowsOf("Inspector"), "\nVALID\n");
         auto& inspector = user.find<QTreeWidget>("Inspector");
         user.click(inspector, inspector.model()->index(inspector.topLevelItemCount() - 1, 0));
         VERIFY_CONTAINS(user.rowsOf("Inspector"), "Written by");
@@ -244,6 +252,66 @@ private Q_SLOTS:
         m_user->trigger("exportPicture");
         m_user->chooseFile(m_folder.filePath("picture.svg"));
         QVERIFY(readText(toPath(m_folder.filePath("picture.svg"))).find(">clamp-to-relu</text>") != std::string::npos);
+    }
+
+    void aWrongStepFailsAndExportAsks()
+    {
+        WindowDriver& user = *m_user;
+        const Rule wrong = swapping(Kind::Relu6, Kind::Relu);
+        user.document().applyRule(wrong);
+        user.settle();
+        VERIFY_CONTAINS(user.rowsOf("History"), "failed: after swap, 'block/relu6' differs");
+        for (const auto answer : {QMessageBox::Cancel, QMessageBox::Save}) {
+            user.trigger("exportModel");
+            user.chooseFile(m_folder.filePath("wrong.tflite"));
+            VERIFY_CONTAINS(user.answer(answer), "in step 1, after swap");
+            QCOMPARE(QFile::exists(m_folder.filePath("wrong.tflite")), answer == QMessageBox::Save);
+        }
+        m_user.reset();
+    }
+
+    void theWindowOutlivesItsWorker()
+    {
+        WindowDriver& user = *m_user;
+        user.trigger("applyNext");
+        const pid_t worker = user.window.checks().runtime().workerId();
+        QVERIFY(worker > 0);
+        kill(worker, SIGSTOP);
+        user.find<QAction>("applyNext").trigger();
+        WindowDriver::waitFor([&] { return user.rowsOf("History").contains("checking…"); });
+        QTest::qWait(300);
+        kill(worker, SIGKILL);
+        user.settle();
+        VERIFY_CONTAINS(user.rowsOf("History"), "not checked: the worker crashed");
+        user.trigger("redraw");
+        QCOMPARE(user.rowsOf("History").count("passed"), 2);
+    }
+
+    void withoutTheLibraryStepsAreNotChecked()
+    {
+        qputenv("GRAFT_LITERT", m_folder.filePath("absent.so").toLocal8Bit());
+        m_user = std::make_unique<WindowDriver>();
+        qunsetenv("GRAFT_LITERT");
+        m_user->trigger("openSample");
+        m_user->trigger("optimize");
+        VERIFY_CONTAINS(m_user->rowsOf("History"), "not checked: after clamp-to-relu, the LiteRT library is missing");
+        m_user->trigger("checkModel");
+        VERIFY_CONTAINS(m_user->answer(QMessageBox::Ok), "Whole model: not checked");
+    }
+
+    void theWholeModelIsCheckedAndTimedOnRequest()
+    {
+        WindowDriver& user = *m_user;
+        writeText(toPath(m_folder.filePath("photo.npy")), npyOf("<f4", "(64, 64, 3)", std::vector(64 * 64 * 3, 0.5F)));
+        user.trigger("optimize");
+        user.trigger("dataFile");
+        user.chooseFile(m_folder.filePath("photo.npy"));
+        user.trigger("checkModel");
+        const QString verdict = user.answer(QMessageBox::Ok);
+        VERIFY_CONTAINS(verdict, "Whole model: passed");
+        VERIFY_CONTAINS(verdict, "on photo.npy");
+        user.trigger("measureLatency");
+        VERIFY_CONTAINS(user.answer(QMessageBox::Ok), " ms → ");
     }
 
     void cancelledWorkChangesNothing()

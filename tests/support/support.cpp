@@ -2,6 +2,7 @@
 
 #include "core/graph/validate.h"
 #include "core/io/file.h"
+#include "core/runtime/step_regions.h"
 #include "core/tflite/reader.h"
 #include "core/tflite/writer.h"
 
@@ -40,15 +41,41 @@ Model reloaded(const Model& model)
     return tflite::read(bytesOf(model));
 }
 
-QString rewritten(const Graph& graph, const QString& rules)
+bool isAboutOverwriting(const std::string& warning)
+{
+    return warning.ends_with("overwrite a tensor before its last use.");
+}
+
+Runtime& runtime()
+{
+    static Runtime shared;
+    return shared;
+}
+
+Rewrite applied(const Graph& graph, const QString& rules)
 {
     RuleList list;
     for (const QString& name : rules.split(',', Qt::SkipEmptyParts))
         list.push_back(&ruleNamed(name.toStdString()));
-    const Rewrite rewrite =
-        applyRules(Model::of(graph), list.empty() ? defaultRules() : list, {.defaultOnly = list.empty()});
-    if (!rewrite.warnings.empty())
-        fail("{}", rewrite.warnings.front());
+    return applyRules(Model::of(graph), list.empty() ? defaultRules() : list,
+                      {.defaultOnly = list.empty(), .evaluator = runtime().evaluator()});
+}
+
+QString rewritten(const Graph& graph, const QString& rules)
+{
+    const Rewrite rewrite = applied(graph, rules);
+    for (const std::string& warning : rewrite.warnings) {
+        if (!isAboutOverwriting(warning))
+            fail("{}", warning);
+    }
+    const Checker checker(runtime());
+    Verdict verdict = checker.checkHistory(Model::of(graph), rewrite.passes);
+    for (const Pass& pass : rewrite.passes) {
+        if (!changedRegions(pass).empty())
+            verdict.merge(checker.checkStep({&pass, 1}));
+    }
+    if (verdict.status != Verdict::Status::Passed)
+        fail("{}\n{}\nbecame\n{}", verdictText(verdict), print(graph), print(rewrite.result.graph(0)));
 
     const Model again = reloaded(rewrite.result);
     if (const auto defect = findDefect(again.graph(0)))
@@ -81,20 +108,6 @@ ValueId storedConstant(Builder& b, const Shape& shape, DType dtype, std::int64_t
                      .type = {dtype, shape},
                      .quantization = std::move(quantization),
                      .data = Buffer::of(std::move(bytes))});
-}
-
-ValueId halfConstant(Builder& b, const Shape& shape, const std::vector<float>& numbers)
-{
-    std::vector<std::uint16_t> bits(numbers.size());
-    std::ranges::transform(numbers, bits.begin(), [](float number) { return toExactFloat16(number).value(); });
-    const ValueId stored =
-        b.tensor({.name = "half", .type = {DType::Float16, shape}, .data = Buffer::of(std::move(bits))});
-    return converted(b, "DEQUANTIZE", stored, DType::Float32);
-}
-
-ValueId converted(Builder& b, std::string_view op, ValueId x, DType dtype, Quantization quantization)
-{
-    return b.node(op, {x}, {{.type = {dtype, b.shape(x)}, .quantization = std::move(quantization)}}).front();
 }
 
 Quantization scaled(float scale, std::int64_t zeroPoint)

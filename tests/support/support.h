@@ -5,6 +5,7 @@
 #include "core/graph/print.h"
 #include "core/rewrite/catalog.h"
 #include "core/rewrite/driver.h"
+#include "core/runtime/checker.h"
 #include "core/tflite/builder.h"
 
 #include <QString>
@@ -21,8 +22,16 @@ QString printed(const Graph& graph);
 Buffer bytesOf(const Model& model);
 Model reloaded(const Model& model);
 
-/// Runs rules, named as on the command line, to a fixed point, and prints the result. "" is the default set.
-/// Throws unless the result is valid, keeps its interface, and survives export and reload.
+/// Whether a match was left because of LiteRT's memory planner, which is no fault of its rule.
+bool isAboutOverwriting(const std::string& warning);
+
+/// One worker for the whole suite.
+Runtime& runtime();
+
+/// Runs rules, named as on the command line, to a fixed point. "" is the default set.
+Rewrite applied(const Graph& graph, const QString& rules);
+/// The same, printed. Throws unless the result is valid, keeps its interface, survives export and reload, and passes
+/// the check of each step and of the whole model on LiteRT.
 QString rewritten(const Graph& graph, const QString& rules);
 /// The reasons for which one rule declines, one a line. Throws if it matches.
 QString declined(const Graph& graph, std::string_view rule);
@@ -30,10 +39,6 @@ QString declined(const Graph& graph, std::string_view rule);
 /// An int8, uint8, int16 or int32 constant that holds one stored number throughout.
 ValueId storedConstant(Builder& b, const Shape& shape, DType dtype, std::int64_t stored,
                        Quantization quantization = {});
-/// Float16 weights behind a DEQUANTIZE.
-ValueId halfConstant(Builder& b, const Shape& shape, const std::vector<float>& numbers);
-/// An op of one input whose result is stored in another way.
-ValueId converted(Builder& b, std::string_view op, ValueId x, DType dtype, Quantization quantization = {});
 Quantization scaled(float scale, std::int64_t zeroPoint = 0);
 
 /// The message of the `Error` that a call throws, or "".

@@ -2,11 +2,14 @@
 
 #include "app/window/main_window.h"
 #include "views/canvas.h"
+#include "views/history_panel.h"
+#include "views/two_line_delegate.h"
 
 #include <QAbstractButton>
 #include <QAction>
 #include <QFileDialog>
 #include <QLineEdit>
+#include <QMessageBox>
 #include <QTest>
 #include <QTreeWidget>
 
@@ -100,8 +103,14 @@ public:
     {
         QString text;
         for (QTreeWidgetItemIterator item(&find<QTreeWidget>(list)); *item; ++item) {
+            QStringList cells;
             for (int column = 0; column < (*item)->columnCount(); ++column)
-                text += (*item)->text(column) + (column + 1 < (*item)->columnCount() ? "|" : "\n");
+                cells.append((*item)->text(column));
+            for (const int role : {TwoLineDelegate::Count, TwoLineDelegate::SecondLine}) {
+                if (qobject_cast<HistoryPanel*>((*item)->treeWidget()))
+                    cells.append((*item)->data(0, role).toString());
+            }
+            text += cells.join('|') + '\n';
         }
         return text;
     }

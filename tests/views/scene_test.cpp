@@ -27,7 +27,7 @@ private Q_SLOTS:
     void weightsSitInsideTheBoxOfTheirReader()
     {
         Builder b;
-        const ValueId weights = halfConstant(b, {1, 3}, {1, 2, 3});
+        const ValueId weights = b.halves({1, 3}, {1, 2, 3});
         const ValueId y = b.map("MUL", {b.input(image), weights}, Builder::fused("RELU6"));
         const auto scene = sceneOf(b.finish({y}));
         QCOMPARE(scene->boxes.size(), 3U);

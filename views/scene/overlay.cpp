@@ -21,22 +21,30 @@ QString Mark::tag() const
 Marks matchMarks(const Scene& scene, std::size_t graph, const Findings& findings, const Site* chosen)
 {
     Marks marks;
+    const Rule* lastRule = nullptr;
     for (const FoundMatch& found : findings.matches) {
         if (found.site.graph != graph)
             continue;
         std::vector<std::size_t> boxes;
+        bool isDot = true;
         for (const NodeId node : found.match.nodes) {
-            if (scene.boxOf(node) != Scene::noBox)
-                boxes.push_back(scene.boxOf(node));
+            if (const std::size_t box = scene.boxOf(node); box != Scene::noBox) {
+                boxes.push_back(box);
+                isDot = isDot && scene.boxes[box].target.node != node;
+            }
         }
+        const bool isChosen = chosen && *chosen == found.site;
+        // Dots come by the hundred, so only the first of a rule is named.
+        const bool hasTag = std::exchange(lastRule, found.site.rule) != found.site.rule || !isDot || isChosen;
         // Boxes are in the order of execution, so the tag goes on the first.
         sortUnique(boxes);
         for (const std::size_t box : boxes) {
             auto& onBox = marks[box];
             if (onBox.empty() || onBox.back().rule != found.site.rule)
-                onBox.push_back({.rule = found.site.rule, .hasTag = false});
-            onBox.back().hasTag |= box == boxes.front();
-            onBox.back().isChosen |= chosen && *chosen == found.site;
+                onBox.push_back({.rule = found.site.rule, .hasTag = false, .isDot = true});
+            onBox.back().hasTag |= hasTag && box == boxes.front();
+            onBox.back().isDot &= isDot && !isChosen;
+            onBox.back().isChosen |= isChosen;
         }
     }
     return marks;

@@ -14,6 +14,8 @@ struct Mark {
     const Rule* rule = nullptr;
     ChangeKind change = ChangeKind::Changed;
     bool hasTag = true;
+    /// It is about weights inside the box, not about its op, so it is a dot instead of a ring.
+    bool isDot = false;
     /// It belongs to the match or change that the user has chosen.
     bool isChosen = false;
 

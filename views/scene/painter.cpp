@@ -178,6 +178,8 @@ private:
         const auto& marks = marksOf(index);
         for (std::size_t ring = marks.size(); ring-- > 0;) {
             const Mark& mark = marks[ring];
+            if (mark.isDot)
+                continue;
             const double gap = std::max(ringGap, 1.5 / m_zoom) + 3.0 * static_cast<double>(ring);
             const QColor color = mark.color(m_theme);
             const QRectF rect = grown(m_scene.boxes[index].rect, gap);
@@ -196,6 +198,9 @@ private:
         const QRectF& box = m_scene.boxes[index].rect;
         double right = box.center().x() - 9;
         for (const Mark& mark : marksOf(index)) {
+            if (mark.isDot)
+                shape(QRectF(box.right() - 5, box.top() + SceneStyle::headerHeight + 7, 9, 9), 4.5, mark.color(m_theme),
+                      QPen(m_theme.card, 1.2));
             if (!mark.hasTag)
                 continue;
             const double width = QFontMetricsF(m_style.tag).horizontalAdvance(mark.tag()) + 12;

@@ -1,5 +1,6 @@
 #include "views/scene/text.h"
 
+#include "core/graph/model.h"
 #include "core/graph/print.h"
 
 namespace graft {
@@ -15,7 +16,7 @@ bool isUnsafe(QChar c)
 QString signOf(std::int64_t change)
 {
     if (change == 0)
-        return {};
+        return "±";
     return change > 0 ? "+" : "−";
 }
 
@@ -33,14 +34,12 @@ QString plainTooltip(const QString& text)
     return text.isEmpty() ? text : "<p style='white-space:pre-wrap'>" + text.toHtmlEscaped() + "</p>";
 }
 
-QString signedText(std::int64_t change)
+QString gainText(const ModelSize& before, const ModelSize& after)
 {
-    return signOf(change) + QString::number(std::abs(change));
-}
-
-QString signedByteText(std::int64_t change)
-{
-    return change == 0 ? "0" : signOf(change) + shown(byteText(std::abs(change)));
+    const std::int64_t ops = after.ops - before.ops;
+    const std::int64_t bytes = after.weightBytes - before.weightBytes;
+    return signOf(ops) + shown(countText(std::abs(ops), "op")) + ", " + signOf(bytes) +
+           shown(byteText(std::abs(bytes)));
 }
 
 } // namespace graft

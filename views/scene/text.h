@@ -6,6 +6,8 @@
 
 namespace graft {
 
+struct ModelSize;
+
 /// Text from a model, made safe to show on one line: bytes that are not UTF-8, control characters and marks that
 /// reorder text all become U+FFFD.
 QString shown(std::string_view text);
@@ -13,8 +15,7 @@ QString shown(std::string_view text);
 /// Qt takes any tooltip that looks like HTML for HTML, so every one goes through here.
 QString plainTooltip(const QString& text);
 
-/// "+3", "−12" or "0".
-QString signedText(std::int64_t change);
-QString signedByteText(std::int64_t change);
+/// "−3 ops, +1.2 kB".
+QString gainText(const ModelSize& before, const ModelSize& after);
 
 } // namespace graft

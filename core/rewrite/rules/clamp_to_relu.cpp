@@ -3,6 +3,7 @@
 
 #include "core/rewrite/catalog.h"
 #include "core/rewrite/clamp.h"
+#include "core/rewrite/patterns.h"
 
 #include <fmt/format.h>
 
@@ -29,9 +30,7 @@ Outcome rewriteAs(const Graph& graph, std::vector<NodeId> nodes, const Clamp& cl
     if (!isFloat(dtype) && input.quantization.empty())
         return Declined{fmt::format("{} needs a scale, and the input has none", relu->name)};
 
-    std::string summary;
-    for (const NodeId id : nodes)
-        summary += (summary.empty() ? "" : ", ") + graph.node(id).op;
+    const std::string summary = opNames(graph, nodes);
     const ValueId result = graph.output(nodes.back());
     const Op replacement{relu->kind, {clamp.input}};
     return Match{std::move(nodes), fmt::format("{} → {}", summary, relu->name),

@@ -122,7 +122,7 @@ private Q_SLOTS:
     void regionBringsItsWeights()
     {
         Builder b;
-        const ValueId inner = b.map("MUL", {b.map("TANH", {b.input(image)}), halfConstant(b, {}, {0.5})});
+        const ValueId inner = b.map("MUL", {b.map("TANH", {b.input(image)}), b.halves({}, {0.5})});
         const Graph graph = b.finish({b.map("NEG", {inner})});
         QCOMPARE(printed(extractRegion(graph, {graph.producer(inner)})),
                  "%1 = DEQUANTIZE(0.5)\n%2 = MUL(%0, %1)\nreturn %2");

@@ -101,16 +101,21 @@ class LayoutTest : public QObject {
             }
         }
         QStringList flaws;
-        std::vector<int> stubEnds(diagram.edges.size());
+        // An op that reads a tensor twice gets one stub for both.
+        std::map<std::array<std::size_t, 3>, int> stubEnds;
+        const auto endsOf = [&](std::size_t index) -> int& {
+            const Edge& edge = diagram.edges[index];
+            return stubEnds[{edge.from, edge.to, edge.net}];
+        };
         for (std::size_t tag = diagram.boxes.size(); const Stub& stub : drawing.stubs) {
             flaws.append(
                 flawOfCurve(stub.curve, rects, stub.isOutgoing ? stub.box : tag, stub.isOutgoing ? tag : stub.box));
             for (const std::size_t edge : stub.edges)
-                ++stubEnds[edge];
+                ++endsOf(edge);
             ++tag;
         }
         for (std::size_t index = 0; index < diagram.edges.size(); ++index) {
-            if (stubEnds[index] != 2)
+            if (endsOf(index) != 2)
                 flaws.append(
                     flawOfCurve(drawing.curves.at(index), rects, diagram.edges[index].from, diagram.edges[index].to));
         }

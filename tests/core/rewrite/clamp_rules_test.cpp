@@ -57,8 +57,8 @@ private Q_SLOTS:
     void float16BoundsGoWithTheirOps()
     {
         Builder b;
-        const ValueId raised = b.map("MAXIMUM", {b.input(image), halfConstant(b, {1}, {-1})});
-        QCOMPARE(rewritten(b.finish({b.map("MINIMUM", {raised, halfConstant(b, {3}, {1, 1, 1})})}), rule),
+        const ValueId raised = b.map("MAXIMUM", {b.input(image), b.halves({1}, {-1})});
+        QCOMPARE(rewritten(b.finish({b.map("MINIMUM", {raised, b.halves({3}, {1, 1, 1})})}), rule),
                  only("RELU_N1_TO_1"));
     }
 

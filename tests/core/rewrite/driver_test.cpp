@@ -1,6 +1,7 @@
 #include "resources/sample.h"
 #include "tests/support/generated_graphs.h"
 #include "tests/support/support.h"
+#include "tests/support/wrong_rules.h"
 
 #include <QTest>
 
@@ -9,15 +10,6 @@ using namespace graft::test;
 
 class DriverTest : public QObject {
     Q_OBJECT
-
-    static Rule swapping(Kind from, Kind to)
-    {
-        return {.name = "swap", .roots = {from}, .match = [to](const Graph& graph, NodeId id) -> Outcome {
-                    const ValueId result = graph.output(id);
-                    const Op replacement{to, graph.node(id).inputs};
-                    return Match{{id}, "swap", [=](Edit& edit) { edit.redefine(result, replacement); }};
-                }};
-    }
 
     static Model oneRelu()
     {
@@ -94,11 +86,48 @@ private Q_SLOTS:
         VERIFY_CONTAINS(errorOf([&] { applyRules(oneRelu(), {&broken}); }), "The rule broken was not applied");
     }
 
+    void aRewriteThatLiteRtWouldMiscomputeIsLeft()
+    {
+        // With a RESHAPE in the middle, the MUL would work in the memory of the sum, which the last op still reads.
+        const auto model = [](bool reshapes) {
+            Builder b;
+            const ValueId sum = b.map("ADD", {b.map("NEG", {b.input({1, 6})}), b.scalar(2)});
+            const ValueId product =
+                b.map("MUL", {reshapes ? b.reshape(sum, {6, 1}) : b.transpose(sum, {1, 0}), b.scalar(100)});
+            const ValueId safe = b.transpose(b.map("ABS", {product}), {1, 0});
+            return reloaded(Model::of(b.finish({safe, b.map("TANH", {sum})})));
+        };
+        const Rewrite rewrite = applyRules(model(false), {&ruleNamed("transpose-to-reshape")});
+        QCOMPARE(rewrite.applied(), 1);
+        VERIFY_CONTAINS(printed(rewrite.result.graph(0)), "%3 = TRANSPOSE(%2");
+        QCOMPARE(
+            rewrite.warnings.at(0),
+            "transpose-to-reshape left TRANSPOSE as it is: LiteRT would then overwrite a tensor before its last use.");
+        QVERIFY(model(false).warnings.empty());
+        VERIFY_CONTAINS(model(true).warnings.at(0).c_str(), "lets MUL overwrite 'add'");
+        QCOMPARE(verdictText(Checker(runtime()).compareModels(model(false), model(true))), "passed, identical");
+    }
+
     void matchCallsGrowLinearly()
     {
-        const std::int64_t few = matchCalls(transformer(400));
-        QVERIFY(few > 0);
-        QVERIFY(matchCalls(transformer(4000)) <= 11 * few);
+        // Transposes around the layers of one long residual chain make a single region of the whole graph.
+        const auto channelsFirst = [](int ops) {
+            Builder b;
+            ValueId x = b.input({1, 2, 3, 4});
+            while (std::ssize(b.graph().order()) < ops) {
+                const ValueId padded = b.pad(x, {0, 0, 1, 1}, {0, 0, 1, 1});
+                const ValueId layer = b.conv(b.transpose(padded, {0, 2, 3, 1}), {.channels = 2, .valid = true});
+                x = b.map("RELU",
+                          {b.map("ADD", {x, b.map("MUL", {b.transpose(layer, {0, 3, 1, 2}), b.weights({2, 1, 1})})})});
+            }
+            return b.finish({x});
+        };
+        for (const auto& make :
+             std::vector<std::function<Graph(int)>>{channelsFirst, [](int ops) { return transformer(ops); }}) {
+            const std::int64_t few = matchCalls(make(400));
+            QVERIFY(few > 400);
+            QVERIFY(matchCalls(make(4000)) <= 11 * few);
+        }
     }
 
     void itCanBeCancelled()

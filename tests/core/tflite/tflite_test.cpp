@@ -263,7 +263,7 @@ private Q_SLOTS:
         RawModel raw;
         raw.codes[0].set("deprecated_builtin_code", number(55));
         raw.buffers[1].set("data", Buffer::of(std::vector<float>(4)));
-        QCOMPARE(findMatches(tflite::read(raw.bytes()), allRules()).matches.size(), 1U);
+        QVERIFY(!findMatches(tflite::read(raw.bytes()), allRules()).matches.empty());
         raw.operators.push_back(raw.operators[0]);
         const Model model = tflite::read(raw.bytes());
         VERIFY_CONTAINS(model.warnings.at(0).c_str(), "writes 'y', which already has a value");

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <QMessageBox>
+
+namespace graft {
+
+/// A message box that deletes itself, ready to open. Its text is never taken for HTML.
+inline QMessageBox* makeMessage(QWidget& parent, QMessageBox::Icon icon, const QString& text,
+                                const QString& details = {})
+{
+    auto* box = new QMessageBox(icon, "Graft", {}, QMessageBox::NoButton, &parent);
+    // Only the main text can be held to plain text, so the details go there too.
+    box->setTextFormat(Qt::PlainText);
+    box->setText(details.isEmpty() ? text : text + "\n\n" + details);
+    box->setAttribute(Qt::WA_DeleteOnClose);
+    return box;
+}
+
+} // namespace graft

@@ -1,0 +1,66 @@
+#include "core/rewrite/pass_runner.h"
+
+#include "core/graph/lists.h"
+
+namespace graft {
+
+PassRunner::PassRunner(const Model& model, std::size_t graph, const Rule& rule, const RewriteOptions& options)
+    : m_edit(model.graph(graph), options.evaluator, options.stop),
+      m_pass{.rule = &rule, .graph = graph, .before = model.graphs[graph]}
+{
+}
+
+const std::vector<NodeId>& PassRunner::apply(NodeId root, const Match& match, bool feedsRounding)
+{
+    m_edit.placeAt(root);
+    match.apply(m_edit);
+    ++m_pass.applied;
+    m_pass.fidelity = std::max(m_pass.fidelity, match.fidelity.value_or(m_pass.rule->fidelity));
+    m_pass.feedsRounding = m_pass.feedsRounding || feedsRounding;
+    append(m_pass.matched, match.nodes);
+    return m_changes.emplace_back(root, m_edit.sweep()).second;
+}
+
+PassRunner::Result PassRunner::finish() &&
+{
+    if (m_pass.applied == 0)
+        return {};
+    try {
+        m_pass.after = std::make_shared<const Graph>(std::move(m_edit).commit());
+    } catch (const Error& error) {
+        fail("The rule {} was not applied, because {}.", m_pass.rule->name, error.what());
+    }
+    if (auto culprits = findCulprits(*m_pass.after); !culprits.empty())
+        return {.culprits = std::move(culprits)};
+    sortUnique(m_pass.matched);
+    return {std::move(m_pass)};
+}
+
+std::vector<NodeId> PassRunner::findCulprits(const Graph& after) const
+{
+    std::vector<Overwrite> overwrites = after.dialect().overwrites(after);
+    if (overwrites.empty())
+        return {};
+    const auto inherited = after.dialect().overwrites(*m_pass.before);
+    std::erase_if(overwrites, [&](const Overwrite& found) {
+        return std::ranges::count(inherited, found.writer, &Overwrite::writer) > 0;
+    });
+
+    std::unordered_set<NodeId> involved;
+    for (const Overwrite& overwrite : overwrites) {
+        for (const ValueId tensor : overwrite.chain) {
+            involved.insert(after.producer(tensor));
+            involved.insert(after.readers(tensor).begin(), after.readers(tensor).end());
+        }
+    }
+    std::vector<NodeId> roots;
+    std::vector<NodeId> culprits;
+    for (const auto& [root, touched] : m_changes) {
+        roots.push_back(root);
+        if (m_pass.before->has(root) && std::ranges::any_of(touched, [&](NodeId id) { return involved.contains(id); }))
+            culprits.push_back(root);
+    }
+    return culprits.empty() && !overwrites.empty() ? roots : culprits;
+}
+
+} // namespace graft

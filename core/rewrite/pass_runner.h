@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/rewrite/driver.h"
+
+namespace graft {
+
+/// Applies matches of one rule in one edit, so that the graph is sorted and validated once.
+class PassRunner {
+public:
+    PassRunner(const Model& model, std::size_t graph, const Rule& rule, const RewriteOptions& options);
+
+    const Graph& graph() const { return m_edit.graph(); }
+    std::int64_t applied() const { return m_pass.applied; }
+
+    /// Returns the nodes around the change. Throws `CannotApply`, having changed nothing.
+    const std::vector<NodeId>& apply(NodeId root, const Match& match, bool feedsRounding);
+
+    struct Result {
+        /// Empty if no match was applied, or if there are culprits.
+        std::optional<Pass> pass;
+        /// The roots of the matches after which the runtime would overwrite a tensor that is still needed.
+        std::vector<NodeId> culprits;
+    };
+
+    /// Throws `Error` if the rule broke the graph.
+    Result finish() &&;
+
+private:
+    std::vector<NodeId> findCulprits(const Graph& after) const;
+
+    Rewriter m_edit;
+    Pass m_pass;
+    /// The root of each match, with the nodes around its change.
+    std::vector<std::pair<NodeId, std::vector<NodeId>>> m_changes;
+};
+
+} // namespace graft

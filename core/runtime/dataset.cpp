@@ -1,0 +1,151 @@
+#include "core/runtime/dataset.h"
+
+#include "core/graph/constant.h"
+#include "core/io/file.h"
+#include "core/io/model_file.h"
+#include "core/runtime/npy.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+namespace graft {
+namespace {
+
+/// The samples of one input, one after another.
+struct Stack {
+    Tensor array;
+    Shape sampleShape;
+    std::int64_t count = 0;
+};
+
+/// Samples are stacked on the batch axis. An extra axis in front does too, as does one sample without its batch of 1.
+Stack stackFor(Tensor array, const Value& input)
+{
+    const Shape& wanted = input.type.shape;
+    const auto fits = [&](const Shape& shape) {
+        return std::ranges::equal(shape, wanted,
+                                  [](std::int64_t size, std::int64_t of) { return size == of || of < 0; });
+    };
+    const Shape shape = array.shape;
+    const bool takesType =
+        array.dtype == input.type.dtype || (array.dtype == DType::Float64 && input.type.dtype == DType::Float32);
+    if (takesType && !shape.empty() && shape.size() == wanted.size()) {
+        Shape one = shape;
+        one.front() = std::max<std::int64_t>(wanted.front(), 1);
+        if (fits(one) && shape.front() % one.front() == 0)
+            return {std::move(array), one, shape.front() / one.front()};
+    }
+    if (takesType && !shape.empty() && fits({shape.begin() + 1, shape.end()}))
+        return {std::move(array), {shape.begin() + 1, shape.end()}, shape.front()};
+    if (takesType && wanted.size() <= shape.size() + 1 && fits(withRank(shape, wanted.size())))
+        return {std::move(array), withRank(shape, wanted.size()), 1};
+    fail("it holds {}, and the input '{}' needs samples of {}", typeText(array.type()), input.name,
+         typeText(input.type));
+}
+
+Tensor sampleOf(const Stack& stack, std::int64_t index, const Value& input)
+{
+    const auto size = static_cast<std::size_t>(std::ssize(stack.array.data) / stack.count);
+    Tensor sample{stack.array.dtype, stack.sampleShape,
+                  stack.array.data.slice(static_cast<std::size_t>(index) * size, size)};
+    if (!isFloat(sample.dtype))
+        return sample;
+    std::vector<float> numbers =
+        Constant::of(std::make_shared<const Value>(Value{.type = sample.type(), .data = sample.data})).value().reals();
+    if (std::ranges::any_of(numbers, [](float number) { return std::isnan(number); }))
+        fail("sample {} for the input '{}' holds NaN", index, input.name);
+    return sample.dtype == input.type.dtype ? sample
+                                            : Tensor{DType::Float32, sample.shape, Buffer::of(std::move(numbers))};
+}
+
+std::vector<Stack> stacksIn(const Buffer& file, const Graph& graph, const Entry& entry)
+{
+    const auto arrays = isNpz(file) ? readNpz(file) : std::map<std::string, Tensor>{{"", readNpy(file)}};
+    std::vector<Stack> stacks;
+    for (const auto& [key, id] : entry.inputs) {
+        const Value& input = graph.value(id);
+        auto array = arrays.contains(key) ? arrays.find(key) : arrays.find(input.name);
+        if (entry.inputs.size() == 1 && arrays.size() == 1)
+            array = arrays.begin();
+        if (entry.inputs.size() > 1 && !isNpz(file))
+            fail("the model has {} inputs, so it needs a .npz file with an array named after each",
+                 entry.inputs.size());
+        if (array == arrays.end())
+            fail("it has no array named '{}'", key);
+        stacks.push_back(stackFor(array->second, input));
+        if (stacks.back().count == 0)
+            fail("it holds no samples");
+        if (stacks.back().count != stacks.front().count)
+            fail("it has {} samples for '{}' and {} for '{}'", stacks.front().count, entry.inputs.front().key,
+                 stacks.back().count, key);
+    }
+    if (stacks.empty())
+        fail("the model has no inputs");
+    return stacks;
+}
+
+/// Runs something that reads a file, and names the file if it fails.
+template <typename Read>
+auto reading(const std::filesystem::path& path, Read read)
+{
+    try {
+        return read();
+    } catch (const Error& error) {
+        fail("Cannot use {}: {}.", path.string(), error.what());
+    }
+}
+
+} // namespace
+
+Dataset::Dataset(const std::filesystem::path& path)
+{
+    std::error_code error;
+    if (!std::filesystem::is_directory(path, error)) {
+        m_files = {path};
+        return;
+    }
+    for (const auto& item : std::filesystem::directory_iterator(path, error)) {
+        // Hidden files are often another system's notes on the real ones.
+        const std::string extension = extensionOf(item.path());
+        if ((extension == ".npy" || extension == ".npz") && !item.path().filename().string().starts_with('.'))
+            m_files.push_back(item.path());
+    }
+    if (m_files.empty())
+        fail("Cannot use {}: {}.", path.string(), error ? error.message() : "the folder has no .npy or .npz files");
+    std::ranges::sort(m_files);
+}
+
+void Dataset::forEachSample(const Model& model, const Entry& entry, const std::function<void(Sample)>& visit) const
+{
+    const Graph& graph = model.graph(entry.graph);
+    for (const std::filesystem::path& path : m_files) {
+        const auto stacks = reading(path, [&] { return stacksIn(readFile(path), graph, entry); });
+        for (std::int64_t index = 0; index < stacks.front().count; ++index) {
+            Sample sample;
+            for (std::size_t slot = 0; slot < stacks.size(); ++slot)
+                sample.push_back(reading(
+                    path, [&] { return sampleOf(stacks[slot], index, graph.value(entry.inputs[slot].value)); }));
+            visit(std::move(sample));
+        }
+    }
+}
+
+bool Dataset::fits(const Model& model, const Entry& entry) const
+{
+    try {
+        forEachSample(model, entry, [](const Sample&) {});
+        return true;
+    } catch (const Error&) {
+        return false;
+    }
+}
+
+void Dataset::checkFits(const Model& model) const
+{
+    const auto entries = entriesOf(model);
+    if (std::none_of(entries.begin() + 1, entries.end(), [&](const Entry& entry) { return fits(model, entry); }))
+        forEachSample(model, entries.front(), [](const Sample&) {});
+}
+
+} // namespace graft

@@ -1,0 +1,252 @@
+#include "core/graph/error.h"
+#include "core/runtime/litert/api.h"
+#include "core/runtime/run_request.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <map>
+#include <sstream>
+
+namespace graft {
+namespace {
+
+using litert::Handle;
+using Owned = std::unique_ptr<void, void (*)(void*)>;
+
+constexpr std::int64_t largestOutput = std::int64_t{1} << 31;
+
+/// LiteRT explains its failures only on standard error, so that is kept in memory and read back.
+class ErrorLog {
+public:
+    ErrorLog() : m_file(memfd_create("litert-log", 0)) { dup2(m_file, STDERR_FILENO); }
+    ~ErrorLog() { close(m_file); }
+    ErrorLog(const ErrorLog&) = delete;
+    ErrorLog& operator=(const ErrorLog&) = delete;
+
+    /// The first error, which is the cause of the others, without the place in LiteRT's source.
+    std::string firstError() const
+    {
+        std::string text(1 << 16, '\0');
+        text.resize(static_cast<std::size_t>(std::max<ssize_t>(pread(m_file, text.data(), text.size(), 0), 0)));
+        std::istringstream lines(text);
+        for (std::string line; std::getline(lines, line);) {
+            if (!line.starts_with("ERROR: "))
+                continue;
+            line.erase(0, std::string_view("ERROR: ").size());
+            if (const std::size_t source = line.find(".cc:"); source < line.find(' '))
+                line.erase(0, std::min(line.find(' '), line.size() - 1) + 1);
+            if (line.find(".cc:") == std::string::npos && !line.empty())
+                return line.substr(0, line.find_last_not_of(". ") + 1);
+        }
+        return "it gives no reason";
+    }
+
+private:
+    int m_file;
+};
+
+/// Zeroed, aligned, and longer than asked, since XNNPACK reads a little past the end.
+Owned allocate(std::size_t size)
+{
+    const std::size_t padded = (size / litert::hostAlignment + 2) * litert::hostAlignment;
+    Owned bytes(std::aligned_alloc(litert::hostAlignment, padded), std::free);
+    if (!bytes)
+        fail("there is not enough memory to run it");
+    std::memset(bytes.get(), 0, padded);
+    return bytes;
+}
+
+Owned alignedCopy(const Buffer& data)
+{
+    Owned bytes = allocate(data.size());
+    std::ranges::copy(data.bytes(), static_cast<std::uint8_t*>(bytes.get()));
+    return bytes;
+}
+
+litert::RankedType rankedType(DType dtype, const Shape& shape)
+{
+    using enum DType;
+    static const std::map<DType, int> codes{{Float32, 1}, {Int32, 2},     {UInt8, 3},    {Int64, 4},    {Bool, 6},
+                                            {Int16, 7},   {Complex64, 8}, {Int8, 9},     {Float16, 10}, {Float64, 11},
+                                            {UInt32, 16}, {UInt16, 17},   {BFloat16, 19}};
+    if (!codes.contains(dtype) || shape.size() > litert::Layout::largestRank)
+        fail("a tensor of {} cannot be passed to LiteRT", typeText({dtype, shape}));
+    litert::RankedType type{codes.at(dtype)};
+    type.layout.rank = shape.size();
+    std::ranges::copy(shape, type.layout.dimensions.begin());
+    return type;
+}
+
+Shape shapeOf(const litert::Layout& layout)
+{
+    if (layout.rank > litert::Layout::largestRank)
+        fail("a tensor of rank {} cannot be passed to LiteRT", +layout.rank);
+    return {layout.dimensions.begin(), layout.dimensions.begin() + layout.rank};
+}
+
+/// Memory of ours that LiteRT reads or writes.
+struct HostBuffer {
+    Owned bytes;
+    std::size_t size;
+    Owned handle;
+};
+
+class Session {
+public:
+    explicit Session(const RunRequest& request)
+        : m_api(litert::load(request.library)), m_outputTypes(request.outputTypes), m_file(alignedCopy(request.model))
+    {
+        constexpr std::array modes{"builtin", "reference", "xnnpack"};
+        Handle made = nullptr;
+        check(m_api.createModelFromBuffer(m_api.environment, m_file.get(), request.model.size(), &made), "load");
+        m_model = {made, m_api.destroyModel};
+        check(m_api.createOptions(&made), "load");
+        m_options = {made, m_api.destroyOptions};
+        check(m_api.setHardwareAccelerators(m_options.get(), litert::cpuAccelerator), "load");
+        const std::string settings =
+            fmt::format("kernel_mode = \"{}\"\nnum_threads = 1\n", modes.at(static_cast<std::size_t>(request.kernels)));
+        // This release reads the same settings under two names: one turns XNNPACK off, the other picks the kernels.
+        for (const char* name : {"xnnpack", "cpu_delegate"}) {
+            check(m_api.createOpaqueOptions(name, strdup(settings.c_str()), std::free, &made), "load");
+            check(m_api.addOpaqueOptions(m_options.get(), made), "load");
+        }
+        check(m_api.createCompiledModel(m_api.environment, m_model.get(), m_options.get(), &made), "load");
+        m_compiled = {made, m_api.destroyCompiledModel};
+    }
+
+    Sample run(const Sample& inputs)
+    {
+        bindInputs(inputs);
+        growOutputs();
+        // An output whose size depends on the data stops the run when it outgrows its buffer, and has its size then.
+        while (invoke() != 0) {
+            if (!growOutputs())
+                check(1, "run");
+        }
+        Sample results;
+        for (const TensorType& type : outputTypes()) {
+            const HostBuffer& buffer = m_outputs[results.size()];
+            const auto* bytes = static_cast<const std::uint8_t*>(buffer.bytes.get());
+            if (sizeOf(type) > buffer.size)
+                fail("LiteRT did not write an output");
+            results.push_back({type.dtype, type.shape, Buffer::of(std::vector(bytes, bytes + sizeOf(type)))});
+        }
+        return results;
+    }
+
+    double secondsOfOneMoreRun()
+    {
+        const auto start = std::chrono::steady_clock::now();
+        check(invoke(), "run");
+        return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    }
+
+private:
+    void check(litert::Status status, std::string_view action) const
+    {
+        if (status != 0)
+            fail("LiteRT cannot {} it: {}", action, m_log.firstError());
+    }
+
+    static std::size_t sizeOf(const TensorType& type)
+    {
+        const std::int64_t bytes = type.byteCount().value_or(largestOutput);
+        if (bytes >= largestOutput)
+            fail("an output of {} cannot be compared", typeText(type));
+        return static_cast<std::size_t>(bytes);
+    }
+
+    HostBuffer wrap(Owned bytes, std::size_t size, const TensorType& type) const
+    {
+        const litert::RankedType ranked = rankedType(type.dtype, type.shape);
+        Handle handle = nullptr;
+        size = std::max<std::size_t>(size, 1);
+        check(m_api.createHostBuffer(&ranked, bytes.get(), size, nullptr, &handle), "run");
+        return {std::move(bytes), size, {handle, m_api.destroyBuffer}};
+    }
+
+    void bindInputs(const Sample& inputs)
+    {
+        std::vector<HostBuffer> buffers;
+        for (const Tensor& input : inputs) {
+            litert::Layout present;
+            check(m_api.getInputLayout(m_compiled.get(), 0, buffers.size(), &present), "run");
+            if (shapeOf(present) != input.shape) {
+                const std::vector<int> sizes(input.shape.begin(), input.shape.end());
+                check(m_api.resizeInput(m_compiled.get(), 0, buffers.size(), sizes.data(), sizes.size()), "run");
+            }
+            buffers.push_back(wrap(alignedCopy(input.data), input.data.size(), input.type()));
+        }
+        m_inputs = std::move(buffers);
+    }
+
+    std::vector<TensorType> outputTypes() const
+    {
+        // One to spare, as a rank above the largest overruns its layout.
+        std::vector<litert::Layout> layouts(m_outputTypes.size() + 1);
+        check(m_api.getOutputLayouts(m_compiled.get(), 0, m_outputTypes.size(), layouts.data(), false), "run");
+        std::vector<TensorType> types;
+        types.reserve(m_outputTypes.size());
+        for (const DType dtype : m_outputTypes)
+            types.push_back({dtype, shapeOf(layouts[types.size()])});
+        return types;
+    }
+
+    /// Whether any output needed more room than it had.
+    bool growOutputs()
+    {
+        bool grew = false;
+        for (std::size_t index = 0; const TensorType& type : outputTypes()) {
+            if (index == m_outputs.size() || sizeOf(type) > m_outputs[index].size) {
+                HostBuffer buffer = wrap(allocate(sizeOf(type)), sizeOf(type), type);
+                if (index == m_outputs.size())
+                    m_outputs.push_back(std::move(buffer));
+                else
+                    m_outputs[index] = std::move(buffer);
+                grew = true;
+            }
+            ++index;
+        }
+        return grew;
+    }
+
+    litert::Status invoke()
+    {
+        const auto handlesOf = [](const std::vector<HostBuffer>& buffers) {
+            // Never empty, since LiteRT refuses a null list.
+            std::vector<Handle> handles(buffers.size() + 1);
+            std::ranges::transform(buffers, handles.begin(),
+                                   [](const HostBuffer& buffer) { return buffer.handle.get(); });
+            return handles;
+        };
+        return m_api.run(m_compiled.get(), 0, m_inputs.size(), handlesOf(m_inputs).data(), m_outputs.size(),
+                         handlesOf(m_outputs).data());
+    }
+
+    const litert::Api& m_api;
+    ErrorLog m_log;
+    std::vector<DType> m_outputTypes;
+    Owned m_file;
+    std::vector<HostBuffer> m_inputs;
+    std::vector<HostBuffer> m_outputs;
+    Owned m_model{nullptr, nullptr};
+    Owned m_options{nullptr, nullptr};
+    Owned m_compiled{nullptr, nullptr};
+};
+
+} // namespace
+
+RunReply runLiteRt(const RunRequest& request)
+{
+    Session session(request);
+    RunReply reply;
+    for (const Sample& sample : request.samples)
+        reply.results.push_back(session.run(sample));
+    while (reply.seconds.size() < request.timedRuns)
+        reply.seconds.push_back(session.secondsOfOneMoreRun());
+    return reply;
+}
+
+} // namespace graft

@@ -1,0 +1,32 @@
+#include "core/runtime/verdict.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+namespace graft {
+
+void Verdict::merge(const Verdict& other)
+{
+    largestError = std::max(largestError, other.largestError);
+    if (other.status > status) {
+        status = other.status;
+        reason = other.reason;
+    }
+}
+
+std::string_view nameOf(Verdict::Status status)
+{
+    constexpr std::array names{"passed", "not checked", "failed"};
+    return names.at(static_cast<std::size_t>(status));
+}
+
+std::string verdictText(const Verdict& verdict)
+{
+    if (verdict.status != Verdict::Status::Passed)
+        return fmt::format("{}: {}", nameOf(verdict.status), verdict.reason);
+    return verdict.largestError == 0 ? "passed, identical"
+                                     : fmt::format("passed, largest error {:.2g}", verdict.largestError);
+}
+
+} // namespace graft

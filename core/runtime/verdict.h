@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace graft {
+
+/// What a check found. What did not run is never `Passed`.
+struct Verdict {
+    /// From best to worst.
+    enum class Status : std::uint8_t { Passed, NotChecked, Failed };
+
+    Status status = Status::Passed;
+    /// The largest difference between two results that were compared, in real numbers.
+    double largestError = 0;
+    std::string reason;
+
+    static Verdict notChecked(std::string reason) { return {Status::NotChecked, 0, std::move(reason)}; }
+    static Verdict failed(std::string reason, double error = 0) { return {Status::Failed, error, std::move(reason)}; }
+
+    /// Takes in the verdict on another part. The worst counts, with its first reason.
+    void merge(const Verdict& other);
+};
+
+/// "passed", "not checked" or "failed".
+std::string_view nameOf(Verdict::Status status);
+/// "passed, identical", "passed, largest error 2.4e-07", "failed: …" or "not checked: …".
+std::string verdictText(const Verdict& verdict);
+
+} // namespace graft
