@@ -32,8 +32,8 @@ void addFields(QTreeWidgetItem& item, const NodeChange& change)
 DiffView::DiffView()
     : m_from(new QComboBox),
       m_to(new QComboBox),
-      m_before(new GraphView("Before")),
-      m_after(new GraphView("After")),
+      m_before(new GraphView("Before", GraphView::Room::HalfWithoutButtons)),
+      m_after(new GraphView("After", GraphView::Room::Half)),
       m_summary(plainLabel("strong")),
       m_changes(new QTreeWidget)
 {
@@ -89,6 +89,7 @@ QWidget* DiffView::makeSide(const QString& title, QComboBox* steps, GraphView* v
 QWidget* DiffView::makeChangeList()
 {
     styleList(*m_changes, "Changes");
+    m_changes->setRootIsDecorated(true);
     m_changes->setIndentation(18);
     m_changes->setUniformRowHeights(true);
     m_changes->setTextElideMode(Qt::ElideMiddle);
@@ -154,8 +155,11 @@ void DiffView::setComparison(std::shared_ptr<const Comparison> comparison, NodeI
 {
     m_changes->clear();
     m_comparison = std::move(comparison);
+    // Each side has half the room, so it starts a little further out.
+    const double zoom = after().scene() ? after().camera().zoom : 0.8;
     before().openScene(m_comparison->beforeScene);
     after().openScene(m_comparison->afterScene);
+    after().moveCamera({after().camera().center, zoom}, Canvas::Motion::Jump);
     fillChanges();
     const auto& changes = m_comparison->changes;
     const auto first = std::ranges::find_if(changes, [&](const NodeChange& change) {

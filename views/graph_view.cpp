@@ -10,14 +10,20 @@
 
 namespace graft {
 
-GraphView::GraphView(const QString& name) : m_canvas(new Canvas)
+GraphView::GraphView(const QString& name, Room room) : m_canvas(new Canvas)
 {
     m_canvas->setObjectName(name);
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins({});
     row->setSpacing(0);
     row->addWidget(m_canvas, 1);
-    row->addWidget(new Minimap(*m_canvas));
+    row->addWidget(new Minimap(*m_canvas, room == Room::Whole ? 84 : 36));
+    if (room != Room::HalfWithoutButtons)
+        addZoomButtons();
+}
+
+void GraphView::addZoomButtons()
+{
 
     auto* zoomBar = new QFrame;
     zoomBar->setProperty("role", "floating");

@@ -23,10 +23,10 @@ QRectF atLeast(const QRectF& rect, double width, double height)
 
 } // namespace
 
-Minimap::Minimap(Canvas& canvas) : m_canvas(canvas)
+Minimap::Minimap(Canvas& canvas, int width) : m_canvas(canvas)
 {
     setAccessibleName(tr("Minimap"));
-    setFixedWidth(84);
+    setFixedWidth(width);
     connect(&canvas, &Canvas::cameraMoved, this, qOverload<>(&QWidget::update));
     connect(&canvas, &Canvas::contentChanged, this, [this] {
         m_picture = {};

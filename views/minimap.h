@@ -11,7 +11,7 @@ class Canvas;
 /// are a hundred times taller than wide.
 class Minimap : public QWidget {
 public:
-    explicit Minimap(Canvas& canvas);
+    Minimap(Canvas& canvas, int width);
 
 protected:
     void paintEvent(QPaintEvent* event) override;

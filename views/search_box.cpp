@@ -108,7 +108,7 @@ void SearchBox::search()
     m_count->setText(m_hits.size() > mostListed ? tr("The first %1 of %2").arg(mostListed).arg(count) : count);
     m_count->setVisible(!m_query->text().trimmed().isEmpty());
     m_results->setVisible(!m_hits.empty());
-    m_results->setFixedHeight(std::min(m_results->topLevelItemCount(), 7) * std::max(0, m_results->sizeHintForRow(0)));
+    m_results->setFixedHeight(std::min(m_results->topLevelItemCount(), 5) * std::max(0, m_results->sizeHintForRow(0)));
     layout()->activate();
     adjustSize();
 }

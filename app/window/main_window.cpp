@@ -289,6 +289,7 @@ void MainWindow::setDiffShown(bool isShown)
     if (isShown == (m_pages->currentWidget() == m_diffView))
         return;
     m_pages->setCurrentIndex(isShown ? 1 : 0);
+    (isShown ? static_cast<QWidget*>(m_diffView) : &m_graphView->canvas())->setFocus();
     if (isShown)
         m_diff.showCurrentStep();
     else

@@ -18,6 +18,7 @@ public:
         : m_boxesBefore(static_cast<std::size_t>(std::ranges::max(diagram.ranks)) + 2),
           m_passing(m_boxesBefore.size()),
           m_crossing(m_boxesBefore.size()),
+          m_links(m_boxesBefore.size()),
           m_flavour(m_boxesBefore.size())
     {
         const auto rankOf = [&](std::size_t box) { return static_cast<std::size_t>(diagram.ranks[box]); };
@@ -30,13 +31,15 @@ public:
         for (const RankedDiagram::Link& link : diagram.links) {
             ++m_passing[rankOf(link.from) + 1];
             --m_passing[rankOf(link.to)];
+            ++m_links[rankOf(link.from)];
+            --m_links[rankOf(link.to)];
             netEnds.resize(std::max(netEnds.size(), link.net + 1));
             const std::size_t reached = std::max(netEnds[link.net], rankOf(link.from));
             netEnds[link.net] = std::max(reached, rankOf(link.to));
             ++m_crossing[reached];
             --m_crossing[netEnds[link.net]];
         }
-        for (auto* counts : {&m_boxesBefore, &m_passing, &m_crossing})
+        for (auto* counts : {&m_boxesBefore, &m_passing, &m_crossing, &m_links})
             std::partial_sum(counts->begin(), counts->end(), counts->begin());
     }
 
@@ -51,7 +54,8 @@ public:
         std::optional<int> best;
         // Ties go by the boxes at the gap, not by its position, so that a change elsewhere does not move the cut.
         const auto cost = [&](int rank) {
-            return std::tuple(m_crossing[rank], (m_flavour[rank] * 2654435761U + m_flavour[rank + 1]) * 2246822519U,
+            return std::tuple(m_crossing[rank], m_links[rank],
+                              (m_flavour[rank] * 2654435761U + m_flavour[rank + 1]) * 2246822519U,
                               std::abs(2 * rank - piece.firstRank - piece.lastRank));
         };
         for (int rank = piece.firstRank; rank < piece.lastRank; ++rank) {
@@ -68,6 +72,8 @@ private:
     std::vector<int> m_passing;
     /// Tensors that cross the gap below a rank.
     std::vector<int> m_crossing;
+    /// Edges that cross it. Where they outnumber the tensors, a port would fork in mid-air.
+    std::vector<int> m_links;
     std::vector<std::uint32_t> m_flavour;
 };
 

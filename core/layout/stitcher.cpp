@@ -1,6 +1,7 @@
 #include "core/layout/stitcher.h"
 
 #include "core/graph/disjoint_sets.h"
+#include "core/graph/lists.h"
 
 #include <cmath>
 #include <limits>
@@ -12,6 +13,7 @@ namespace {
 constexpr std::size_t none = SIZE_MAX;
 /// Keeps the spine of a block straight, or the drawing drifts sideways.
 constexpr int spineWeight = 20;
+constexpr double mostPull = 6 * boxGap;
 constexpr double partGap = 2 * boxGap;
 constexpr double narrowestShelf = 3000;
 
@@ -64,6 +66,16 @@ struct Part {
         segment.boxes.push_back({size, rank});
         boxes.push_back(source);
         return static_cast<std::uint32_t>(boxes.size() - 1);
+    }
+
+    /// Ranks that only other parts fill would be empty height in this one.
+    void closeEmptyRanks()
+    {
+        std::vector<int> used(segment.boxes.size());
+        std::ranges::transform(segment.boxes, used.begin(), &Segment::Box::rank);
+        sortUnique(used);
+        for (Segment::Box& box : segment.boxes)
+            box.rank = static_cast<int>(std::ranges::lower_bound(used, box.rank) - used.begin());
     }
 
     void addLink(std::uint32_t from, std::uint32_t to, std::vector<std::size_t> carried)
@@ -162,17 +174,15 @@ private:
         }
         std::vector<Part> parts(1);
         std::vector<std::size_t> partOfSet(count + 1);
-        std::vector<int> topRanks{0};
         std::vector<std::uint32_t> renumbered(count);
         for (std::size_t box = 0; box < count; ++box) {
             const Segment::Box& source = whole.segment.boxes[box];
             if (sets.find(box + 1) == box + 1) {
                 partOfSet[box + 1] = parts.size();
                 parts.emplace_back();
-                topRanks.push_back(source.rank);
             }
             const std::size_t part = partOfSet[sets.find(box + 1)];
-            renumbered[box] = parts[part].addBox(source.size, source.rank - topRanks[part], whole.boxes[box]);
+            renumbered[box] = parts[part].addBox(source.size, source.rank, whole.boxes[box]);
         }
         for (std::size_t index = 0; index < whole.links.size(); ++index) {
             const Segment::Link& link = whole.segment.links[index];
@@ -180,6 +190,7 @@ private:
             part.addLink(renumbered[link.from], renumbered[link.to], std::move(whole.links[index]));
             part.segment.links.back().weight = link.weight;
         }
+        std::ranges::for_each(parts, &Part::closeEmptyRanks);
         parts.front().segment.entryCount = whole.segment.entryCount;
         whole = std::move(parts.front());
         parts.erase(parts.begin());
@@ -192,10 +203,13 @@ private:
         double shift = 0;
         for (std::size_t port = 0; port < m_ports.size(); ++port)
             shift += (m_ports[port].path.back().x - layout.centers[port].x) / static_cast<double>(m_ports.size());
+        // Repeated pieces would each add the same shift, and lead the drawing off to one side.
+        if (m_ports.size() > 1)
+            shift -= std::clamp((extent.low.x + extent.high.x) / 2 + shift, -mostPull, mostPull);
         double sway = 0;
         for (std::size_t port = 0; port < m_ports.size(); ++port)
             sway = std::max(sway, std::abs(m_ports[port].path.back().x - layout.centers[port].x - shift));
-        const double top = m_bottom + std::min(sway / 2, 3 * rankGap);
+        const double top = m_bottom + std::min(1.5 * sway, 3 * rankGap);
         for (std::size_t port = 0; port < m_ports.size(); ++port) {
             Curve& path = m_ports[port].path;
             flowTo(path, {path.back().x, std::max(m_bottom, path.back().y)});

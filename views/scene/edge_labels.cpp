@@ -40,7 +40,7 @@ public:
         constexpr double clearance = 5;
         const SceneEdge& first = m_scene.edges[edges.front()];
         std::optional<QRectF> crossed;
-        for (const double drop : {4.0, 18.0, 44.0}) {
+        for (const double drop : {6.0, 19.0, 44.0}) {
             const double top = m_scene.boxes[first.from].rect.bottom() + drop;
             for (const std::size_t edge : edges) {
                 const auto span = spanBetween(m_scene.edges[edge].path, top, top + SceneStyle::labelHeight);

@@ -10,7 +10,7 @@ namespace {
 constexpr double smallestForRows = 0.5;
 constexpr double smallestForTitles = 0.3;
 constexpr double smallestForCurves = 0.1;
-constexpr double ringGap = 4;
+constexpr double ringGap = 3;
 constexpr double tagHeight = 15;
 
 QRectF grown(const QRectF& rect, double margin)
@@ -45,18 +45,18 @@ public:
     void paint(const QRectF& area)
     {
         // Tags reach well outside their boxes.
-        const auto boxes = m_scene.boxIndex.within(area.adjusted(-40, -40, 400, 40));
+        const auto boxes = m_scene.boxIndex.within(area.adjusted(-300, -40, 300, 40));
         m_painter.setRenderHint(QPainter::Antialiasing, m_zoom >= smallestForCurves);
         for (const std::size_t edge : m_scene.edgeIndex.within(area))
             paintWire(m_scene.edges[edge].path, m_theme.edge, 1.1);
         for (const std::size_t stub : m_scene.stubIndex.within(area))
             paintStub(m_scene.stubs[stub]);
+        for (const std::size_t box : boxes)
+            paintRings(box);
         if (m_zoom >= smallestForRows) {
             for (const std::size_t label : m_scene.labelIndex.within(area))
                 paintLabel(m_scene.labels[label]);
         }
-        for (const std::size_t box : boxes)
-            paintRings(box);
         paintEmphasis(m_overlay.hovered, withAlpha(m_theme.accent, 150));
         paintEmphasis(m_overlay.selected, m_theme.accent);
         for (const std::size_t box : boxes)
@@ -180,7 +180,7 @@ private:
             const Mark& mark = marks[ring];
             if (mark.isDot)
                 continue;
-            const double gap = std::max(ringGap, 1.5 / m_zoom) + 3.0 * static_cast<double>(ring);
+            const double gap = std::max(ringGap, 1.5 / m_zoom) + 2.5 * static_cast<double>(ring);
             const QColor color = mark.color(m_theme);
             const QRectF rect = grown(m_scene.boxes[index].rect, gap);
             if (mark.isChosen)
@@ -192,22 +192,46 @@ private:
         }
     }
 
-    /// Tags go above the box and left of its middle; edge labels keep to the right.
+    /// Above the box and beside the edge that enters it, unless another box or a label is in the way.
+    QRectF placeForTags(const QRectF& box, double width) const
+    {
+        constexpr double besideEdge = 9;
+        const double middle = box.center().x();
+        std::vector<QRectF> places;
+        for (const double lift : {2.0, tagHeight + 2}) {
+            for (const double left : {middle - besideEdge - width, middle + besideEdge, middle - width / 2})
+                places.emplace_back(left, box.top() - tagHeight - lift, width, tagHeight);
+        }
+        return std::ranges::min(places, {}, [&](const QRectF& place) {
+            return std::pair(m_scene.boxIndex.within(place.adjusted(-ringGap, 0, ringGap, 0)).size(),
+                             m_scene.labelIndex.within(place).size());
+        });
+    }
+
     void paintTags(std::size_t index)
     {
+        constexpr double spacing = 3;
         const QRectF& box = m_scene.boxes[index].rect;
-        double right = box.center().x() - 9;
+        const auto widthOf = [&](const Mark& mark) {
+            return QFontMetricsF(m_style.tag).horizontalAdvance(mark.tag()) + 12;
+        };
+        double total = 0;
         for (const Mark& mark : marksOf(index)) {
+            total += mark.hasTag ? widthOf(mark) + spacing : 0;
             if (mark.isDot)
                 shape(QRectF(box.right() - 5, box.top() + SceneStyle::headerHeight + 7, 9, 9), 4.5, mark.color(m_theme),
                       QPen(m_theme.card, 1.2));
+        }
+        if (total == 0)
+            return;
+        QRectF rect = placeForTags(box, total - spacing);
+        for (const Mark& mark : marksOf(index)) {
             if (!mark.hasTag)
                 continue;
-            const double width = QFontMetricsF(m_style.tag).horizontalAdvance(mark.tag()) + 12;
-            const QRectF rect(right - width, box.top() - tagHeight - 2, width, tagHeight);
+            rect.setWidth(widthOf(mark));
             shape(rect, 4, mark.color(m_theme));
             writeCentered(mark.tag(), rect, m_style.tag, textOn(mark.color(m_theme)));
-            right -= width + 3;
+            rect.moveLeft(rect.right() + spacing);
         }
     }
 

@@ -25,10 +25,11 @@ struct Subject {
     const Overlay& overlay;
     const Theme& theme;
 
-    /// Leaves room for the tags left of the boxes.
     QRectF area() const
     {
-        return scene.bounds.adjusted(overlay.marks.empty() ? -24 : -140, -32, 24, 24).toAlignedRect();
+        // Tags reach beyond their boxes.
+        const double side = overlay.marks.empty() ? 24 : 140;
+        return scene.bounds.adjusted(-side, -32, side, 24).toAlignedRect();
     }
     double longestSide() const { return std::max(area().width(), area().height()); }
 

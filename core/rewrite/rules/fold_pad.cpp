@@ -1,44 +1,74 @@
-// CONV_2D(PAD(x, what SAME would add), VALID)  =>  CONV_2D(x, SAME)
+// CONV_2D(PAD(x, what SAME would add), VALID)             =>  CONV_2D(x, SAME)
+// CONV_2D(TRANSPOSE(PAD(x, what SAME would add)), VALID)  =>  CONV_2D(TRANSPOSE(x), SAME)
 
+#include "core/graph/permutation.h"
 #include "core/rewrite/catalog.h"
 #include "core/rewrite/patterns.h"
+#include "core/rewrite/transposes/plan.h"
 
 #include <fmt/format.h>
 
 namespace graft::rules {
 namespace {
 
+/// `shape`, `before` and `after` are in the convolution's layout.
+std::string findObstacle(const Params& window, const Shape& shape, const Ints& before, const Ints& after)
+{
+    if (before[0] != 0 || after[0] != 0 || before[3] != 0 || after[3] != 0)
+        return "it also pads the batch or the channels";
+    for (const std::size_t axis : {0, 1}) {
+        const auto same =
+            samePadding(shape[axis + 1], window.kernel[axis], window.strides[axis], window.dilations[axis]);
+        if (!same)
+            return "what SAME adds depends on a dynamic size";
+        if (*same != std::pair(before[axis + 1], after[axis + 1]))
+            return fmt::format("it adds {} and {} to the {}, where SAME adds {} and {}", before[axis + 1],
+                               after[axis + 1], axis == 0 ? "height" : "width", same->first, same->second);
+    }
+    return {};
+}
+
+/// `transpose` is the one between the two, or `noNode`.
+void fold(Edit& edit, NodeId id, Op conv, NodeId transpose, ValueId input, const Shape& shape)
+{
+    if (auto op = edit.graph().op(transpose)) {
+        op->operands = {input};
+        input = edit.addLike(edit.graph().output(transpose), shape, "unpadded");
+        edit.modify(transpose, *op, {input});
+    }
+    conv.operands.front() = input;
+    conv.params.samePadding = true;
+    edit.modify(id, conv);
+}
+
 Outcome match(const Graph& graph, NodeId id)
 {
-    auto conv = graph.fusedOp(id);
-    const ValueId padded = conv ? conv->operands.front() : noValue;
-    const auto pad = graph.producerOp(padded, Kind::Pad);
-    if (!pad || conv->params.samePadding || pad->params.begin.size() != 4)
+    const auto conv = graph.fusedOp(id);
+    if (!conv || conv->params.samePadding)
         return NoMatch{};
+    ValueId padded = conv->operands.front();
+    const auto between = graph.soleReader(padded) == id ? permutationOf(graph, graph.producer(padded)) : std::nullopt;
+    const NodeId transpose = between ? graph.producer(padded) : noNode;
+    padded = between ? graph.node(transpose).inputs.front() : padded;
+    const auto pad = graph.producerOp(padded, Kind::Pad);
+    const Ints order = between.value_or(identityPermutation(4));
+    if (!pad || pad->params.begin.size() != 4 || order.size() != 4)
+        return NoMatch{};
+
     const ValueId input = pad->operands.front();
-    const Params& amounts = pad->params;
-    if (!amounts.padsWithZero)
+    const Shape shape = permuted(graph.shape(input), order);
+    if (!pad->params.padsWithZero)
         return Declined{"the border is not zero"};
-    if (amounts.begin[0] != 0 || amounts.end[0] != 0 || amounts.begin[3] != 0 || amounts.end[3] != 0)
-        return Declined{"it also pads the batch or the channels"};
     if (!sameEncoding(graph.value(input), graph.value(padded)))
         return Declined{"the scale or zero point changes on the way"};
-    for (const std::size_t axis : {0, 1}) {
-        const Params& window = conv->params;
-        const auto same = samePadding(graph.shape(input)[axis + 1], window.kernel[axis], window.strides[axis],
-                                      window.dilations[axis]);
-        if (!same)
-            return Declined{"what SAME adds depends on a dynamic size"};
-        if (*same != std::pair(amounts.begin[axis + 1], amounts.end[axis + 1]))
-            return Declined{fmt::format("it adds {} and {} to the {}, where SAME adds {} and {}",
-                                        amounts.begin[axis + 1], amounts.end[axis + 1], axis == 0 ? "height" : "width",
-                                        same->first, same->second)};
-    }
-    conv->operands.front() = input;
-    conv->params.samePadding = true;
-    return Match{{graph.producer(padded), id}, "PAD into " + graph.node(id).op, [id, op = *conv](Edit& edit) {
-                     edit.modify(id, op);
-                 }};
+    if (std::string obstacle =
+            findObstacle(conv->params, shape, permuted(pad->params.begin, order), permuted(pad->params.end, order));
+        !obstacle.empty())
+        return Declined{std::move(obstacle)};
+    std::vector nodes{graph.producer(padded), transpose, id};
+    std::erase(nodes, noNode);
+    return Match{nodes, "PAD into " + graph.node(id).op,
+                 [=](Edit& edit) { fold(edit, id, *conv, transpose, input, shape); }};
 }
 
 } // namespace

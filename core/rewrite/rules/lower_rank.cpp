@@ -92,7 +92,8 @@ Outcome match(const Graph& graph, NodeId id)
     // Where one tensor meets only scalars, its own shape will do, and the first reshape goes.
     const TensorType& source = graph.type(graph.node(nodes.front()).inputs.front());
     const auto isScalar = [](const Shape& shape) { return elementCount(shape) == 1; };
-    if (nodes.size() == 1 && source.ranked && source.rank() <= wantedRank &&
+    const bool fillsResult = graph.shape(graph.output(nodes.front())) == graph.shape(result);
+    if (nodes.size() == 1 && fillsResult && source.ranked && source.rank() <= wantedRank &&
         std::ranges::count_if(shapes, isScalar) + 2 == std::ssize(shapes)) {
         for (Shape& shape : shapes)
             shape = isScalar(shape) ? Shape{} : source.shape;

@@ -188,6 +188,14 @@ private Q_SLOTS:
         QCOMPARE(declined(graph({2, 1, 4, 1}), "lower-rank"), "its operands broadcast along too many separate axes");
     }
 
+    void aScalarThatItsConstantSpreadsKeepsItsSize()
+    {
+        Builder b;
+        const ValueId high = b.map("MUL", {b.reshape(b.input({1}), {1, 1, 1, 1, 1}), b.floats({3}, {1, 2, 3})});
+        VERIFY_CONTAINS(rewritten(b.finish({b.reshape(high, {3})}), "lower-rank"),
+                        "%1 = RESHAPE(%0, [1, 1, 1, 1])\n%2 = MUL(%1, [1, 2, 3])");
+    }
+
     void onlyAnEqualQuantizationCancelsByDefault()
     {
         QCOMPARE(rewritten(quantizationTrip(scaled(0.1F, 3)), ""), "%1 = RELU(%0)\nreturn %1");

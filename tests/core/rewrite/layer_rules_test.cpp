@@ -100,6 +100,14 @@ private Q_SLOTS:
         QCOMPARE(declined(paddedConvolution(-1, 2, 1, 1), "fold-pad"), "what SAME adds depends on a dynamic size");
     }
 
+    void aPadFoldsAcrossATranspose()
+    {
+        Builder b;
+        const ValueId padded = b.pad(b.input({1, 3, 6, 5}), {0, 0, 1, 1}, {0, 0, 1, 1});
+        QCOMPARE(opsOf(b.finish({b.conv(b.transpose(padded, {0, 2, 3, 1}), {.valid = true})}), "fold-pad"),
+                 "TRANSPOSE CONV_2D");
+    }
+
     void constantsFoldIntoWeightsAndBias()
     {
         for (const std::int64_t channels : {0, 3}) {
