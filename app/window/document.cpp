@@ -136,21 +136,19 @@ void Document::rewrite(const QString& title, std::function<Rewrite(const Model&,
         return;
     m_rewriting.start(
         tr("Rewriting"),
-        [snapshot = model(), work = std::move(work), evaluator = evaluator()](const std::stop_token& stop) {
+        [title, snapshot = model(), work = std::move(work), evaluator = evaluator()](const std::stop_token& stop) {
             Rewrite result = work(snapshot, {.evaluator = evaluator, .stop = stop});
-            const ModelSize size = sizeOf(result.result);
-            return std::pair(std::move(result), size);
-        },
-        [this, title](std::pair<Rewrite, ModelSize> outcome) {
-            auto& [result, size] = outcome;
-            const QString warning = result.warnings.empty() ? QString() : shown(result.warnings.front());
             const std::int64_t applied = result.applied();
-            if (applied == 0)
-                return Q_EMIT noticed(tr("Nothing was rewritten. ") + warning);
             const QString counted = applied == 1 ? title : QString("%1 ×%2").arg(title).arg(applied);
-            m_history.push(new StepCommand(
-                m_current,
-                std::make_shared<const Step>(Step{counted, std::move(result.result), size, std::move(result.passes)})));
+            const auto step = std::make_shared<const Step>(
+                Step{counted, result.result, sizeOf(result.result), std::move(result.passes)});
+            return std::pair(step, result.warnings.empty() ? QString() : shown(result.warnings.front()));
+        },
+        [this](const std::pair<std::shared_ptr<const Step>, QString>& outcome) {
+            const auto& [step, warning] = outcome;
+            if (step->passes.empty())
+                return Q_EMIT noticed(tr("Nothing was rewritten. ") + warning);
+            m_history.push(new StepCommand(m_current, step));
             Q_EMIT stepAdded();
             if (!warning.isEmpty())
                 Q_EMIT noticed(warning);

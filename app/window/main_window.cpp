@@ -101,6 +101,8 @@ MainWindow::MainWindow()
 
 MainWindow::~MainWindow()
 {
+    // Lanes share workers, so all must be told to stop before any is waited for.
+    std::ranges::for_each(m_lanes, &JobLane::drop);
     // The widgets and the undo stack still signal as they go, after the presenters have gone.
     for (const QObject* child : findChildren<QObject*>())
         child->disconnect(this);

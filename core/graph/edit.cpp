@@ -110,7 +110,7 @@ NodeId Edit::redefine(ValueId id, const Op& op)
     return addNode(std::move(node));
 }
 
-void Edit::modify(NodeId id, const Op& op, std::vector<ValueId> outputs)
+void Edit::modify(NodeId id, const Op& op, const std::vector<ValueId>& outputs)
 {
     Node node = m_graph.dialect().lower(*this, op, outputs);
     unlink(id);
@@ -121,7 +121,8 @@ void Edit::modify(NodeId id, const Op& op, std::vector<ValueId> outputs)
 
 void Edit::modify(NodeId id, const Op& op)
 {
-    modify(id, op, m_graph.node(id).outputs);
+    // A copy, since the node is about to go.
+    modify(id, op, std::vector(m_graph.node(id).outputs));
 }
 
 void Edit::setConstant(ValueId id, Buffer data)

@@ -36,7 +36,7 @@ public:
     /// Gives a value a new producer. It keeps its id, so its name, quantization and users survive.
     NodeId redefine(ValueId id, const Op& op);
     /// Rewrites a node, which keeps its id. It takes over any of the outputs from their producers.
-    void modify(NodeId id, const Op& op, std::vector<ValueId> outputs);
+    void modify(NodeId id, const Op& op, const std::vector<ValueId>& outputs);
     void modify(NodeId id, const Op& op);
     /// Turns a computed value into a constant of the same type.
     void setConstant(ValueId id, Buffer data);

@@ -50,14 +50,15 @@ std::vector<int> rankBoxes(const Diagram& diagram)
         }
     }
 
-    for (auto box = order.rbegin(); box != order.rend(); ++box) {
+    std::ranges::reverse(order);
+    for (const std::size_t box : order) {
         int latest = INT_MAX;
-        for (std::size_t edge = starts[*box]; edge < starts[*box + 1]; ++edge) {
-            if (positions[targets[edge]] > positions[*box])
+        for (std::size_t edge = starts[box]; edge < starts[box + 1]; ++edge) {
+            if (positions[targets[edge]] > positions[box])
                 latest = std::min(latest, ranks[targets[edge]] - 1);
         }
         if (latest != INT_MAX)
-            ranks[*box] = latest;
+            ranks[box] = latest;
     }
     return ranks;
 }

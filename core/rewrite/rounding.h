@@ -9,7 +9,7 @@ bool isHybrid(const Graph& graph, NodeId id);
 
 /// Marks, by id, the nodes whose results reach an op that rounds to a few bits. There, one unit in the last place
 /// can become a whole quantization step.
-std::vector<bool> nodesFeedingRounding(const Model& model, std::size_t graph);
+std::vector<bool> nodesFeedingRounding(const Model& model, std::size_t index);
 
 bool anyMarked(const std::vector<bool>& marks, const std::vector<NodeId>& nodes);
 

@@ -21,6 +21,7 @@ struct Checker::Side {
     std::vector<Sample> randomSamples(InputStyle style) const
     {
         std::vector<const Value*> inputs;
+        inputs.reserve(entry.inputs.size());
         for (const Signature::Port& port : entry.inputs)
             inputs.push_back(&graph().value(port.value));
         return graft::randomSamples(inputs, style, boundsIn(graph()));

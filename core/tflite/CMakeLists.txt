@@ -8,7 +8,8 @@ add_custom_command(
     DEPENDS ${schemas})
 
 graft_library(tflite
-    SOURCES builder.cpp dialect.cpp extras.cpp lift.cpp lower.cpp op_table.cpp overwrites.cpp reader.cpp
+    SOURCES builder.cpp dialect.cpp extras.cpp lift.cpp lower.cpp oddities.cpp op_table.cpp overwrites.cpp
+            reader.cpp
             reflection.cpp
             shape_guesses.cpp trailer.cpp versions.cpp writer.cpp ${headers}
     LINKS Graft::graph)

@@ -2,9 +2,10 @@
 
 #include "core/graph/edit.h"
 #include "core/graph/error.h"
-#include "core/graph/validate.h"
+#include "core/graph/lists.h"
 #include "core/tflite/dialect.h"
 #include "core/tflite/extras.h"
+#include "core/tflite/oddities.h"
 #include "core/tflite/op_table.h"
 #include "core/tflite/shape_guesses.h"
 
@@ -120,27 +121,12 @@ public:
         for (const schema::SignatureDef* signature : tablesOf(m_root.signature_defs()))
             readSignature(*signature);
         readModelFields();
-        for (std::size_t index = 0; index < m_model.graphs.size(); ++index)
-            warnAbout(m_model.graph(index), index);
-        for (const std::string& field : m_extra->unknownFields)
-            m_model.warnings.push_back(
-                fmt::format("The file has {}, which is newer than Graft; export would lose it.", field));
         m_model.native = m_extra;
+        m_model.warnings = findOddities(m_model);
         return std::move(m_model);
     }
 
 private:
-    void warnAbout(const Graph& graph, std::size_t index)
-    {
-        if (const auto defect = findDefect(graph)) {
-            m_model.warnings.push_back(fmt::format("Subgraph {} cannot be rewritten: {}.", index, *defect));
-        } else if (const auto overwrites = dialect().overwrites(graph); !overwrites.empty()) {
-            m_model.warnings.push_back(fmt::format(
-                "Without XNNPACK, LiteRT lets {} overwrite '{}' before its last use, so its results may be wrong.",
-                graph.node(overwrites.front().writer).op, labelOf(graph, overwrites.front().victim)));
-        }
-    }
-
     void noteUnknown(std::string_view table, const void* record)
     {
         findUnknownFields(typeNamed(table), record, m_extra->unknownFields);
@@ -232,10 +218,6 @@ private:
             if (extra.details.find(field))
                 value.companions.push_back(index == -1 ? noValue : tensorAt(index, tensorCount, value.name));
         }
-        const Quantization& quantization = value.quantization;
-        const auto axis = static_cast<std::size_t>(quantization.axis);
-        if (quantization.isPerAxis() && value.type.ranked && axis >= value.type.rank())
-            m_badAxes.push_back(value.name);
     }
 
     Value readTensor(const schema::Tensor& tensor, std::size_t tensorCount)
@@ -301,8 +283,9 @@ private:
             return id != noValue && (values[indexOf(id)].storage == Storage::Variable ||
                                      values[indexOf(id)].type.dtype == DType::Resource);
         };
-        if (node.outputs.empty() || !node.intermediates.empty() || std::ranges::any_of(node.inputs, holdsState) ||
-            std::ranges::any_of(node.outputs, holdsState) || std::ranges::count(extra->mutatingInputs, 1) > 0)
+        if (node.outputs.empty() || contains(node.outputs, noValue) || !node.intermediates.empty() ||
+            std::ranges::any_of(node.inputs, holdsState) || std::ranges::any_of(node.outputs, holdsState) ||
+            std::ranges::count(extra->mutatingInputs, 1) > 0)
             node.kind = Kind::Opaque;
         node.native = std::move(extra);
         for (const std::int64_t called : dialect().calledGraphs(node)) {
@@ -410,11 +393,6 @@ private:
         for (const auto* buffer : tablesOf(m_root.external_buffers()))
             m_extra->externalBuffers.push_back(readWhole("ExternalBuffer", buffer));
         m_extra->trailer = Trailer(m_file, m_end);
-        if (!m_badAxes.empty())
-            m_model.warnings.push_back(
-                fmt::format("'{}' and {} more are quantized along an axis that they do not have. "
-                            "LiteRT refuses that; LiteRT for Microcontrollers does not.",
-                            m_badAxes.front(), m_badAxes.size() - 1));
     }
 
     struct KnownCode {
@@ -433,7 +411,6 @@ private:
     std::vector<Buffer> m_buffers;
     std::vector<bool> m_bufferIsUsed;
     std::vector<KnownCode> m_codes;
-    std::vector<std::string> m_badAxes;
     bool m_marksDynamicShapes = false;
 };
 

@@ -215,7 +215,7 @@ void findUnknownFields(TableType type, const void* table, UnknownFields& unknown
     }
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): as deep as the schema, whatever the file holds.
+// This and `writeTable` recurse as deep as the schema, whatever the file holds.
 Attributes readTable(TableType type, const void* table, UnknownFields& unknown)
 {
     const auto* record = static_cast<const Table*>(table);
@@ -249,7 +249,6 @@ Attributes readTable(TableType type, const void* table, UnknownFields& unknown)
     return attributes;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): as deep as the schema.
 std::uint32_t writeTable(FlatBufferBuilder& builder, TableType type, const Attributes& attributes)
 {
     const auto& fields = fieldsOf(type);

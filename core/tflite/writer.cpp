@@ -54,13 +54,16 @@ public:
     {
         m_buffers.push_back(schema::CreateBuffer(m_builder));
         std::vector<Offset<schema::SubGraph>> subgraphs;
+        subgraphs.reserve(m_model.graphs.size());
         for (const auto& graph : m_model.graphs)
             subgraphs.push_back(writeGraph(*graph));
         std::vector<Offset<schema::SignatureDef>> signatures;
+        signatures.reserve(m_model.signatures.size());
         for (const Signature& signature : m_model.signatures)
             signatures.push_back(writeSignature(signature));
         const auto metadata = writeMetadata();
         std::vector<std::int32_t> unnamed;
+        unnamed.reserve(m_extra.unnamedMetadata.size());
         for (const Buffer& data : m_extra.unnamedMetadata)
             unnamed.push_back(static_cast<std::int32_t>(bufferIndex(data, false)));
         for (const Buffer& data : m_extra.unreferencedBuffers)

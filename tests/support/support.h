@@ -52,6 +52,6 @@ std::string readText(const std::filesystem::path& path);
 /// Like QVERIFY(text.contains(part)), but shows the text.
 #define VERIFY_CONTAINS(text, part)                                                                                    \
     do {                                                                                                               \
-        const QString wholeText = (text);                                                                              \
+        const QString& wholeText = (text);                                                                             \
         QVERIFY2(wholeText.contains(part), qPrintable(wholeText));                                                     \
     } while (false)

@@ -32,6 +32,7 @@ QRectF reachOf(const QPainterPath& path)
 QString stubText(const Scene& scene, const layout::Stub& stub, Ruler& ruler)
 {
     std::vector<ValueId> values;
+    values.reserve(stub.edges.size());
     for (const std::size_t edge : stub.edges)
         values.push_back(scene.edges[edge].value);
     sortUnique(values);

@@ -4,6 +4,7 @@
 
 #include <QTest>
 
+#include <ranges>
 #include <set>
 
 using namespace graft;
@@ -33,9 +34,9 @@ class PropertyTest : public QObject {
             fail("LiteRT would overwrite a tensor");
         // Undoing is going back along the snapshots, which the rewrites must have left as they were.
         Model undone = rewrite.result;
-        for (auto pass = rewrite.passes.rbegin(); pass != rewrite.passes.rend(); ++pass) {
-            used.insert(pass->rule);
-            if (std::exchange(undone.graphs.at(pass->graph), pass->before) != pass->after)
+        for (const Pass& pass : rewrite.passes | std::views::reverse) {
+            used.insert(pass.rule);
+            if (std::exchange(undone.graphs.at(pass.graph), pass.before) != pass.after)
                 fail("the history has a gap");
         }
         if (bytesOf(undone) != before || !diff(original, undone).empty())

@@ -1,6 +1,9 @@
+#include "core/graph/diff.h"
+#include "core/runtime/step_regions.h"
 #include "core/tflite/extras.h"
 #include "core/tflite/reader.h"
 #include "core/tflite/writer.h"
+#include "tests/support/random_graph.h"
 #include "tests/support/raw_model.h"
 #include "tests/support/support.h"
 
@@ -238,24 +241,25 @@ private Q_SLOTS:
 
     void damagedBytesNeverCrash()
     {
-        Builder b;
-        const ValueId spread = b.reshape(b.conv(b.input(image), {}), {1, 6, 1, 5, 1, 4});
-        const ValueId large = b.reshape(b.map("MUL", {spread, b.filled({1, 1, 2, 1, 2, 1}, 1)}), {1, 12, 10, 4});
-        const Buffer file =
-            bytesOf(Model::of(b.finish({b.map("MAXIMUM", {b.transpose(large, {0, 3, 1, 2}), b.scalar(0)})})));
-        int opened = 0;
-        for (std::size_t at = 0; at < file.size(); ++at) {
-            for (const int byte : {0, 1, 0xff}) {
-                std::string damaged(file.text());
-                damaged[at] = static_cast<char>(byte);
-                opened += errorOf([&] {
-                              bytesOf(applyRules(tflite::read(Buffer::ofText(damaged)), allRules()).result);
-                          }).isEmpty()
-                              ? 1
-                              : 0;
-            }
+        const unsigned attempts = std::max(4000, qEnvironmentVariableIntValue("GRAFT_TEST_GRAPHS"));
+        unsigned opened = 0;
+        for (unsigned seed = 0; seed < attempts; ++seed) {
+            std::mt19937 random(seed);
+            std::string file(bytesOf(Model::of(randomGraph(seed / 8))).text());
+            for (unsigned count = 1 + random() % 3; count > 0; --count)
+                file[random() % (file.size() / 4) * 4 + (random() % 4 == 0 ? 3 : 0)] =
+                    static_cast<char>(random() % 10 - 2);
+            const QString error = errorOf([&] {
+                const Model model = tflite::read(Buffer::ofText(file));
+                ++opened;
+                const Rewrite rewrite = applyRules(model, allRules());
+                std::ranges::for_each(rewrite.passes, changedRegions);
+                diff(model, rewrite.result);
+                reloaded(rewrite.result);
+            });
+            QVERIFY2(!error.contains("The rule"), qPrintable(QString("seed %1: %2").arg(seed).arg(error)));
         }
-        QVERIFY(opened > 0 && opened < 3 * std::ssize(file));
+        QVERIFY(opened > attempts / 10 && opened < attempts);
     }
 
     void anOddGraphOpensAndIsLeftAlone()
