@@ -16,6 +16,7 @@ namespace {
 
 constexpr auto recentKey = "files/recent";
 constexpr qsizetype mostRecent = 10;
+constexpr QSize dialogSize(860, 520);
 
 QStringList recentFiles()
 {
@@ -63,6 +64,7 @@ void FileCommands::chooseAndOpen()
     dialog->setFileMode(QFileDialog::ExistingFile);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     connect(dialog, &QFileDialog::fileSelected, this, &FileCommands::open, Qt::QueuedConnection);
+    dialog->resize(dialogSize);
     dialog->open();
 }
 
@@ -83,6 +85,7 @@ void FileCommands::chooseOutput(const QString& title, const QStringList& filters
     connect(dialog, &QFileDialog::filterSelected, dialog,
             [dialog](const QString& filter) { dialog->setDefaultSuffix(suffixOf(filter)); });
     connect(dialog, &QFileDialog::fileSelected, this, std::move(write));
+    dialog->resize(dialogSize);
     dialog->open();
 }
 
@@ -131,6 +134,7 @@ void FileCommands::chooseData(bool isFolder)
     dialog->setFileMode(isFolder ? QFileDialog::Directory : QFileDialog::ExistingFile);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     connect(dialog, &QFileDialog::fileSelected, &m_checks, &Checks::useData);
+    dialog->resize(dialogSize);
     dialog->open();
 }
 

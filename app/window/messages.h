@@ -8,7 +8,9 @@ namespace graft {
 inline QMessageBox* makeMessage(QWidget& parent, QMessageBox::Icon icon, const QString& text,
                                 const QString& details = {})
 {
-    auto* box = new QMessageBox(icon, "Graft", {}, QMessageBox::NoButton, &parent);
+    // Qt's own icons look out of place, so only a warning has one.
+    auto* box = new QMessageBox(icon == QMessageBox::Warning ? icon : QMessageBox::NoIcon, "Graft", {},
+                                QMessageBox::NoButton, &parent);
     // Only the main text can be held to plain text, so the details go there too.
     box->setTextFormat(Qt::PlainText);
     box->setText(details.isEmpty() ? text : text + "\n\n" + details);

@@ -12,10 +12,10 @@ Graph::Graph(const Dialect& dialect, std::string name, std::shared_ptr<const Nat
 std::vector<ValueId> Graph::values() const
 {
     std::vector<ValueId> ids;
-    for (std::size_t index = 0; index < valueLimit(); ++index) {
-        if (m_values[index].value)
+    m_values.forEach([&](std::size_t index, const ValueSlot& slot) {
+        if (slot.value)
             ids.push_back(idAt<ValueId>(index));
-    }
+    });
     return ids;
 }
 

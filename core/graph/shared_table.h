@@ -20,6 +20,16 @@ public:
         return chunk < m_chunks.size() && m_chunks[chunk] ? (*m_chunks[chunk])[index % chunkSize] : absent;
     }
 
+    /// Calls `visit` with the index and the item, in order, skipping chunks that were never written.
+    template <typename Visit>
+    void forEach(Visit visit) const
+    {
+        for (std::size_t chunk = 0; chunk < m_chunks.size(); ++chunk) {
+            for (std::size_t offset = 0; m_chunks[chunk] && offset < chunkSize; ++offset)
+                visit(chunk * chunkSize + offset, (*m_chunks[chunk])[offset]);
+        }
+    }
+
     Item& write(std::size_t index)
     {
         if (index >= m_size) {

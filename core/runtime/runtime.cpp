@@ -38,7 +38,7 @@ std::set<std::string> customOps(const Model& model)
 ///
 /// LiteRT does not fill the caller's buffer for an output that a kernel resizes as it runs, or that is also an input,
 /// and reports no error. So each output goes through a CAST to its own type, which is a plain copy.
-Model runnable(const Model& model, const Entry& entry)
+Model runnable(const Model& model, const Entry& entry, const Sample& expected)
 {
     Edit edit(model.graph(entry.graph));
     const Graph& graph = edit.graph();
@@ -48,22 +48,24 @@ Model runnable(const Model& model, const Entry& entry)
     std::vector<ValueId> copies;
     for (const Signature::Port& port : entry.inputs)
         signature.inputs.push_back({keyAfter(signature.inputs), inputs.emplace_back(port.value)});
-    const auto copyOf = [&](ValueId id) {
+    const auto copyOf = [&](ValueId id, const Shape& nominal) {
         Node copy = tflite::makeNode("CAST");
         copy.inputs = {id};
-        copy.outputs = {edit.addValue({.name = fmt::format("copy {}", graph.valueLimit()),
-                                       .type = graph.type(id),
-                                       .nominalShape = graph.value(id).nominalShape})};
+        copy.outputs = {edit.addValue(
+            {.name = fmt::format("copy {}", graph.valueLimit()), .type = graph.type(id), .nominalShape = nominal})};
         return graph.output(edit.addNode(std::move(copy)));
     };
-    for (const Signature::Port& port : entry.outputs)
-        signature.outputs.push_back({keyAfter(signature.outputs), copies.emplace_back(copyOf(port.value))});
+    for (const Signature::Port& port : entry.outputs) {
+        const Shape nominal =
+            expected.empty() ? graph.value(port.value).nominalShape : expected.at(copies.size()).shape;
+        signature.outputs.push_back({keyAfter(signature.outputs), copies.emplace_back(copyOf(port.value, nominal))});
+    }
     edit.setInterface(std::move(inputs), std::move(copies));
     // A second reader keeps a chain's memory from being written in place. So a check compares what two graphs mean,
     // even where LiteRT's planner would get one of them wrong.
     for (auto found = graph.dialect().overwrites(graph); !found.empty(); found = graph.dialect().overwrites(graph)) {
         for (const Overwrite& overwrite : found)
-            copyOf(overwrite.chain.front());
+            copyOf(overwrite.chain.front(), {});
     }
     return Model{model.graphs, {signature}}.withGraph(entry.graph, std::move(edit).assembled());
 }
@@ -100,13 +102,14 @@ std::filesystem::path Runtime::defaultLibrary()
 
 Runtime::Runtime(std::filesystem::path library) : m_library(std::move(library)) {}
 
-RunReply Runtime::call(const Model& model, const Entry& entry, RunRequest request, const std::stop_token& stop)
+RunReply Runtime::call(const Model& model, const Entry& entry, RunRequest request, const std::stop_token& stop,
+                       const Sample& expected)
 {
     if (std::error_code ignored; !std::filesystem::exists(m_library, ignored))
         throw RuntimeUnavailable(fmt::format("the LiteRT library is missing: there is no {}", m_library.string()));
     tflite::checkWritable(model);
     request.library = m_library;
-    request.model = tflite::write(runnable(model, entry)).joined();
+    request.model = tflite::write(runnable(model, entry, expected)).joined();
     for (const Signature::Port& port : entry.outputs)
         request.outputTypes.push_back(model.graph(entry.graph).type(port.value).dtype);
     try {
@@ -131,7 +134,13 @@ std::vector<Sample> Runtime::run(const Model& model, const Entry& entry, std::ve
 std::vector<double> Runtime::time(const Model& model, const Entry& entry, Sample sample, std::uint32_t runs,
                                   const std::stop_token& stop)
 {
-    return call(model, entry, {.kernels = Kernels::Xnnpack, .samples = {std::move(sample)}, .timedRuns = runs}, stop)
+    // XNNPACK writes past an output that is larger than the file says, so a plain run finds the sizes first.
+    const Graph& graph = model.graph(entry.graph);
+    const bool isStatic = std::ranges::all_of(
+        entry.outputs, [&](const Signature::Port& port) { return graph.type(port.value).isStatic(); });
+    const Sample expected = isStatic ? Sample{} : run(model, entry, {sample}, Kernels::Builtin, stop).front();
+    return call(model, entry, {.kernels = Kernels::Xnnpack, .samples = {std::move(sample)}, .timedRuns = runs}, stop,
+                expected)
         .seconds;
 }
 

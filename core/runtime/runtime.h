@@ -48,7 +48,9 @@ public:
     pid_t workerId() const { return m_worker.processId(); }
 
 private:
-    RunReply call(const Model& model, const Entry& entry, RunRequest request, const std::stop_token& stop);
+    /// `expected` gives the shapes of the outputs, where they are known.
+    RunReply call(const Model& model, const Entry& entry, RunRequest request, const std::stop_token& stop,
+                  const Sample& expected = {});
 
     std::filesystem::path m_library;
     std::mutex m_mutex;

@@ -209,6 +209,15 @@ private Q_SLOTS:
         VERIFY_CONTAINS(text(Checker(own).compareModels(relu(), relu())), "is LiteRT 9.9.9, and Graft needs");
     }
 
+    void anOutputLargerThanDeclaredCanBeTimed()
+    {
+        Builder b;
+        const ValueId x = b.map("LOGISTIC", {b.input({-1, 500'000})});
+        const Model model =
+            Model::of(b.finish({b.map("ABS", {b.op("RESHAPE", {x, b.ints({1, -1, 2})}, {-1, -1, 2})})}));
+        QVERIFY(checker().measureLatency(model, model).after > 0);
+    }
+
     void theSamplePassesEveryCheck() { QVERIFY(!rewritten(sampleModel().graph(0), "").contains("TRANSPOSE")); }
 };
 
