@@ -108,6 +108,16 @@ private Q_SLOTS:
         QCOMPARE(verdictText(Checker(runtime()).compareModels(model(false), model(true))), "passed, identical");
     }
 
+    void anOverwriteAtALargerBatchIsFound()
+    {
+        // At a batch of 1 the SUB works in the memory of its first operand, and at any other in that of the sum.
+        Builder b;
+        const ValueId sum = b.map("ADD", {b.map("NEG", {b.input({-1, 6})}), b.scalar(2)});
+        const ValueId rest = b.map("SUB", {b.map("NEG", {b.input({1, 2, 3})}), b.reshape(sum, {-1, 2, 3})});
+        const Graph graph = b.finish({b.map("ABS", {rest}), b.map("TANH", {sum})});
+        QVERIFY(graph.dialect().overwrites(graph).at(0).victim == sum);
+    }
+
     void matchCallsGrowLinearly()
     {
         // Transposes around the layers of one long residual chain make a single region of the whole graph.
