@@ -61,11 +61,13 @@ Model runnable(const Model& model, const Entry& entry, const Sample& expected)
         signature.outputs.push_back({keyAfter(signature.outputs), copies.emplace_back(copyOf(port.value, nominal))});
     }
     edit.setInterface(std::move(inputs), std::move(copies));
-    // A second reader keeps a chain's memory from being written in place. So a check compares what two graphs mean,
+    // A second reader keeps a tensor's memory from being written in place. So a check compares what two graphs mean,
     // even where LiteRT's planner would get one of them wrong.
     for (auto found = graph.dialect().overwrites(graph); !found.empty(); found = graph.dialect().overwrites(graph)) {
-        for (const Overwrite& overwrite : found)
-            copyOf(overwrite.chain.front(), {});
+        for (const Overwrite& overwrite : found) {
+            for (const ValueId tensor : overwrite.chain)
+                copyOf(tensor, {});
+        }
     }
     return Model{model.graphs, {signature}}.withGraph(entry.graph, std::move(edit).assembled());
 }
