@@ -58,6 +58,17 @@ private:
 
     std::size_t uses(ValueId id) const { return m_graph.readers(id).size() + m_outputs.count(id); }
 
+    /// Inputs and constants lie elsewhere, and so does the result of a SLICE of a dynamic tensor.
+    bool isInArena(ValueId id) const
+    {
+        const NodeId producer = m_graph.producer(id);
+        const auto isDynamic = [&](ValueId input) {
+            return input != noValue && dynamicCount(m_graph.shape(input)) > 0;
+        };
+        return producer != noNode && (m_graph.node(producer).kind != Kind::Slice ||
+                                      std::ranges::none_of(m_graph.node(producer).inputs, isDynamic));
+    }
+
     /// The input whose memory the result would take, if the chain allows it.
     ValueId sharedInput(const Node& node, bool writes) const
     {
@@ -73,7 +84,7 @@ private:
         ValueId atNominalSize = noValue;
         for (const ValueId input :
              std::span(node.inputs).first(std::min(node.inputs.size(), writes ? writableInputs(node) : 1))) {
-            if (m_graph.producer(input) == noNode)
+            if (!isInArena(input))
                 continue;
             // A dynamic tensor may well be larger than its nominal size.
             const bool isScalar = bytes(input) <= 4 && dynamicCount(m_graph.shape(input)) == 0;

@@ -118,6 +118,17 @@ private Q_SLOTS:
         QVERIFY(graph.dialect().overwrites(graph).at(0).victim == sum);
     }
 
+    void aChainStartsAfterASliceOfADynamicTensor()
+    {
+        // The slice's second reader would protect the chain, if the slice were part of it.
+        Builder b;
+        const ValueId slice = b.op("SLICE", {b.input({-1, 8}), b.ints({0, 2}), b.ints({-1, -1})}, {-1, 6});
+        const ValueId sum = b.map("ADD", {b.reshape(slice, {-1, 2, 3}), b.scalar(2)});
+        const ValueId product = b.map("MUL", {b.reshape(sum, {-1, 6}), b.scalar(100)});
+        const Graph graph = b.finish({b.map("ABS", {product}), b.map("TANH", {sum}), b.map("NEG", {slice})});
+        QVERIFY(graph.dialect().overwrites(graph).at(0).victim == sum);
+    }
+
     void matchCallsGrowLinearly()
     {
         // Transposes around the layers of one long residual chain make a single region of the whole graph.
