@@ -1,14 +1,15 @@
 add_executable(graft-worker worker/main.cpp)
 target_link_libraries(graft-worker PRIVATE Graft::dot Graft::litert Graft::worker)
 
-add_executable(graft-cli cli/main.cpp cli/inspect_commands.cpp cli/optimize_commands.cpp cli/output.cpp
-                         cli/write_commands.cpp)
-target_link_libraries(graft-cli PRIVATE Graft::runtime Graft::scene CLI11::CLI11)
+add_executable(graft-cli cli/main.cpp cli/inspect_commands.cpp cli/job.cpp cli/optimize_commands.cpp cli/output.cpp
+                         cli/quantize_command.cpp cli/write_commands.cpp)
+target_link_libraries(graft-cli PRIVATE Graft::recipe Graft::scene CLI11::CLI11)
+target_precompile_headers(graft-cli PRIVATE ${GRAFT_STANDARD_HEADERS} <QJsonArray> <QJsonObject>)
 
 graft_library(window
     SOURCES window/actions.cpp window/checks.cpp window/diff_presenter.cpp window/document.cpp window/file_commands.cpp
             window/graph_presenter.cpp window/job_lane.cpp window/main_window.cpp window/progress_status.cpp
-    LINKS Graft::runtime Graft::views)
+    LINKS Graft::recipe Graft::views)
 set_target_properties(graft_window PROPERTIES AUTOMOC ON)
 target_precompile_headers(graft_window PRIVATE ${GRAFT_STANDARD_HEADERS} ${GRAFT_WIDGET_HEADERS})
 

@@ -57,11 +57,14 @@ InspectorPage describeOp(const Model& model, std::size_t index, NodeId id)
     Section intermediates{"Intermediates"};
     for (std::size_t slot = 0; slot < node.intermediates.size(); ++slot)
         addTensor(intermediates, model, index, std::to_string(slot), node.intermediates[slot]);
+    Section controls{"Runs after"};
+    for (const ValueId control : node.controls)
+        addTensor(controls, model, index, "", control);
     const auto position = std::ranges::find(graph.order(), id) - graph.order().begin();
     return {shown(node.op),
             QString("Operator %1 in %2").arg(position).arg(graphTitle(model, index)),
             {},
-            {attributes, calls, inputs, outputs, intermediates}};
+            {attributes, calls, inputs, controls, outputs, intermediates}};
 }
 
 Section describeQuantization(const Quantization& quantization)

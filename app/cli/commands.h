@@ -1,7 +1,7 @@
 #pragma once
 
-#include <string>
-#include <vector>
+#include "core/quantize/options.h"
+#include "core/recipe/choices.h"
 
 /// The commands of graft-cli. Each prints its report, and throws `Error` for input that it cannot use.
 namespace graft::cli {
@@ -12,8 +12,14 @@ struct Arguments {
     std::string model;
     std::string otherModel;
     std::string output;
-    std::string data;
     std::vector<std::string> rules;
+    RuleChoices choices;
+    std::vector<std::string> inputs;
+    std::vector<std::string> outputs;
+    std::string inputType;
+    std::string outputType;
+    quantize::Options quantizing;
+    std::size_t worstCount = 10;
     bool json = false;
     bool noVerify = false;
     bool latency = false;
@@ -21,12 +27,15 @@ struct Arguments {
     bool dark = false;
     bool allEdges = false;
     bool highlight = false;
+
+    bool choosesEnds() const { return !inputs.empty() || !outputs.empty(); }
 };
 
 Status info(const Arguments& arguments);
 Status listRules(const Arguments& arguments);
 Status matches(const Arguments& arguments);
 Status optimize(const Arguments& arguments);
+Status quantizeFile(const Arguments& arguments);
 Status verify(const Arguments& arguments);
 Status convert(const Arguments& arguments);
 Status render(const Arguments& arguments);

@@ -15,12 +15,10 @@ QJsonArray jsonTensors(const Graph& graph, const std::vector<ValueId>& ids)
     for (const ValueId id : ids) {
         const Value& value = graph.value(id);
         const TensorType type = value.declaredType();
-        QJsonArray shape;
-        for (const std::int64_t size : type.shape)
-            shape.append(qint64{size});
+
         QJsonObject tensor{{"name", jsonText(value.name)},
                            {"type", jsonText(nameOf(type.dtype))},
-                           {"shape", type.ranked ? QJsonValue(shape) : QJsonValue()}};
+                           {"shape", type.ranked ? QJsonValue(jsonInts(type.shape)) : QJsonValue()}};
         if (value.quantization.scales.size() == 1) {
             tensor["scale"] = value.quantization.scales.front();
             tensor["zero_point"] = qint64{value.quantization.zeroPoint()};
@@ -116,7 +114,7 @@ void saySite(const Model& model, const Site& site, const std::string& text)
 
 Status info(const Arguments& arguments)
 {
-    const Model model = loadModel(arguments.model);
+    const Model model = chosenModel(arguments);
     warn(model.warnings);
     if (arguments.json) {
         printJson(jsonInfo(model));
@@ -160,9 +158,9 @@ Status listRules(const Arguments& arguments)
 Status matches(const Arguments& arguments)
 {
     const RuleList rules = chosenRules(arguments, allRules());
-    const Model model = loadModel(arguments.model);
+    const Model model = chosenModel(arguments);
     warn(model.warnings);
-    const Findings findings = findMatches(model, rules);
+    const Findings findings = findMatches(model, rules, arguments.choices.settings());
     if (arguments.json) {
         printJson(jsonFindings(model, findings));
         return Status::Done;

@@ -16,29 +16,30 @@ public:
         m_program.set_version_flag("--version", "graft-cli " GRAFT_VERSION);
         m_program.require_subcommand(1);
 
-        withModel(command("info", "Describe a model", info));
+        withEnds(withModel(command("info", "Describe a model", info)));
         command("rules", "List the rewrite rules", listRules);
-        withRules(
-            withModel(command("matches", "List what the rules would rewrite, and what they nearly would", matches)),
-            "Look for these rules only");
+        CLI::App* matching = withEnds(
+            withModel(command("matches", "List what the rules would rewrite, and what they nearly would", matches)));
+        withRules(matching, "Look for these rules only");
+        withData(matching);
 
         CLI::App* optimizing =
-            withOutput(withModel(command("optimize", "Rewrite a model", optimize)), "The .tflite file to write");
+            withOutput(withEnds(withModel(command("optimize", "Rewrite a model", optimize))), modelOutput);
         withRules(optimizing, "Run these rules instead of the default set");
         withData(optimizing);
-        optimizing->add_flag("--no-verify", m_arguments.noVerify,
-                             "Do not check the steps or the result on the runtime");
+        withNoVerify(optimizing);
         optimizing->add_flag("--latency", m_arguments.latency, "Measure the time of one run, before and after");
+
+        addQuantize();
 
         CLI::App* verifying = withModel(command("verify", "Compare the results of two models on the runtime", verify));
         verifying->add_option("OTHER", m_arguments.otherModel, "The model to compare it with")->required();
         withData(verifying);
 
-        withOutput(withModel(command("convert", "Write a model again, with no rules", convert)),
-                   "The .tflite file to write");
+        withOutput(withEnds(withModel(command("convert", "Write a model again, with no rules", convert))), modelOutput);
 
-        CLI::App* rendering =
-            withOutput(withModel(command("render", "Draw a model", render)), "The .svg, .png or .pdf file to write");
+        CLI::App* rendering = withOutput(withEnds(withModel(command("render", "Draw a model", render))),
+                                         "The .svg, .png or .pdf file to write");
         rendering->add_option("--subgraph", m_arguments.subgraph, "The index of the subgraph to draw");
         rendering->add_flag("--dark", m_arguments.dark, "Use the dark theme");
         rendering->add_flag("--all-edges", m_arguments.allEdges, "Draw long edges instead of stubs");
@@ -58,11 +59,63 @@ public:
 private:
     using Command = Status (*)(const Arguments&);
 
+    static constexpr const char* modelOutput = "The .tflite, .pb or .pbtxt file to write";
+
+    template <typename List>
+    static CLI::Option* addList(CLI::App* command, const char* name, List& into, const char* description)
+    {
+        return command->add_option(name, into, description)->delimiter(',')->allow_extra_args(false)->type_name("A,B");
+    }
+
     CLI::App* command(const char* name, const char* description, Command run)
     {
         CLI::App* added = m_program.add_subcommand(name, description);
         added->add_flag("--json", m_arguments.json, "Report as JSON");
         return added->callback([this, run] { m_chosen = run; });
+    }
+
+    void addQuantize()
+    {
+        using namespace graft::quantize;
+        Options& options = m_arguments.quantizing;
+        CLI::App* added =
+            withOutput(withEnds(withModel(command("quantize", "Store a model in fewer bits", quantizeFile))),
+                       "The .tflite file to write");
+        const std::vector<std::string> modes(modeNames.begin(), modeNames.end());
+        const auto setMode = [&options](const std::string& name) {
+            options.mode = static_cast<Mode>(std::ranges::find(modeNames, name) - modeNames.begin());
+        };
+        added->add_option_function<std::string>("--mode", setMode, "int8 unless given")->check(CLI::IsMember(modes));
+        withData(added);
+        added
+            ->add_flag("--random-data", m_arguments.choices.data.isRandom,
+                       "Calibrate on noise in --value-range; accuracy will be poor")
+            ->excludes("--data");
+        added->add_flag("--strict", options.isStrict, "Fail rather than leave an op in float");
+        added->add_flag("--per-tensor", options.isPerTensor, "One scale for all channels of a layer's weights");
+        added->add_flag("--plain", options.isPlain, "Use the measured ranges as they are, and leave biases alone");
+        withEndTypes(added);
+        added->add_option("--skip-op", options.skippedOps, "Keep the ops of this type in float")
+            ->allow_extra_args(false)
+            ->delimiter(',')
+            ->type_name("OP");
+        added->add_option("--skip-node", options.skippedNodes, "Keep the op with this result in float")
+            ->allow_extra_args(false)
+            ->type_name("NAME");
+        added->add_option("--worst", m_arguments.worstCount, "How many ops the report lists; 10 unless given");
+        withNoVerify(added);
+    }
+
+    void withEndTypes(CLI::App* command)
+    {
+        const CLI::IsMember types({"float", "float32", "int8", "uint8", "int16"});
+        command->add_option("--input-type", m_arguments.inputType, "The type of the inputs")->check(types);
+        command->add_option("--output-type", m_arguments.outputType, "The type of the outputs")->check(types);
+    }
+
+    void withNoVerify(CLI::App* command)
+    {
+        command->add_flag("--no-verify", m_arguments.noVerify, "Do not check the steps or the result on the runtime");
     }
 
     CLI::App* withModel(CLI::App* command)
@@ -77,18 +130,37 @@ private:
         return command;
     }
 
+    CLI::App* withEnds(CLI::App* command)
+    {
+        addList(command, "--inputs", m_arguments.inputs, "Make these tensors the inputs");
+        addList(command, "--outputs", m_arguments.outputs, "Make these tensors the outputs");
+        return command;
+    }
+
     void withData(CLI::App* command)
     {
-        command->add_option("--data", m_arguments.data, "Inputs to check on: a .npy or .npz file, or a folder of them")
+        graft::DataChoice& data = m_arguments.choices.data;
+        command
+            ->add_option("--data", data.path, "Sample inputs: a .npy or .npz file, or a folder of them or of pictures")
             ->type_name("PATH");
+        const auto setRange = [&data](const std::pair<float, float>& range) {
+            std::tie(data.images.low, data.images.high) = range;
+        };
+        command
+            ->add_option_function<std::pair<float, float>>("--value-range", setRange,
+                                                           "What black and white in a picture become; 0,1 unless given")
+            ->delimiter(',')
+            ->type_name("LOW,HIGH");
+        command->add_flag("--bgr", data.images.isBgr, "Read pictures as blue, green, red");
     }
 
     void withRules(CLI::App* command, const char* description)
     {
-        command->add_option("--rules", m_arguments.rules, description)
-            ->delimiter(',')
-            ->allow_extra_args(false)
-            ->type_name("A,B");
+        addList(command, "--rules", m_arguments.rules, description);
+        command->add_option("--bits", m_arguments.choices.fakeQuantBits, "The bits of a new FakeQuant; 8 unless given")
+            ->check(CLI::Range(2, 16));
+        command->add_flag("--narrow-range", m_arguments.choices.narrowRange,
+                          "Give a new FakeQuant on weights a narrow range");
     }
 
     CLI::App m_program{"Graft rewrites, checks and draws neural-network graphs.", "graft-cli"};
@@ -104,6 +176,6 @@ int main(int count, char** words)
         return static_cast<int>(Grammar().run(count, words));
     } catch (const std::exception& error) {
         std::cerr << "graft-cli: " << graft::shown(error.what()).toStdString() << '\n';
-        return static_cast<int>(Status::BadInput);
+        return static_cast<int>(dynamic_cast<const graft::Refused*>(&error) ? Status::Negative : Status::BadInput);
     }
 }

@@ -19,17 +19,32 @@ RuleList chosenRules(const Arguments& arguments, const RuleList& fallback)
     return rules.empty() ? fallback : rules;
 }
 
-QString jsonText(std::string_view text)
+Model chosenModel(const Arguments& arguments)
 {
-    return QString::fromUtf8(text.data(), std::ssize(text));
+    const Model model = loadModel(arguments.model);
+    return arguments.choosesEnds()
+               ? afterCommand(arguments, model, commands::cut(arguments.inputs, arguments.outputs)).result
+               : model;
 }
 
-QJsonArray jsonTexts(const std::vector<std::string>& texts)
+Rewrite afterCommand(const Arguments& arguments, const Model& model, const Command& command)
 {
-    QJsonArray array;
-    for (const std::string& text : texts)
-        array.append(jsonText(text));
-    return array;
+    try {
+        Runtime runtime;
+        return run(command, model, {runtime}).rewrite;
+    } catch (const Error& error) {
+        fail("{}", failureText(command, arguments.model, error.what()));
+    }
+}
+
+QJsonObject jsonVerdict(const Verdict& verdict)
+{
+    QJsonObject check{{"verdict", jsonText(nameOf(verdict.status))}};
+    if (verdict.status != Verdict::Status::NotChecked)
+        check["largest_error"] = verdict.largestError;
+    if (verdict.status != Verdict::Status::Passed)
+        check["reason"] = jsonText(verdict.reason);
+    return check;
 }
 
 QJsonObject jsonSize(const ModelSize& size)

@@ -2,20 +2,23 @@
 
 #include "app/cli/commands.h"
 #include "core/io/model_file.h"
-#include "core/rewrite/rule.h"
-
-#include <QJsonArray>
-#include <QJsonObject>
+#include "core/recipe/command.h"
+#include "core/recipe/fields.h"
+#include "core/runtime/verdict.h"
 #include <fmt/core.h>
 
-/// What the commands share: reading the rule list, and writing reports.
+/// What the commands share: reading their arguments, and writing reports.
 namespace graft::cli {
 
 /// The rules that `--rules` names, or else the fallback.
 RuleList chosenRules(const Arguments& arguments, const RuleList& fallback);
 
-QString jsonText(std::string_view text);
-QJsonArray jsonTexts(const std::vector<std::string>& texts);
+/// The model, cut to the `--inputs` and `--outputs` if there are any.
+Model chosenModel(const Arguments& arguments);
+/// For commands that take a step, but need no runtime and make no report of it.
+Rewrite afterCommand(const Arguments& arguments, const Model& model, const Command& command);
+
+QJsonObject jsonVerdict(const Verdict& verdict);
 QJsonObject jsonSize(const ModelSize& size);
 void printJson(const QJsonObject& report);
 

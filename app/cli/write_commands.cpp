@@ -14,16 +14,20 @@ namespace graft::cli {
 
 Status convert(const Arguments& arguments)
 {
-    checkModelExtension(arguments.output);
-    const Model model = loadModel(arguments.model);
-    reportSaved(arguments, jsonSize(sizeOf(model)), saveModel(model, arguments.output));
+    formatFor(arguments.output);
+    Rewrite rewrite{chosenModel(arguments)};
+    if (needsConversion(rewrite.result, arguments.output))
+        rewrite = afterCommand(arguments, rewrite.result, commands::convertToTflite());
+    SavedModel saved = saveModel(rewrite.result, arguments.output);
+    append(saved.warnings, rewrite.warnings);
+    reportSaved(arguments, jsonSize(sizeOf(rewrite.result)), saved);
     return Status::Done;
 }
 
 Status render(const Arguments& arguments)
 {
     checkPictureExtension(arguments.output);
-    const Model model = loadModel(arguments.model);
+    const Model model = chosenModel(arguments);
     if (arguments.subgraph >= model.graphs.size())
         fail("Cannot draw subgraph {}: {} has only {}.", arguments.subgraph, arguments.model, model.graphs.size());
 

@@ -101,7 +101,7 @@ void Document::analyze()
     m_matching.start(
         tr("Finding matches"),
         [snapshot = model()](const std::stop_token& stop) {
-            return std::make_shared<const Analysis>(Analysis{snapshot, findMatches(snapshot, allRules(), stop)});
+            return std::make_shared<const Analysis>(Analysis{snapshot, findMatches(snapshot, allRules(), {}, stop)});
         },
         [this](std::shared_ptr<const Analysis> analysis) {
             m_analysis = std::move(analysis);

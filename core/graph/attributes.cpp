@@ -60,6 +60,18 @@ void Attributes::set(std::string_view name, Value value)
         found->value = std::move(value);
 }
 
+double Attributes::real(std::string_view name, double fallback) const
+{
+    const auto* number = std::get_if<double>(find(name));
+    return number ? *number : fallback;
+}
+
+std::string Attributes::text(std::string_view name, std::string_view fallback) const
+{
+    const auto* found = std::get_if<std::string>(find(name));
+    return found ? *found : std::string(fallback);
+}
+
 void Attributes::erase(std::string_view name)
 {
     std::erase_if(m_entries, [&](const NamedAttribute& entry) { return entry.name == name; });

@@ -36,6 +36,8 @@ public:
     /// A boolean, integer or enumerator as a number.
     std::int64_t integer(std::string_view name, std::int64_t fallback = 0) const;
     Ints ints(std::string_view name) const;
+    double real(std::string_view name, double fallback = 0) const;
+    std::string text(std::string_view name, std::string_view fallback = {}) const;
 
     bool operator==(const Attributes& other) const;
 

@@ -42,7 +42,22 @@ ValueId sourceThrough(const Graph& graph, ValueId id, Kind kind)
     if (!graph.isProducedBy(id, kind))
         return noValue;
     const Node& node = graph.node(graph.producer(id));
-    return node.inputs.size() == 1 && node.outputs.size() == 1 ? node.inputs.front() : noValue;
+    return node.inputs.size() == 1 && node.outputs.size() == 1 && !graph.isGuarded(graph.producer(id))
+               ? node.inputs.front()
+               : noValue;
+}
+
+ValueId beforeIdentities(const Graph& graph, ValueId id)
+{
+    // A damaged file may have a ring of them.
+    constexpr int longestChain = 16;
+    for (int count = 0; count < longestChain; ++count) {
+        const ValueId source = sourceThrough(graph, id, Kind::Identity);
+        if (source == noValue)
+            break;
+        id = source;
+    }
+    return id;
 }
 
 } // namespace
@@ -159,13 +174,13 @@ std::optional<double> Constant::uniform() const
 std::optional<Constant> constantOf(const Graph& graph, ValueId id)
 {
     const ValueId source = sourceThrough(graph, id, Kind::Dequantize);
-    return Constant::of(graph.sharedValue(source == noValue ? id : source));
+    return Constant::of(graph.sharedValue(source == noValue ? beforeIdentities(graph, id) : source));
 }
 
 std::optional<Ints> intsOf(const Graph& graph, ValueId id)
 {
     constexpr std::size_t longest = 4096;
-    const auto constant = Constant::of(graph.sharedValue(id));
+    const auto constant = Constant::of(graph.sharedValue(beforeIdentities(graph, id)));
     if (!constant || constant->size() > longest ||
         (graph.type(id).dtype != DType::Int32 && graph.type(id).dtype != DType::Int64))
         return std::nullopt;
@@ -181,6 +196,7 @@ std::optional<Ints> intsOf(const Graph& graph, ValueId id)
 
 ValueId storedWeights(const Graph& graph, ValueId id)
 {
+    id = beforeIdentities(graph, id);
     for (const Kind kind : {Kind::Densify, Kind::Dequantize, Kind::Densify}) {
         if (const ValueId source = sourceThrough(graph, id, kind); source != noValue)
             id = source;
@@ -191,8 +207,8 @@ ValueId storedWeights(const Graph& graph, ValueId id)
 bool unpacksWeights(const Graph& graph, NodeId id)
 {
     const Node& node = graph.node(id);
-    return (node.kind == Kind::Dequantize || node.kind == Kind::Densify) && node.outputs.size() == 1 &&
-           storedWeights(graph, node.outputs.front()) != noValue;
+    return (node.kind == Kind::Dequantize || node.kind == Kind::Densify || node.kind == Kind::Identity) &&
+           node.outputs.size() == 1 && storedWeights(graph, node.outputs.front()) != noValue;
 }
 
 Value floatConstant(std::string name, Shape shape, std::vector<float> numbers)

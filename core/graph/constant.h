@@ -35,12 +35,12 @@ private:
     std::size_t m_channelStride = 1;
 };
 
-/// The constant in a value, or the one behind the Dequantize op that makes it.
+/// The constant in a value, or the one behind the Dequantize or the Identity ops that make it.
 std::optional<Constant> constantOf(const Graph& graph, ValueId id);
 /// The numbers of a small int32 or int64 constant, such as a shape or a list of axes.
 std::optional<Ints> intsOf(const Graph& graph, ValueId id);
 
-/// The stored constant behind a value that is a constant, or one that is only dequantized or densified; or `noValue`.
+/// The stored constant behind a value that is a constant, or one that is only unpacked or passed on; or `noValue`.
 ValueId storedWeights(const Graph& graph, ValueId id);
 /// Whether the node only unpacks stored weights.
 bool unpacksWeights(const Graph& graph, NodeId id);

@@ -32,12 +32,27 @@ struct Overwrite {
     std::vector<ValueId> chain;
 };
 
+/// What a format can express, where formats differ in ways that matter to a rule.
+struct Traits {
+    /// Without it, a bias is a BiasAdd after the layer.
+    bool layersHaveBias = false;
+    /// FullyConnected can keep the leading dimensions of its input.
+    bool keepsLeadingDims = false;
+    bool hasChannelsFirst = false;
+    bool hasNarrowFakeQuant = false;
+    /// A tensor's name is that of its node, with the number of the result.
+    bool namesResultsByNode = false;
+};
+
 /// Translates between one format's nodes and the ops that rules share.
 class Dialect {
 public:
     virtual ~Dialect() = default;
 
     virtual std::string_view formatName() const = 0;
+    virtual Traits traits() const = 0;
+    /// The native name of a new op of this kind.
+    virtual std::string_view opName(Kind kind) const = 0;
 
     /// Empty if the node is malformed, or has settings that are not constant or that `Params` cannot hold.
     virtual std::optional<Op> lift(const Graph& graph, NodeId node) const = 0;
@@ -48,8 +63,7 @@ public:
     virtual bool hasKernel(Kind kind, DType dtype) const = 0;
     /// Whether the node's kernel really applies a fused activation.
     virtual bool appliesActivation(const Graph& graph, NodeId node) const = 0;
-    /// The axis of a layer's weights along which its output channels lie.
-    virtual std::size_t outputChannelAxis(Kind kind) const = 0;
+
     /// The highest rank at which the node's kernel broadcasts its operands; zero if it never does.
     virtual std::size_t broadcastRank(const Node& node) const = 0;
 

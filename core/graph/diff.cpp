@@ -40,6 +40,8 @@ Fields describe(const Graph& graph, NodeId id)
         describeTensor(fields, graph, inputRole(graph, node, slot), node.inputs[slot]);
     for (std::size_t slot = 0; slot < node.outputs.size(); ++slot)
         describeTensor(fields, graph, outputRole(node, slot), node.outputs[slot]);
+    for (std::size_t slot = 0; slot < node.controls.size(); ++slot)
+        fields.emplace_back(fmt::format("control {}", slot), labelOf(graph, node.controls[slot]));
     return fields;
 }
 

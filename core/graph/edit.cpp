@@ -30,8 +30,10 @@ NodeId Edit::addNode(Node node)
 
 void Edit::adopt(ValueId id, std::shared_ptr<const Value> value)
 {
-    for (const ValueId companion : value->companions)
-        pin(companion);
+    for (const auto* held : {&value->companions, &value->controls}) {
+        for (const ValueId other : *held)
+            pin(other);
+    }
     slot(id).value = std::move(value);
 }
 
@@ -45,6 +47,22 @@ void Edit::adopt(NodeId id, std::shared_ptr<const Node> node)
     link(id, std::move(node));
 }
 
+void Edit::continueIds(const Graph& other)
+{
+    if (other.valueLimit() > m_graph.valueLimit())
+        slot(idAt<ValueId>(other.valueLimit() - 1));
+    if (other.nodeLimit() > m_graph.nodeLimit())
+        m_graph.m_nodes.write(other.nodeLimit() - 1);
+}
+
+void Edit::unpin(ValueId id)
+{
+    if (id == noValue)
+        return;
+    --slot(id).pins;
+    m_maybeUnused.push_back(id);
+}
+
 void Edit::pin(ValueId id)
 {
     if (id != noValue)
@@ -54,10 +72,8 @@ void Edit::pin(ValueId id)
 void Edit::setInterface(std::vector<ValueId> inputs, std::vector<ValueId> outputs)
 {
     for (auto [ends, next] : {std::pair(&m_graph.m_inputs, &inputs), std::pair(&m_graph.m_outputs, &outputs)}) {
-        for (const ValueId id : *ends) {
-            --slot(id).pins;
-            m_maybeUnused.push_back(id);
-        }
+        for (const ValueId id : *ends)
+            unpin(id);
         *ends = std::move(*next);
         for (const ValueId id : *ends)
             pin(id);
@@ -112,11 +128,35 @@ NodeId Edit::redefine(ValueId id, const Op& op)
 
 void Edit::modify(NodeId id, const Op& op, const std::vector<ValueId>& outputs)
 {
-    Node node = m_graph.dialect().lower(*this, op, outputs);
+    replace(id, m_graph.dialect().lower(*this, op, outputs));
+}
+
+void Edit::replace(NodeId id, Node node)
+{
+    for (const ValueId intermediate : m_graph.node(id).intermediates)
+        unpin(intermediate);
+    for (const ValueId intermediate : node.intermediates)
+        pin(intermediate);
     unlink(id);
-    for (const ValueId output : outputs)
+    for (const ValueId output : node.outputs)
         releaseProducer(output);
     link(id, std::make_shared<const Node>(std::move(node)));
+}
+
+void Edit::replace(ValueId id, Value value)
+{
+    releaseHeld(m_graph.value(id));
+    if (!m_names.empty())
+        m_names.insert(value.name);
+    adopt(id, std::make_shared<const Value>(std::move(value)));
+}
+
+void Edit::releaseHeld(const Value& value)
+{
+    for (const auto* held : {&value.companions, &value.controls}) {
+        for (const ValueId other : *held)
+            unpin(other);
+    }
 }
 
 void Edit::modify(NodeId id, const Op& op)
@@ -137,7 +177,14 @@ void Edit::setConstant(ValueId id, Buffer data)
 
 bool Edit::canMerge(const Graph& graph, ValueId redundant, ValueId original)
 {
-    return !graph.isPinned(redundant) || (!graph.isPinned(original) && graph.has(graph.producer(original)));
+    if (!graph.isPinned(redundant))
+        return true;
+    const NodeId producer = graph.producer(original);
+    if (graph.isPinned(original) || !graph.has(producer))
+        return false;
+    // The producer would have to take the name, and with it rename its other results or its state.
+    const Node& node = graph.node(producer);
+    return !graph.dialect().traits().namesResultsByNode || (node.outputs.size() == 1 && node.kind != Kind::Opaque);
 }
 
 void Edit::merge(ValueId redundant, ValueId original)
@@ -157,12 +204,14 @@ void Edit::merge(ValueId redundant, ValueId original)
 
 void Edit::remove(NodeId id)
 {
+    for (const ValueId intermediate : m_graph.node(id).intermediates)
+        unpin(intermediate);
     unlink(id);
 }
 
 void Edit::placeAt(NodeId anchor)
 {
-    m_nextPlace = m_places.at(indexOf(anchor));
+    m_nextPlace = anchor == noNode ? 0 : m_places.at(indexOf(anchor));
 }
 
 std::vector<NodeId> Edit::sweep()
@@ -178,6 +227,12 @@ std::vector<NodeId> Edit::sweep()
     return touched;
 }
 
+void Edit::sweepAll()
+{
+    append(m_maybeUnused, m_graph.values());
+    sweep();
+}
+
 Graph Edit::commit() &&
 {
     sweep();
@@ -190,10 +245,7 @@ Graph Edit::commit() &&
 
 void Edit::link(NodeId id, std::shared_ptr<const Node> node)
 {
-    for (const ValueId input : node->inputs) {
-        if (input != noValue)
-            slot(input).readers.push_back(id);
-    }
+    node->forEachAwaited([&](ValueId input) { slot(input).readers.push_back(id); });
     for (const ValueId output : node->outputs) {
         if (output != noValue)
             slot(output).producer = id;
@@ -205,13 +257,11 @@ void Edit::link(NodeId id, std::shared_ptr<const Node> node)
 void Edit::unlink(NodeId id)
 {
     const auto node = std::exchange(m_graph.m_nodes.write(indexOf(id)), nullptr);
-    for (const ValueId input : node->inputs) {
-        if (input == noValue)
-            continue;
+    node->forEachAwaited([&](ValueId input) {
         auto& readers = slot(input).readers;
         readers.erase(std::find(readers.rbegin(), readers.rend(), id).base() - 1);
         m_maybeUnused.push_back(input);
-    }
+    });
     for (const ValueId output : node->outputs) {
         if (output == noValue)
             continue;
@@ -240,6 +290,7 @@ void Edit::replaceReads(ValueId from, ValueId to)
         const NodeId reader = m_graph.readers(from).back();
         Node node = m_graph.node(reader);
         std::ranges::replace(node.inputs, from, to);
+        std::ranges::replace(node.controls, from, to);
         unlink(reader);
         link(reader, std::make_shared<const Node>(std::move(node)));
     }
@@ -256,11 +307,7 @@ void Edit::sweepValue(ValueId id)
         m_touched.push_back(producer);
         m_touched.push_back(m_graph.readers(id).size() == 1 ? m_graph.readers(id).front() : noNode);
     } else if (producer == noNode) {
-        const auto value = std::exchange(slot(id).value, nullptr);
-        for (const ValueId companion : value->companions) {
-            --slot(companion).pins;
-            m_maybeUnused.push_back(companion);
-        }
+        releaseHeld(*std::exchange(slot(id).value, nullptr));
     } else if (const Node& node = m_graph.node(producer);
                node.kind != Kind::Opaque &&
                std::ranges::none_of(node.outputs, [&](ValueId output) { return m_graph.isUsed(output); })) {

@@ -20,7 +20,10 @@ public:
     /// Adds a part of another snapshot under the id that it has there.
     void adopt(ValueId id, std::shared_ptr<const Value> value);
     void adopt(NodeId id, std::shared_ptr<const Node> node);
+    /// New ids follow those of another snapshot, so that the two can be compared.
+    void continueIds(const Graph& other);
     void pin(ValueId id);
+    void unpin(ValueId id);
     void setInterface(std::vector<ValueId> inputs, std::vector<ValueId> outputs);
     /// The graph exactly as it was put together, unchecked.
     Graph assembled() &&;
@@ -38,6 +41,14 @@ public:
     /// Rewrites a node, which keeps its id. It takes over any of the outputs from their producers.
     void modify(NodeId id, const Op& op, const std::vector<ValueId>& outputs);
     void modify(NodeId id, const Op& op);
+    /// Puts a native node in the place of another. It takes over any of its outputs from their producers.
+    void replace(NodeId id, Node node);
+    /// Gives a value another name, type or data.
+    void replace(ValueId id, Value value);
+    /// Makes every op that reads or awaits one value use another.
+    void replaceReads(ValueId from, ValueId to);
+    /// Takes a value from its producer, which goes unless it has other results.
+    void releaseProducer(ValueId id);
     /// Turns a computed value into a constant of the same type.
     void setConstant(ValueId id, Buffer data);
     /// Whether `merge` is possible: an interface tensor cannot become another one, or a constant.
@@ -47,10 +58,12 @@ public:
     /// Removes a node whose results nothing uses.
     void remove(NodeId id);
 
-    /// New nodes run where this one does, as far as their inputs allow.
+    /// New nodes run where this one does, as far as their inputs allow. With `noNode`, they run first.
     void placeAt(NodeId anchor);
     /// Removes what the changes so far left unused, and returns the nodes around them.
     std::vector<NodeId> sweep();
+    /// Removes every value and op that nothing uses, whoever left it.
+    void sweepAll();
     /// Sweeps, sorts and validates. Throws `Error` if the changes broke the graph.
     Graph commit() &&;
 
@@ -58,8 +71,7 @@ private:
     Graph::ValueSlot& slot(ValueId id) { return m_graph.m_values.write(indexOf(id)); }
     void link(NodeId id, std::shared_ptr<const Node> node);
     void unlink(NodeId id);
-    void releaseProducer(ValueId id);
-    void replaceReads(ValueId from, ValueId to);
+    void releaseHeld(const Value& value);
     void sweepValue(ValueId id);
 
     Graph m_graph;

@@ -14,6 +14,12 @@ public:
     using std::runtime_error::runtime_error;
 };
 
+/// The input is fine, but what the user demands of it cannot be met.
+class Refused : public Error {
+public:
+    using Error::Error;
+};
+
 /// Unwinds work that its caller has asked to stop.
 class Cancelled : public std::exception {};
 

@@ -33,7 +33,19 @@ std::optional<Op> Graph::op(NodeId id) const
     return lifted && lifted->activation == Activation::None ? lifted : std::nullopt;
 }
 
+bool Graph::isGuarded(NodeId id) const
+{
+    return !node(id).controls.empty() || std::ranges::any_of(node(id).inputs, [&](ValueId input) {
+        return has(input) && !value(input).controls.empty();
+    });
+}
+
 std::optional<Op> Graph::fusedOp(NodeId id) const
+{
+    return has(id) && !isGuarded(id) ? m_dialect->lift(*this, id) : std::nullopt;
+}
+
+std::optional<Op> Graph::guardedOp(NodeId id) const
 {
     return has(id) ? m_dialect->lift(*this, id) : std::nullopt;
 }

@@ -40,7 +40,7 @@ public:
     ValueId output(NodeId id) const { return node(id).outputs.front(); }
 
     NodeId producer(ValueId id) const { return m_values[indexOf(id)].producer; }
-    /// One entry for each input slot that holds the value.
+    /// One entry for each input slot or control edge that holds the value.
     const std::vector<NodeId>& readers(ValueId id) const { return m_values[indexOf(id)].readers; }
     /// Whether something other than an op's input holds the value: the graph's interface, a signature, a companion.
     bool isPinned(ValueId id) const { return m_values[indexOf(id)].pins > 0; }
@@ -48,10 +48,14 @@ public:
     /// The node that holds every use of the value, or `noNode`.
     NodeId soleReader(ValueId id) const;
 
-    /// The node as an op, unless it has a fused activation.
+    /// Whether a control edge holds back the node, or a constant that it reads.
+    bool isGuarded(NodeId id) const;
+    /// The node as an op, unless it has a fused activation or is guarded.
     std::optional<Op> op(NodeId id) const;
     /// The node as an op, for rules that mind its fused activation.
     std::optional<Op> fusedOp(NodeId id) const;
+    /// The node as an op, for rules that only ever `modify` it, which keeps its control edges.
+    std::optional<Op> guardedOp(NodeId id) const;
     /// The op that makes a value, if it is of this kind and has no fused activation.
     std::optional<Op> producerOp(ValueId id, Kind kind) const;
     bool isProducedBy(ValueId id, Kind kind) const;

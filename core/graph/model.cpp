@@ -1,5 +1,7 @@
 #include "core/graph/model.h"
 
+#include "core/graph/lists.h"
+
 #include <map>
 #include <unordered_set>
 
@@ -15,6 +17,17 @@ Model Model::withGraph(std::size_t index, Graph graph) const
     Model next = *this;
     next.graphs.at(index) = std::make_shared<const Graph>(std::move(graph));
     return next;
+}
+
+bool isCalled(const Model& model, std::size_t index)
+{
+    return std::ranges::any_of(model.graphs, [&](const auto& graph) {
+        return std::ranges::any_of(graph->order(), [&](NodeId id) {
+            const Node& node = graph->node(id);
+            return node.kind == Kind::Opaque &&
+                   contains(graph->dialect().calledGraphs(node), static_cast<std::int64_t>(index));
+        });
+    });
 }
 
 ModelSize sizeOf(const Model& model)

@@ -33,6 +33,9 @@ struct Model {
     Model withGraph(std::size_t index, Graph graph) const;
 };
 
+/// Whether an op runs this subgraph.
+bool isCalled(const Model& model, std::size_t index);
+
 struct ModelSize {
     std::int64_t ops = 0;
     /// The bytes of all constants, counting shared ones once.

@@ -10,7 +10,9 @@ enum class Kind : std::uint8_t {
     Opaque,      ///< May have state or effects: it is never moved, merged or removed.
     Pure,        ///< A function of its inputs, and nothing more is known.
     Elementwise, ///< Any element-wise op that is not named below. Its operands broadcast.
+    Identity,
     Cast,
+    Round, ///< To a whole number, in any direction.
     Add,
     Sub,
     Mul,
@@ -45,13 +47,21 @@ enum class Kind : std::uint8_t {
     DepthwiseConv,
     TransposeConv,
     FullyConnected,
+    BiasAdd,
+    BatchNorm,
     MaxPool,
     AveragePool,
     Quantize,
     Dequantize,
     FakeQuant,
+    FakeQuantPerChannel,
     Densify,
 };
+
+inline const std::vector<Kind> reshapeKinds{Kind::Reshape, Kind::Squeeze, Kind::ExpandDims};
+/// The ops with weights. Their operands are the input, the weights and the bias.
+inline const std::vector<Kind> layerKinds{Kind::Conv, Kind::DepthwiseConv, Kind::TransposeConv, Kind::FullyConnected};
+inline const std::vector<Kind> fakeQuantKinds{Kind::FakeQuant, Kind::FakeQuantPerChannel};
 
 /// An op as its file has it.
 struct Node {
@@ -60,9 +70,23 @@ struct Node {
     std::vector<ValueId> inputs;
     std::vector<ValueId> outputs;
     std::vector<ValueId> intermediates;
+    /// Control edges: values that it does not read, but that must be computed before it runs.
+    std::vector<ValueId> controls;
     Attributes attributes;
     /// A node that was only rewired to equal inputs keeps this pointer; any other change replaces it.
     std::shared_ptr<const Native> native;
+
+    /// Calls `visit` for each input that is present, and then for each control.
+    template <typename Visit>
+    void forEachAwaited(Visit visit) const
+    {
+        for (const auto* list : {&inputs, &controls}) {
+            for (const ValueId id : *list) {
+                if (id != noValue)
+                    visit(id);
+            }
+        }
+    }
 };
 
 } // namespace graft

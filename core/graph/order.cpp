@@ -5,6 +5,14 @@
 #include <queue>
 
 namespace graft {
+namespace {
+
+bool ordersItsReaders(const Graph& graph, ValueId id)
+{
+    return graph.producer(id) != noNode && graph.value(id).storage != Storage::Carried;
+}
+
+} // namespace
 
 std::vector<std::size_t> positionsOf(const Graph& graph)
 {
@@ -28,8 +36,7 @@ std::vector<NodeId> executionOrder(const Graph& graph, const std::vector<std::si
             continue;
         ++count;
         const Node& node = graph.node(id);
-        for (const ValueId input : node.inputs)
-            waiting[indexOf(id)] += graph.producer(input) != noNode ? 1 : 0;
+        node.forEachAwaited([&](ValueId input) { waiting[indexOf(id)] += ordersItsReaders(graph, input) ? 1 : 0; });
         if (node.kind == Kind::Opaque) {
             if (lastOpaque != noNode) {
                 nextOpaque[indexOf(lastOpaque)] = id;
@@ -52,8 +59,10 @@ std::vector<NodeId> executionOrder(const Graph& graph, const std::vector<std::si
         ready.pop();
         order.push_back(id);
         release(nextOpaque[indexOf(id)]);
-        for (const ValueId output : graph.node(id).outputs)
-            std::ranges::for_each(graph.readers(output), release);
+        for (const ValueId output : graph.node(id).outputs) {
+            if (ordersItsReaders(graph, output))
+                std::ranges::for_each(graph.readers(output), release);
+        }
     }
     if (order.size() != count)
         fail("the change would break the graph: it has a cycle");

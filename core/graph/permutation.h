@@ -5,6 +5,10 @@
 /// Orders of axes, as a Transpose takes them: axis `i` of the result is axis `permutation[i]` of the input.
 namespace graft {
 
+/// Between the two layouts of an image.
+inline const Ints toChannelsFirst{0, 3, 1, 2};
+inline const Ints toChannelsLast{0, 2, 3, 1};
+
 Ints identityPermutation(std::size_t rank);
 bool isIdentity(const Ints& permutation);
 Ints inverse(const Ints& permutation);

@@ -87,8 +87,9 @@ std::string print(const Graph& graph)
         const Node& node = graph.node(id);
         const std::string activation = graph.dialect().activationName(node);
         const std::string inputs = listed(node.inputs, true);
-        text += fmt::format("{} = {}{}({})\n", listed(node.outputs, false), node.op,
-                            activation.empty() ? "" : "+" + activation, inputs);
+        const std::string controls = node.controls.empty() ? "" : " after " + listed(node.controls, false);
+        text += fmt::format("{} = {}{}({}){}\n", listed(node.outputs, false), node.op,
+                            activation.empty() ? "" : "+" + activation, inputs, controls);
     }
     return text + "return " + listed(graph.outputs(), true);
 }

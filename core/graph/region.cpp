@@ -33,6 +33,17 @@ std::vector<NodeId> closeAndSort(const Graph& graph, const std::vector<NodeId>& 
     return sorted;
 }
 
+/// Control edges come from outside the region, and change no result.
+template <typename Part>
+std::shared_ptr<const Part> withoutControls(const std::shared_ptr<const Part>& part)
+{
+    if (part->controls.empty())
+        return part;
+    auto copy = std::make_shared<Part>(*part);
+    copy->controls.clear();
+    return copy;
+}
+
 } // namespace
 
 Graph extractRegion(const Graph& graph, const std::vector<NodeId>& nodes)
@@ -42,7 +53,7 @@ Graph extractRegion(const Graph& graph, const std::vector<NodeId>& nodes)
     const auto adopt = [&](ValueId id) {
         if (id == noValue || region.has(id))
             return false;
-        edit.adopt(id, graph.sharedValue(id));
+        edit.adopt(id, withoutControls(graph.sharedValue(id)));
         for (const ValueId companion : graph.value(id).companions) {
             if (!region.has(companion))
                 edit.adopt(companion, graph.sharedValue(companion));
@@ -59,7 +70,7 @@ Graph extractRegion(const Graph& graph, const std::vector<NodeId>& nodes)
         }
         std::ranges::for_each(node.outputs, adopt);
         std::ranges::for_each(node.intermediates, adopt);
-        edit.adopt(id, graph.sharedNode(id));
+        edit.adopt(id, withoutControls(graph.sharedNode(id)));
     }
 
     std::vector<ValueId> outputs;

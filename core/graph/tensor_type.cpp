@@ -15,7 +15,7 @@ struct DTypeFacts {
 };
 
 // In the order of DType.
-constexpr std::array<DTypeFacts, 24> dtypeFacts{{
+constexpr std::array<DTypeFacts, 25> dtypeFacts{{
     {"unknown", 0, Number::Other},     {"float32", 32, Number::Float},   {"float16", 16, Number::Float},
     {"bfloat16", 16, Number::Float},   {"float64", 64, Number::Float},   {"float8_e4m3fn", 8, Number::Float},
     {"float8_e5m2", 8, Number::Float}, {"int2", 2, Number::Signed},      {"int4", 4, Number::Signed},
@@ -24,6 +24,7 @@ constexpr std::array<DTypeFacts, 24> dtypeFacts{{
     {"uint16", 16, Number::Unsigned},  {"uint32", 32, Number::Unsigned}, {"uint64", 64, Number::Unsigned},
     {"bool", 8, Number::Other},        {"complex64", 64, Number::Other}, {"complex128", 128, Number::Other},
     {"string", 0, Number::Other},      {"resource", 0, Number::Other},   {"variant", 0, Number::Other},
+    {"control", 0, Number::Other},
 }};
 
 const DTypeFacts& factsOf(DType dtype)
@@ -68,6 +69,12 @@ std::optional<std::int64_t> elementCount(const Shape& shape)
         count *= size;
     }
     return count;
+}
+
+std::int64_t staticCount(Shape shape)
+{
+    std::erase(shape, dynamicSize);
+    return elementCount(shape).value_or(0);
 }
 
 int dynamicCount(const Shape& shape)

@@ -33,6 +33,7 @@ enum class DType : std::uint8_t {
     String,
     Resource,
     Variant,
+    Control, ///< No data: it stands for the end of an op that has no result.
 };
 
 std::string_view nameOf(DType dtype);
@@ -56,6 +57,8 @@ inline constexpr std::int64_t dynamicSize = -1;
 
 /// Empty if a dimension is dynamic, or the count is too large for any real tensor.
 std::optional<std::int64_t> elementCount(const Shape& shape);
+/// The product of the sizes that are static, or zero if that is too large.
+std::int64_t staticCount(Shape shape);
 int dynamicCount(const Shape& shape);
 /// The shape with leading ones added, as broadcasting reads it.
 Shape withRank(const Shape& shape, std::size_t rank);

@@ -10,8 +10,9 @@ std::optional<std::string> findDefect(const Graph& graph)
     for (const ValueId id : graph.inputs())
         available[indexOf(id)] = true;
     const auto isReady = [&](ValueId id) {
-        return graph.has(id) && (available[indexOf(id)] || graph.value(id).data.has_value() ||
-                                 graph.value(id).storage == Storage::Variable);
+        return graph.has(id) &&
+               (available[indexOf(id)] || graph.value(id).data.has_value() ||
+                graph.value(id).storage == Storage::Variable || graph.value(id).storage == Storage::Carried);
     };
 
     for (const NodeId id : graph.order()) {
@@ -22,6 +23,8 @@ std::optional<std::string> findDefect(const Graph& graph)
             if (input != noValue && !isReady(input) && !isScratch)
                 return fmt::format("{} reads '{}' before anything writes it", node.op, labelOf(graph, input));
         }
+        if (const auto late = std::ranges::find_if_not(node.controls, isReady); late != node.controls.end())
+            return fmt::format("{} waits for '{}', which comes after it", node.op, labelOf(graph, *late));
         for (const ValueId output : node.outputs) {
             if (output == noValue)
                 continue;

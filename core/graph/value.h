@@ -34,6 +34,7 @@ enum class Storage : std::uint8_t {
     Plain,
     Encoded,  ///< Sparse, block-quantized or kept in another file: `data` is not one number an element.
     Variable, ///< State that ops change in place.
+    Carried,  ///< Written at the end of one turn of a loop, and read at the start of the next.
 };
 
 /// A tensor. One id holds the same contents in every snapshot of a history.
@@ -50,6 +51,8 @@ struct Value {
     Storage storage = Storage::Plain;
     /// Tensors that this one needs, such as the scales of its blocks.
     std::vector<ValueId> companions;
+    /// The control edges of a constant or an input, in a format where those are nodes.
+    std::vector<ValueId> controls;
     std::shared_ptr<const Native> native;
 
     bool isConstant() const { return data.has_value() && storage != Storage::Variable; }

@@ -1,1 +1,1 @@
-graft_library(io SOURCES file.cpp model_file.cpp LINKS Graft::tflite Qt6::Core)
+graft_library(io SOURCES file.cpp model_file.cpp text.cpp LINKS Graft::graphdef Qt6::Core)

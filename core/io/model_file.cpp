@@ -1,7 +1,11 @@
 #include "core/io/model_file.h"
 
 #include "core/graph/error.h"
+#include "core/graphdef/dialect.h"
+#include "core/graphdef/reader.h"
+#include "core/graphdef/writer.h"
 #include "core/io/file.h"
+#include "core/io/text.h"
 #include "core/tflite/reader.h"
 #include "core/tflite/writer.h"
 
@@ -24,10 +28,10 @@ constexpr std::array foreignFormats{
     ForeignFormat{"<!doctype", webPage},
     ForeignFormat{"<html", webPage},
     ForeignFormat{"pk\3\4"sv, "this is a ZIP archive, such as a .task, .keras or PyTorch file. If it holds a .tflite "
-                              "model, unpack that first"},
+                              "model, unpack that first. Otherwise convert it to .tflite"},
     ForeignFormat{"\x1f\x8b", "this is a gzip archive. Unpack it first"},
     ForeignFormat{"\x89hdf", "this is an HDF5 file, such as a Keras model. Convert it to .tflite first"},
-    ForeignFormat{"gguf", "this is a GGUF file. Graft opens .tflite models"},
+    ForeignFormat{"gguf", "this is a GGUF file. Graft opens .tflite models and frozen TensorFlow graphs"},
     ForeignFormat{"\x89png", "this is a picture, not a model"},
     ForeignFormat{"\xff\xd8\xff", "this is a picture, not a model"},
 };
@@ -40,20 +44,43 @@ std::string lowerCase(std::string_view text)
     return lower;
 }
 
-std::string_view explainForeign(const Buffer& file)
+void refuseForeign(const Buffer& file)
 {
     if (file.empty())
-        return "the file is empty";
-    std::string_view text = file.text().substr(0, 256);
-    if (text.starts_with("\xef\xbb\xbf"))
-        text.remove_prefix(3);
+        fail("the file is empty");
+    const std::string_view text = file.text().substr(0, 256);
     const std::string start = lowerCase(text.substr(std::min(text.size(), text.find_first_not_of(" \t\r\n"))));
     for (const ForeignFormat& format : foreignFormats) {
         if (start.starts_with(format.start))
-            return format.explanation;
+            fail("{}", format.explanation);
     }
-    return file.size() < 8 ? "the file is cut off: it is too short to be a model"
-                           : "this is not a .tflite model: it lacks the TFL3 identifier";
+}
+
+/// The weights of a checkpoint have no mark of their own, and its index has one at its end.
+bool isCheckpoint(const std::filesystem::path& path, const Buffer& file)
+{
+    return file.text().ends_with("\x57\xfb\x80\x8b\x24\x75\x47\xdb") || extensionOf(path).starts_with(".data-0");
+}
+
+Model readModel(const std::filesystem::path& path)
+{
+    std::error_code ignored;
+    if (exists(path / "saved_model.pb", ignored) || exists(path / "saved_model.pbtxt", ignored))
+        fail("this folder is a SavedModel, not a frozen graph. {}", graphdef::howToFreeze);
+    const Buffer file = readFile(path);
+    if (tflite::hasIdentifier(file))
+        return tflite::read(file);
+    if (isCheckpoint(path, file))
+        fail("this is a part of a checkpoint, not a frozen graph. {}", graphdef::howToFreeze);
+    const Buffer bytes = withoutByteOrderMark(file);
+    // A graph starts with a line break, and the length of its first node may look like any letter.
+    if (!bytes.text().starts_with('\n'))
+        refuseForeign(bytes);
+    if (auto graph = graphdef::read(bytes))
+        return std::move(*graph);
+    refuseForeign(bytes);
+    fail("{}", file.size() < 8 ? "the file is cut off: it is too short to be a model"
+                               : "this is not a .tflite model or a frozen TensorFlow graph");
 }
 
 } // namespace
@@ -61,26 +88,40 @@ std::string_view explainForeign(const Buffer& file)
 Model loadModel(const std::filesystem::path& path)
 {
     try {
-        const Buffer file = readFile(path);
-        if (!tflite::hasIdentifier(file))
-            fail("{}", explainForeign(file));
-        return tflite::read(file);
+        return readModel(path);
     } catch (const Error& error) {
         fail("Cannot open {}: {}.", path.string(), error.what());
     }
 }
 
-void checkModelExtension(const std::filesystem::path& path)
+FileFormat formatFor(const std::filesystem::path& path)
 {
-    if (const std::string extension = extensionOf(path); extension != ".tflite" && extension != ".lite")
-        fail("Cannot write {}: the name of a model must end in .tflite.", path.string());
+    const std::string extension = extensionOf(path);
+    if (extension == ".pb" || extension == ".pbtxt")
+        return extension == ".pb" ? FileFormat::GraphDef : FileFormat::GraphDefText;
+    if (extension != ".tflite" && extension != ".lite")
+        fail("Cannot write {}: the name of a model must end in .tflite, .pb or .pbtxt.", path.string());
+    return FileFormat::Tflite;
+}
+
+bool needsConversion(const Model& model, const std::filesystem::path& path)
+{
+    const bool isFrozen = graphdef::isGraphDef(model.graph(0));
+    if (!isFrozen && formatFor(path) != FileFormat::Tflite)
+        fail("Cannot write {}: a .tflite model cannot become a frozen graph, so its name must end in .tflite.",
+             path.string());
+    return isFrozen && formatFor(path) == FileFormat::Tflite;
 }
 
 SavedModel saveModel(const Model& model, const std::filesystem::path& path, const std::stop_token& stop)
 {
-    checkModelExtension(path);
+    if (needsConversion(model, path))
+        fail("Cannot write {}: the graph has not been converted to TFLite.", path.string());
+    const FileFormat format = formatFor(path);
     try {
-        tflite::Written written = tflite::write(model);
+        const auto encoding = format == FileFormat::GraphDef ? graphdef::Encoding::Binary : graphdef::Encoding::Text;
+        tflite::Written written =
+            format == FileFormat::Tflite ? tflite::write(model) : tflite::Written{{graphdef::write(model, encoding)}};
         writeFile(path, written.pieces, stop);
         SavedModel saved{.warnings = std::move(written.warnings)};
         for (const Buffer& piece : written.pieces)

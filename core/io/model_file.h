@@ -11,15 +11,19 @@ namespace graft {
 /// The format comes from the content.
 Model loadModel(const std::filesystem::path& path);
 
+enum class FileFormat : std::uint8_t { Tflite, GraphDef, GraphDefText };
+
 /// Throws if the extension names no format that Graft writes.
-void checkModelExtension(const std::filesystem::path& path);
+FileFormat formatFor(const std::filesystem::path& path);
+/// Whether a frozen graph must be converted first. Throws if the model cannot be written there at all.
+bool needsConversion(const Model& model, const std::filesystem::path& path);
 
 struct SavedModel {
     std::int64_t fileBytes = 0;
     std::vector<std::string> warnings;
 };
 
-/// The format comes from the extension. A failure leaves the old file as it was.
+/// The format comes from the extension, and must be the model's. A failure leaves the old file as it was.
 SavedModel saveModel(const Model& model, const std::filesystem::path& path, const std::stop_token& stop = {});
 
 /// In lower case, with its dot.

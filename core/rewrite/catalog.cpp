@@ -21,7 +21,8 @@ const RuleList& allRules()
         rules::recoverHardSwish(), rules::recoverDilation(),  rules::transposeToReshape(), rules::keepNumDims(),
         rules::mergeReshapes(),    rules::lowerRank(),        rules::removeNoOps(),        rules::mergeDuplicates(),
         rules::foldPad(),          rules::foldScale(),        rules::hoistActivation(),    rules::fuseActivation(),
-        rules::upsampleToPack(),   rules::widenWeights(),     rules::mergeQuantization(),
+        rules::upsampleToPack(),   rules::widenWeights(),     rules::mergeQuantization(),  rules::layoutNchw(),
+        rules::layoutNhwc(),       rules::insertFakeQuant(),  rules::stripFakeQuant(),     rules::reluToClamp(),
     };
     static const RuleList list = [] {
         RuleList pointers;

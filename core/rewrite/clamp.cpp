@@ -15,20 +15,6 @@ constexpr std::array<ReluForm, 4> relus{{
     {Kind::Relu0To1, std::nullopt, {0, 1}, "RELU_0_TO_1"},
 }};
 
-/// The bounds as the kernels compare them: rounded to the tensor's steps, and cut to its type's range.
-Bounds storedBounds(const Bounds& bounds, const Value& tensor)
-{
-    const auto range = rangeOf(tensor.type.dtype);
-    if (!range || tensor.quantization.empty())
-        return bounds;
-    const auto stored = [&](double real) {
-        const double steps = std::round(static_cast<float>(real) / tensor.quantization.scales.front());
-        return std::clamp(steps + static_cast<double>(tensor.quantization.zeroPoint()),
-                          static_cast<double>(range->lowest), static_cast<double>(range->highest));
-    };
-    return {stored(bounds.low), stored(bounds.high)};
-}
-
 double distance(double first, double second)
 {
     return first == second ? 0 : std::abs(first - second);
@@ -56,6 +42,19 @@ std::optional<Clamp> boundByConstant(const Graph& graph, const Op& op)
 }
 
 } // namespace
+
+Bounds storedBounds(const Bounds& bounds, const Value& tensor)
+{
+    const auto range = rangeOf(tensor.type.dtype);
+    if (!range || tensor.quantization.empty())
+        return bounds;
+    const auto stored = [&](double real) {
+        const double steps = std::round(static_cast<float>(real) / tensor.quantization.scales.front());
+        return std::clamp(steps + static_cast<double>(tensor.quantization.zeroPoint()),
+                          static_cast<double>(range->lowest), static_cast<double>(range->highest));
+    };
+    return {stored(bounds.low), stored(bounds.high)};
+}
 
 std::optional<Bounds> combined(const Bounds& first, const Bounds& second)
 {

@@ -14,6 +14,9 @@ struct Bounds {
     bool operator==(const Bounds&) const = default;
 };
 
+/// The bounds as the kernels compare them: rounded to the tensor's steps, and cut to its type's range.
+Bounds storedBounds(const Bounds& bounds, const Value& tensor);
+
 /// The one clamp that does what both do; empty if they leave no range.
 std::optional<Bounds> combined(const Bounds& first, const Bounds& second);
 

@@ -16,11 +16,17 @@ namespace {
 constexpr int mostRounds = 100;
 constexpr std::int64_t mostMatchesPerNode = 32;
 
-Outcome tryRule(const Rule& rule, const Graph& graph, NodeId id)
+Outcome tryRule(const Rule& rule, const Graph& graph, NodeId id, const RuleSettings& settings)
 {
     if (!rule.roots.empty() && !contains(rule.roots, graph.node(id).kind))
         return NoMatch{};
-    return rule.match(graph, id);
+    Outcome outcome = rule.match ? rule.match(graph, id) : rule.matchWith(graph, id, settings);
+    const auto* match = settings.refusalOfNew ? std::get_if<Match>(&outcome) : nullptr;
+    for (const Kind kind : match ? match->introduces : std::vector<Kind>{}) {
+        if (std::string reason = settings.refusalOfNew(kind, graph.type(graph.output(id)).dtype); !reason.empty())
+            return Declined{std::move(reason)};
+    }
+    return outcome;
 }
 
 class Worklist {
@@ -59,8 +65,6 @@ private:
     std::vector<bool> m_isQueued;
 };
 
-constexpr std::string_view wouldOverwrite = "LiteRT would then overwrite a tensor before its last use";
-
 std::string refusalText(const Rule& rule, const Node& root, std::string_view reason)
 {
     return fmt::format("{} left {} as it is: {}.", rule.name, root.op, reason);
@@ -88,13 +92,13 @@ public:
         for (;;) {
             PassRunner runner(model, m_graph, *m_rule, *m_options);
             applyAll(model, runner);
-            auto [pass, culprits] = std::move(runner).finish();
+            auto [pass, culprits, reason] = std::move(runner).finish();
             if (culprits.empty())
                 return std::move(pass);
             const Graph& graph = model.graph(m_graph);
             for (const NodeId root : culprits) {
                 if (graph.has(root))
-                    m_unsafe.emplace(root, refusalText(*m_rule, graph.node(root), wouldOverwrite));
+                    m_unsafe.emplace(root, refusalText(*m_rule, graph.node(root), reason));
             }
         }
     }
@@ -123,7 +127,7 @@ private:
             throwIfCancelled(m_options->stop);
             const NodeId root = worklist.pop();
             const bool isOpen = graph.has(root) && !m_impossible.contains(root) && !m_unsafe.contains(root);
-            const Outcome outcome = isOpen ? tryRule(*m_rule, graph, root) : NoMatch{};
+            const Outcome outcome = isOpen ? tryRule(*m_rule, graph, root, m_options->settings) : NoMatch{};
             const auto* match = std::get_if<Match>(&outcome);
             if (!match)
                 continue;
@@ -161,7 +165,8 @@ std::vector<std::size_t> soundGraphs(const Model& model)
 
 } // namespace
 
-Findings findMatches(const Model& model, const RuleList& rules, const std::stop_token& stop)
+Findings findMatches(const Model& model, const RuleList& rules, const RuleSettings& settings,
+                     const std::stop_token& stop)
 {
     const auto indices = soundGraphs(model);
     std::vector<std::vector<bool>> feedsRounding(model.graphs.size());
@@ -171,7 +176,7 @@ Findings findMatches(const Model& model, const RuleList& rules, const std::stop_
             const Graph& graph = model.graph(index);
             for (const NodeId id : graph.order()) {
                 throwIfCancelled(stop);
-                Outcome outcome = tryRule(*rule, graph, id);
+                Outcome outcome = tryRule(*rule, graph, id, settings);
                 if (auto* declined = std::get_if<Declined>(&outcome))
                     findings.nearMisses.push_back({{rule, index, id}, std::move(declined->reason)});
                 auto* match = std::get_if<Match>(&outcome);
@@ -196,6 +201,26 @@ std::int64_t Rewrite::applied() const
     return count;
 }
 
+void Rewrite::extend(Rewrite next)
+{
+    result = std::move(next.result);
+    append(passes, next.passes);
+    append(warnings, next.warnings);
+}
+
+Rewrite replacing(const Rule& change, Replacement replacement)
+{
+    const auto shared = std::make_shared<const Replacement>(std::move(replacement));
+    return {shared->after,
+            {{.rule = &change,
+              .graph = shared->graph,
+              .before = shared->before.graphs.at(shared->graph),
+              .after = shared->after.graphs.at(shared->graph),
+              .applied = 1,
+              .fidelity = change.fidelity,
+              .replacement = shared}}};
+}
+
 Rewrite applyMatch(const Model& model, const FoundMatch& found, const RewriteOptions& options)
 {
     throwIfCancelled(options.stop);
@@ -204,9 +229,9 @@ Rewrite applyMatch(const Model& model, const FoundMatch& found, const RewriteOpt
     try {
         PassRunner runner(model, graph, *rule, options);
         runner.apply(root, found.match, found.feedsRounding);
-        auto pass = std::move(runner).finish().pass;
+        auto [pass, culprits, reason] = std::move(runner).finish();
         if (!pass)
-            throw CannotApply(std::string(wouldOverwrite));
+            throw CannotApply(reason);
         addPass(rewrite, std::move(*pass));
     } catch (const CannotApply& error) {
         rewrite.warnings.push_back(refusalText(*rule, model.graph(graph).node(root), error.what()));

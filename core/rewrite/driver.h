@@ -36,9 +36,23 @@ struct Findings {
     std::vector<NearMiss> nearMisses;
 };
 
-Findings findMatches(const Model& model, const RuleList& rules, const std::stop_token& stop = {});
+Findings findMatches(const Model& model, const RuleList& rules, const RuleSettings& settings = {},
+                     const std::stop_token& stop = {});
 
-/// One rule's work on one graph.
+/// A change that is not a rule's: it makes a whole new model.
+struct Replacement {
+    Model before;
+    Model after;
+    /// The graph that it is about.
+    std::size_t graph = 0;
+    /// For a change of the interface: the model before, where that graph gives the inputs of the model after and then
+    /// the outputs that are expected of it.
+    std::optional<Model> adapter;
+    /// If it is set, the model after is only run, and this says why it is not compared.
+    std::string whyNotCompared;
+};
+
+/// One rule's work on one graph, or one replacement.
 struct Pass {
     const Rule* rule = nullptr;
     std::size_t graph = 0;
@@ -50,6 +64,8 @@ struct Pass {
     bool feedsRounding = false;
     /// The nodes of all its matches.
     std::vector<NodeId> matched;
+    /// With this, the rule only names the change.
+    std::shared_ptr<const Replacement> replacement;
 };
 
 struct Rewrite {
@@ -59,13 +75,20 @@ struct Rewrite {
     std::vector<std::string> warnings;
 
     std::int64_t applied() const;
+    /// Goes on with work that started from this result.
+    void extend(Rewrite next);
 };
+
+Rewrite replacing(const Rule& change, Replacement replacement);
 
 struct RewriteOptions {
     /// Skips the matches that the default set leaves to the user.
     bool defaultOnly = false;
     /// Without one, constants are not folded.
     Evaluator evaluator;
+    RuleSettings settings;
+    /// Runs one graph of a model on the user's data.
+    std::function<Ranges(const Model&, std::size_t, const std::stop_token&)> measure;
     std::stop_token stop;
 };
 

@@ -5,7 +5,11 @@
 namespace graft {
 
 PassRunner::PassRunner(const Model& model, std::size_t graph, const Rule& rule, const RewriteOptions& options)
-    : m_edit(model.graph(graph), options.evaluator, options.stop),
+    : m_settings(options.settings),
+      m_edit(model.graph(graph), options.evaluator,
+             options.measure ? [&model, graph, &options] { return options.measure(model, graph, options.stop); }
+                             : std::function<Ranges()>(),
+             options.stop),
       m_pass{.rule = &rule, .graph = graph, .before = model.graphs[graph]}
 {
 }
@@ -30,13 +34,15 @@ PassRunner::Result PassRunner::finish() &&
     } catch (const Error& error) {
         fail("The rule {} was not applied, because {}.", m_pass.rule->name, error.what());
     }
-    if (auto culprits = findCulprits(*m_pass.after); !culprits.empty())
-        return {.culprits = std::move(culprits)};
+    for (const auto check : {&PassRunner::blameOverwrites, &PassRunner::blameRefusals}) {
+        if (Result refused = (this->*check)(*m_pass.after); !refused.culprits.empty())
+            return refused;
+    }
     sortUnique(m_pass.matched);
     return {std::move(m_pass)};
 }
 
-std::vector<NodeId> PassRunner::findCulprits(const Graph& after) const
+PassRunner::Result PassRunner::blameOverwrites(const Graph& after) const
 {
     std::vector<Overwrite> overwrites = after.dialect().overwrites(after);
     if (overwrites.empty())
@@ -53,6 +59,31 @@ std::vector<NodeId> PassRunner::findCulprits(const Graph& after) const
             involved.insert(after.readers(tensor).begin(), after.readers(tensor).end());
         }
     }
+    return overwrites.empty() ? Result{} : blame(involved, "LiteRT would then overwrite a tensor before its last use");
+}
+
+PassRunner::Result PassRunner::blameRefusals(const Graph& after) const
+{
+    const Graph& before = *m_pass.before;
+    const auto wasRefused = [&](NodeId id) { return before.has(id) && !m_settings.refusal(before, id).empty(); };
+    std::unordered_set<NodeId> involved;
+    std::string reason;
+    for (const auto& [root, touched] : m_changes) {
+        // A match may trade one refused op for another.
+        if (!m_settings.refusal || wasRefused(root) || std::ranges::any_of(touched, wasRefused))
+            continue;
+        for (const NodeId id : touched) {
+            if (std::string refusal = after.has(id) ? m_settings.refusal(after, id) : ""; !refusal.empty()) {
+                involved.insert(id);
+                reason = std::move(refusal);
+            }
+        }
+    }
+    return involved.empty() ? Result{} : blame(involved, reason);
+}
+
+PassRunner::Result PassRunner::blame(const std::unordered_set<NodeId>& involved, std::string reason) const
+{
     std::vector<NodeId> roots;
     std::vector<NodeId> culprits;
     for (const auto& [root, touched] : m_changes) {
@@ -60,7 +91,7 @@ std::vector<NodeId> PassRunner::findCulprits(const Graph& after) const
         if (m_pass.before->has(root) && std::ranges::any_of(touched, [&](NodeId id) { return involved.contains(id); }))
             culprits.push_back(root);
     }
-    return culprits.empty() && !overwrites.empty() ? roots : culprits;
+    return {.culprits = culprits.empty() ? roots : culprits, .reason = std::move(reason)};
 }
 
 } // namespace graft

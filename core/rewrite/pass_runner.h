@@ -18,16 +18,21 @@ public:
     struct Result {
         /// Empty if no match was applied, or if there are culprits.
         std::optional<Pass> pass;
-        /// The roots of the matches after which the runtime would overwrite a tensor that is still needed.
+        /// The roots of the matches after which the runtime would overwrite a tensor that is still needed, or the
+        /// target would refuse an op.
         std::vector<NodeId> culprits;
+        std::string reason;
     };
 
     /// Throws `Error` if the rule broke the graph.
     Result finish() &&;
 
 private:
-    std::vector<NodeId> findCulprits(const Graph& after) const;
+    Result blameOverwrites(const Graph& after) const;
+    Result blameRefusals(const Graph& after) const;
+    Result blame(const std::unordered_set<NodeId>& involved, std::string reason) const;
 
+    const RuleSettings& m_settings;
     Rewriter m_edit;
     Pass m_pass;
     /// The root of each match, with the nodes around its change.

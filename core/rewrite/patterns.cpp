@@ -7,10 +7,15 @@ namespace graft {
 const std::vector<Kind>& elementwiseKinds()
 {
     using enum Kind;
-    static const std::vector<Kind> kinds{Elementwise, Add,   Sub,      Mul,        Div,       Minimum,
-                                         Maximum,     Prelu, Relu,     Relu6,      ReluN1To1, Relu0To1,
-                                         HardSwish,   Cast,  Quantize, Dequantize, FakeQuant};
+    static const std::vector<Kind> kinds{Elementwise, Add,        Sub,       Mul,       Div,      Minimum,   Maximum,
+                                         Prelu,       Relu,       Relu6,     ReluN1To1, Relu0To1, HardSwish, Cast,
+                                         Quantize,    Dequantize, FakeQuant, Identity,  Round};
     return kinds;
+}
+
+bool keepsElements(Kind kind)
+{
+    return kind == Kind::Identity || contains(reshapeKinds, kind);
 }
 
 bool isReshapeTarget(const TensorType& type)
@@ -57,14 +62,19 @@ std::optional<std::vector<NodeId>> shapeComputation(const Graph& graph, ValueId 
         const NodeId producer = graph.producer(value);
         if (value == noValue || graph.value(value).isConstant() || contains(nodes, producer))
             continue;
-        if (producer == noNode || graph.node(producer).kind == Kind::Opaque || graph.type(value).rank() > 2 ||
-            nodes.size() == mostNodes)
+        if (producer == noNode || graph.node(producer).kind == Kind::Opaque || graph.isGuarded(producer) ||
+            graph.type(value).rank() > 2 || nodes.size() == mostNodes)
             return std::nullopt;
         nodes.push_back(producer);
         if (graph.node(producer).kind != Kind::ShapeOf)
             append(pending, graph.node(producer).inputs);
     }
     return nodes;
+}
+
+bool isPlainWindow(const Params& params)
+{
+    return !params.channelsFirst && params.begin.empty();
 }
 
 std::string opNames(const Graph& graph, const std::vector<NodeId>& nodes)

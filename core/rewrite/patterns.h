@@ -5,10 +5,13 @@
 /// Questions that several rules ask of a graph.
 namespace graft {
 
-inline const std::vector<Kind> reshapeKinds{Kind::Reshape, Kind::Squeeze, Kind::ExpandDims};
+inline const std::string tooDynamicToReshape = "a reshape would need more than one dynamic dimension";
 
 /// Ops whose operands broadcast to the shape of their result, element for element.
 const std::vector<Kind>& elementwiseKinds();
+
+/// Whether its result has the elements of its input, in the same order.
+bool keepsElements(Kind kind);
 
 /// Whether a Reshape can name this shape: it has one -1 at most, and no 0 that would leave the -1 undecided.
 bool isReshapeTarget(const TensorType& type);
@@ -28,6 +31,9 @@ std::optional<std::pair<std::int64_t, std::int64_t>> samePadding(std::int64_t si
 
 /// The nodes that compute a list of sizes from constants and from the shapes of tensors, if that is all it takes.
 std::optional<std::vector<NodeId>> shapeComputation(const Graph& graph, ValueId id);
+
+/// Whether a convolution is in the form that every format has: channels last, and no explicit padding.
+bool isPlainWindow(const Params& params);
 
 /// "CONV_2D, RELU": the ops of some nodes.
 std::string opNames(const Graph& graph, const std::vector<NodeId>& nodes);

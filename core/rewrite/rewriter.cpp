@@ -7,9 +7,22 @@
 
 namespace graft {
 
-Rewriter::Rewriter(Graph base, Evaluator evaluator, std::stop_token stop)
-    : Edit(std::move(base)), m_evaluator(std::move(evaluator)), m_stop(std::move(stop))
+Rewriter::Rewriter(Graph base, Evaluator evaluator, std::function<Ranges()> measure, std::stop_token stop)
+    : Edit(std::move(base)), m_evaluator(std::move(evaluator)), m_measure(std::move(measure)), m_stop(std::move(stop))
 {
+}
+
+Range Rewriter::rangeOf(ValueId id)
+{
+    try {
+        if (const auto measure = std::exchange(m_measure, {}))
+            m_ranges = measure();
+    } catch (const Error& error) {
+        m_whyNoRanges = error.what();
+    }
+    if (!m_ranges || !m_ranges->contains(id))
+        throw CannotApply(m_ranges ? "the data does not reach it" : m_whyNoRanges);
+    return m_ranges->at(id);
 }
 
 Sample Rewriter::evaluate(NodeId id) const
@@ -35,6 +48,8 @@ void Rewriter::bypass(ValueId redundant, ValueId original)
     const Shape shape = graph().shape(redundant);
     if (canMerge(graph(), redundant, original))
         merge(redundant, original);
+    else if (graph().dialect().hasKernel(Kind::Identity, graph().type(original).dtype))
+        redefine(redundant, {Kind::Identity, {original}});
     else if (isReshapeTarget(graph().type(redundant)))
         redefine(redundant, {Kind::Reshape, {original}, {.sizes = shape}});
     else
@@ -47,8 +62,9 @@ ValueId Rewriter::addWeightsLike(ValueId id, Shape shape, Buffer data, Quantizat
     const ValueId weights = addNamed({.name = labelOf(graph(), stored) + "/moved",
                                       .type = {graph().type(stored).dtype, shape},
                                       .quantization = std::move(quantization),
-                                      .data = std::move(data)});
-    if (stored == id)
+                                      .data = std::move(data),
+                                      .controls = graph().value(stored).controls});
+    if (!graph().isProducedBy(id, Kind::Dequantize))
         return weights;
     const ValueId widened = addLike(id, std::move(shape), "moved");
     redefine(widened,

@@ -1,15 +1,19 @@
 #pragma once
 
-#include "core/graph/edit.h"
 #include "core/graph/error.h"
+#include "core/graph/scales.h"
 #include "core/graph/tensor.h"
 
 #include <functional>
+#include <unordered_map>
 
 namespace graft {
 
 /// Computes the outputs of a graph that has no inputs. Throws `Error` if it cannot.
 using Evaluator = std::function<Sample(const Graph&, const std::stop_token&)>;
+
+/// The ranges of the float tensors of one graph, on the user's data.
+using Ranges = std::unordered_map<ValueId, Range>;
 
 /// A match turned out not to be possible after all. Nothing was changed.
 class CannotApply : public Error {
@@ -20,10 +24,14 @@ public:
 /// The edit that a match is applied to.
 class Rewriter : public Edit {
 public:
-    Rewriter(Graph base, Evaluator evaluator, std::stop_token stop);
+    /// `measure` is called once at most, and throws `Error` if it cannot.
+    Rewriter(Graph base, Evaluator evaluator, std::function<Ranges()> measure, std::stop_token stop);
 
     /// The results of a node whose inputs are constant. Call it before any change, as it may throw `CannotApply`.
     Sample evaluate(NodeId id) const;
+
+    /// The range of a tensor of the graph as it was matched. It may throw `CannotApply` too.
+    Range rangeOf(ValueId id);
 
     /// Makes `redundant` the same tensor as `original`. Where both are ends of the graph, a plain copy remains.
     void bypass(ValueId redundant, ValueId original);
@@ -36,6 +44,9 @@ public:
 
 private:
     Evaluator m_evaluator;
+    std::function<Ranges()> m_measure;
+    std::optional<Ranges> m_ranges;
+    std::string m_whyNoRanges = "there is no data";
     std::stop_token m_stop;
 };
 

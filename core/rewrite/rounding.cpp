@@ -8,8 +8,10 @@ namespace {
 bool rounds(const Graph& graph, NodeId id)
 {
     const Kind kind = graph.node(id).kind;
-    return kind == Kind::Quantize || kind == Kind::FakeQuant || isHybrid(graph, id);
+    return kind == Kind::Quantize || kind == Kind::Round || contains(fakeQuantKinds, kind) || isHybrid(graph, id);
 }
+
+} // namespace
 
 bool roundsAnywhere(const Model& model)
 {
@@ -17,19 +19,6 @@ bool roundsAnywhere(const Model& model)
         return std::ranges::any_of(graph->order(), [&](NodeId id) { return rounds(*graph, id); });
     });
 }
-
-bool isCalled(const Model& model, std::size_t index)
-{
-    return std::ranges::any_of(model.graphs, [&](const auto& graph) {
-        return std::ranges::any_of(graph->order(), [&](NodeId id) {
-            const Node& node = graph->node(id);
-            return node.kind == Kind::Opaque &&
-                   contains(graph->dialect().calledGraphs(node), static_cast<std::int64_t>(index));
-        });
-    });
-}
-
-} // namespace
 
 bool isHybrid(const Graph& graph, NodeId id)
 {

@@ -32,6 +32,21 @@ struct Match {
     std::function<void(Rewriter&)> apply;
     /// Set where this match is better than its rule promises.
     std::optional<Fidelity> fidelity;
+    /// The kinds of op that it adds and that were not there, on the type of its root's result.
+    std::vector<Kind> introduces;
+};
+
+/// What the user has chosen for the rules.
+struct RuleSettings {
+    std::int64_t fakeQuantBits = 8;
+    /// FakeQuants on weights leave out their lowest step.
+    bool narrowRange = false;
+    /// There is data, so `Rewriter::rangeOf` has answers.
+    bool canMeasure = false;
+    /// With a target: why it cannot run a node, or nothing if it can.
+    std::function<std::string(const Graph&, NodeId)> refusal;
+    /// Likewise, for a new op of a kind and type.
+    std::function<std::string(Kind, DType)> refusalOfNew;
 };
 
 using Outcome = std::variant<NoMatch, Declined, Match>;
@@ -46,6 +61,8 @@ struct Rule {
     std::vector<Kind> roots;
     /// Changes nothing.
     std::function<Outcome(const Graph&, NodeId)> match;
+    /// Instead of `match`, for a rule that has settings.
+    std::function<Outcome(const Graph&, NodeId, const RuleSettings&)> matchWith;
 };
 
 using RuleList = std::vector<const Rule*>;

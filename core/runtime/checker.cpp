@@ -41,8 +41,6 @@ struct Checker::Standard {
 namespace {
 
 constexpr const char* nothingToCompare = "nothing used what it removed, so there is nothing to compare";
-/// How much data goes to the worker at once.
-constexpr std::size_t batchBytes = std::size_t{64} << 20;
 
 struct Discrepancy {
     double largestError = 0;
@@ -115,8 +113,11 @@ std::vector<Entry> sortedEntries(const Model& model)
 
 Model afterPasses(Model model, std::span<const Pass> passes)
 {
-    for (const Pass& pass : passes)
+    for (const Pass& pass : passes) {
+        if (pass.replacement)
+            model = pass.replacement->after;
         model.graphs.at(pass.graph) = pass.after;
+    }
     return model;
 }
 
@@ -187,22 +188,12 @@ Verdict Checker::compareOn(const Side& before, const Side& after, const std::vec
 Verdict Checker::compareOnData(const Side& before, const Side& after, const Standard& standard) const
 {
     Verdict verdict;
-    std::vector<Sample> batch;
-    std::size_t bytes = 0;
-    const auto flush = [&] {
-        if (!batch.empty() && verdict.status == Verdict::Status::Passed)
-            verdict.merge(compareOn(before, after, batch, standard));
-        batch.clear();
-        bytes = 0;
-    };
-    m_data.value().forEachSample(before.model, before.entry, [&](Sample sample) {
-        for (const Tensor& tensor : sample)
-            bytes += tensor.data.size();
-        batch.push_back(std::move(sample));
-        if (bytes >= batchBytes || batch.size() == 64)
-            flush();
-    });
-    flush();
+    m_data.value().forEachBatch(before.model, before.entry, standard.tolerance ? 64 : 2,
+                                [&](const std::vector<Sample>& batch) {
+                                    verdict.merge(compareOn(before, after, batch, standard));
+                                    // A lossy change need only run, which a few samples show.
+                                    return verdict.status == Verdict::Status::Passed && standard.tolerance;
+                                });
     return verdict;
 }
 
@@ -210,27 +201,82 @@ Verdict Checker::compare(const Side& before, const Side& after, const Standard& 
 {
     if (before.entry.outputs.empty())
         return Verdict::notChecked("it has no outputs");
-    const bool usesData = standard.isWholeModel && m_data && m_data->fits(before.model, before.entry);
+    if (!standard.isWholeModel || !m_data || !m_data->fits(before.model, before.entry))
+        return onRandomInputs(before, [&](const auto& samples) { return compareOn(before, after, samples, standard); });
+    try {
+        return compareOnData(before, after, standard);
+    } catch (const Error& error) {
+        return Verdict::notChecked(error.what());
+    }
+}
+
+Verdict Checker::onRandomInputs(const Side& side, const std::function<Verdict(const std::vector<Sample>&)>& check)
+{
     std::string reason;
     for (const InputStyle style : inputStyles) {
         try {
-            return usesData ? compareOnData(before, after, standard)
-                            : compareOn(before, after, before.randomSamples(style), standard);
+            return check(side.randomSamples(style));
         } catch (const RuntimeUnavailable& error) {
             return Verdict::notChecked(error.what());
         } catch (const Error& error) {
             // The file's own sizes give the most telling reason.
             if (style <= InputStyle::Declared)
                 reason = error.what();
-            if (usesData)
-                break;
         }
     }
     return Verdict::notChecked(reason);
 }
 
+Verdict Checker::compareThrough(const Side& adapter, const Side& after, const std::vector<Sample>& samples,
+                                Fidelity fidelity) const
+{
+    std::vector<Sample> expected = m_runtime.run(adapter.model, adapter.entry, samples, Kernels::Builtin, m_stop);
+    const auto inputCount = std::ssize(after.entry.inputs);
+    std::vector<Sample> inputs;
+    for (Sample& sample : expected) {
+        inputs.emplace_back(sample.begin(), sample.begin() + inputCount);
+        sample.erase(sample.begin(), sample.begin() + inputCount);
+    }
+    Side ends = adapter;
+    ends.entry.outputs.erase(ends.entry.outputs.begin(), ends.entry.outputs.begin() + inputCount);
+    try {
+        const auto results = m_runtime.run(after.model, after.entry, inputs, Kernels::Builtin, m_stop);
+        const Discrepancy found = compareResults(
+            ends, expected, after, results, fidelity == Fidelity::Lossy ? std::nullopt : std::optional(modelRounding));
+        return found.excess.empty() ? Verdict{.largestError = found.largestError}
+                                    : Verdict::failed(found.excess, found.largestError);
+    } catch (const RuntimeUnavailable&) {
+        throw;
+    } catch (const Error& error) {
+        return Verdict::failed(fmt::format("it ran before, and now {}", error.what()));
+    }
+}
+
+Verdict Checker::checkReplacement(const Replacement& replacement, Fidelity fidelity) const
+{
+    const Side after{replacement.after, entryOf(replacement.after, replacement.graph)};
+    if (!replacement.whyNotCompared.empty()) {
+        return onRandomInputs(after, [&](const std::vector<Sample>& samples) {
+            m_runtime.run(after.model, after.entry, {samples.front()}, Kernels::Builtin, m_stop);
+            return Verdict::notChecked("it runs, but " + replacement.whyNotCompared);
+        });
+    }
+    if (replacement.adapter) {
+        const Side adapter{*replacement.adapter, entryOf(*replacement.adapter, replacement.graph)};
+        return onRandomInputs(adapter,
+                              [&](const auto& samples) { return compareThrough(adapter, after, samples, fidelity); });
+    }
+    const auto tolerance = fidelity == Fidelity::Lossy ? std::nullopt : std::optional(modelRounding);
+    return compareAll(replacement.before, replacement.after, {.tolerance = tolerance, .isWholeModel = true});
+}
+
 Verdict Checker::checkPass(const Pass& pass) const
 {
+    if (pass.replacement) {
+        if (!m_replacements.contains(pass.replacement))
+            m_replacements.emplace(pass.replacement, checkReplacement(*pass.replacement, pass.fidelity));
+        return m_replacements.at(pass.replacement);
+    }
     if (pass.fidelity == Fidelity::Interface)
         return Verdict::notChecked("it changes the inputs or outputs");
     Standard standard{.trustsReference = pass.fidelity == Fidelity::Exact};
@@ -241,7 +287,7 @@ Verdict Checker::checkPass(const Pass& pass) const
     for (const RegionPair& region : regions) {
         const Model before = Model::of(region.before);
         const Model after = Model::of(region.after);
-        verdict.merge(compare({before, mainEntry(before)}, {after, mainEntry(after)}, standard));
+        verdict.merge(compare({before, entryOf(before)}, {after, entryOf(after)}, standard));
         if (verdict.status == Verdict::Status::Failed)
             break;
     }
@@ -270,8 +316,8 @@ Verdict Checker::compareAll(const Model& before, const Model& after, const Stand
     std::vector<Entry> second = sortedEntries(after);
     // Where only one file has signatures, the main graphs are what both have.
     if (before.signatures.empty() != after.signatures.empty() && first.size() + second.size() == 2) {
-        first = {mainEntry(before)};
-        second = {mainEntry(after)};
+        first = {entryOf(before)};
+        second = {entryOf(after)};
     }
     if (!std::ranges::equal(first, second, {}, &Entry::key, &Entry::key))
         return Verdict::failed("their signatures differ");
@@ -318,12 +364,16 @@ Verdict Checker::checkHistory(const Model& original, const std::vector<Pass>& pa
     Model baseline = original;
     std::span<const Pass> rest = passes;
     do {
-        const auto end = rest.empty() || !breaksBaseline(rest.front()) ? std::ranges::find_if(rest, breaksBaseline)
-                                                                       : std::ranges::find_if_not(rest, breaksBaseline);
-        const auto stretch = rest.first(static_cast<std::size_t>(end - rest.begin()));
-        const bool keepsInterface = std::ranges::count(stretch, Fidelity::Interface, &Pass::fidelity) == 0;
-        verdict.merge(keepsInterface ? checkStretch(baseline, stretch)
-                                     : Verdict::notChecked("a step changes the inputs or outputs"));
+        // A replacement that changes results or the interface says itself how it is to be compared.
+        const auto standsAlone = [](const Pass& pass) {
+            return pass.fidelity == Fidelity::Interface || (pass.replacement && pass.fidelity == Fidelity::Lossy);
+        };
+        const auto end = std::ranges::find_if(rest, [&](const Pass& pass) {
+            return standsAlone(pass) || breaksBaseline(pass) != breaksBaseline(rest.front());
+        });
+        const bool isAlone = !rest.empty() && standsAlone(rest.front());
+        const auto stretch = rest.first(isAlone ? 1 : static_cast<std::size_t>(end - rest.begin()));
+        verdict.merge(isAlone ? checkStep(stretch) : checkStretch(baseline, stretch));
         baseline = afterPasses(baseline, stretch);
         rest = rest.subspan(stretch.size());
     } while (!rest.empty() && verdict.status != Verdict::Status::Failed);
@@ -342,7 +392,9 @@ Latency Checker::measureLatency(const Model& before, const Model& after) const
     const std::array<Side, 2> sides{{{before, entriesOf(before).front()}, {after, entriesOf(after).front()}}};
     Sample sample = sides[0].randomSamples(InputStyle::Declared).front();
     if (m_data && m_data->fits(before, sides[0].entry))
-        m_data->forEachSample(before, sides[0].entry, [&](Sample next) { sample = std::move(next); });
+        sample = m_data->firstSamples(before, sides[0].entry, 1).front();
+    if (const std::string mismatch = interfaceMismatch(sides[0], sides[1]); !mismatch.empty())
+        fail("the two do not take the same inputs: {}", mismatch);
     const auto time = [&](const Side& side, std::uint32_t runs) {
         return m_runtime.time(side.model, side.entry, sample, runs, m_stop);
     };

@@ -4,6 +4,8 @@
 #include "core/runtime/dataset.h"
 #include "core/runtime/verdict.h"
 
+#include <map>
+
 namespace graft {
 
 struct Latency {
@@ -41,11 +43,19 @@ private:
     /// Throws `Error` if the side before cannot run on the samples.
     Verdict compareOn(const Side& before, const Side& after, const std::vector<Sample>& samples,
                       const Standard& standard) const;
+    Verdict checkReplacement(const Replacement& replacement, Fidelity fidelity) const;
+    /// Throws `Error` if the adapter cannot run on the samples.
+    Verdict compareThrough(const Side& adapter, const Side& after, const std::vector<Sample>& samples,
+                           Fidelity fidelity) const;
+    /// Tries one style of random inputs after another, until the check does not throw.
+    static Verdict onRandomInputs(const Side& side, const std::function<Verdict(const std::vector<Sample>&)>& check);
     Verdict checkStretch(const Model& start, std::span<const Pass> passes) const;
 
     Runtime& m_runtime;
     std::stop_token m_stop;
     std::optional<Dataset> m_data;
+    /// A replacement is checked as a step and again as a part of the history.
+    mutable std::map<std::shared_ptr<const Replacement>, Verdict> m_replacements;
 };
 
 } // namespace graft

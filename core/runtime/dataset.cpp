@@ -4,6 +4,7 @@
 #include "core/io/file.h"
 #include "core/io/model_file.h"
 #include "core/runtime/npy.h"
+#include "core/runtime/random_inputs.h"
 
 #include <fmt/format.h>
 
@@ -11,6 +12,9 @@
 
 namespace graft {
 namespace {
+
+constexpr std::size_t largestBatch = std::size_t{32} << 20;
+constexpr std::int64_t randomCount = 32;
 
 /// The samples of one input, one after another.
 struct Stack {
@@ -44,12 +48,20 @@ Stack stackFor(Tensor array, const Value& input)
          typeText(input.type));
 }
 
+bool holdsNaN(const Buffer& floats)
+{
+    bool found = false;
+    for (std::size_t offset = 0; offset < floats.size(); offset += sizeof(float))
+        found |= std::isnan(floats.load<float>(offset));
+    return found;
+}
+
 Tensor sampleOf(const Stack& stack, std::int64_t index, const Value& input)
 {
     const auto size = static_cast<std::size_t>(std::ssize(stack.array.data) / stack.count);
     Tensor sample{stack.array.dtype, stack.sampleShape,
                   stack.array.data.slice(static_cast<std::size_t>(index) * size, size)};
-    if (!isFloat(sample.dtype))
+    if (!isFloat(sample.dtype) || (sample.dtype == DType::Float32 && !holdsNaN(sample.data)))
         return sample;
     std::vector<float> numbers =
         Constant::of(std::make_shared<const Value>(Value{.type = sample.type(), .data = sample.data})).value().reals();
@@ -85,6 +97,15 @@ std::vector<Stack> stacksIn(const Buffer& file, const Graph& graph, const Entry&
     return stacks;
 }
 
+const Value& imageInput(const Graph& graph, const Entry& entry)
+{
+    if (entry.inputs.size() != 1)
+        fail("the model has {} inputs, so it needs a .npz file with an array named after each", entry.inputs.size());
+    const Value& input = graph.value(entry.inputs.front().value);
+    checkTakesImages(input);
+    return input;
+}
+
 /// Runs something that reads a file, and names the file if it fails.
 template <typename Read>
 auto reading(const std::filesystem::path& path, Read read)
@@ -98,7 +119,7 @@ auto reading(const std::filesystem::path& path, Read read)
 
 } // namespace
 
-Dataset::Dataset(const std::filesystem::path& path)
+Dataset::Dataset(const std::filesystem::path& path, ImageFormat images) : m_path(path), m_images(images)
 {
     std::error_code error;
     if (!std::filesystem::is_directory(path, error)) {
@@ -108,44 +129,129 @@ Dataset::Dataset(const std::filesystem::path& path)
     for (const auto& item : std::filesystem::directory_iterator(path, error)) {
         // Hidden files are often another system's notes on the real ones.
         const std::string extension = extensionOf(item.path());
-        if ((extension == ".npy" || extension == ".npz") && !item.path().filename().string().starts_with('.'))
+        if ((extension == ".npy" || extension == ".npz" || isImageFile(item.path())) &&
+            !item.path().filename().string().starts_with('.'))
             m_files.push_back(item.path());
     }
     if (m_files.empty())
-        fail("Cannot use {}: {}.", path.string(), error ? error.message() : "the folder has no .npy or .npz files");
+        fail("Cannot use {}: {}.", path.string(),
+             error ? error.message() : "the folder has no .npy or .npz files, and no pictures");
     std::ranges::sort(m_files);
 }
 
-void Dataset::forEachSample(const Model& model, const Entry& entry, const std::function<void(Sample)>& visit) const
+Dataset Dataset::random(ImageFormat range)
+{
+    Dataset data;
+    data.m_images = range;
+    return data;
+}
+
+std::string Dataset::description() const
+{
+    const std::string range = fmt::format("from {} to {}", m_images.low, m_images.high);
+    if (m_files.empty())
+        return "RANDOM data " + range;
+    const std::string name = (m_path.has_filename() ? m_path : m_path.parent_path()).filename().string();
+    if (std::ranges::none_of(m_files, isImageFile))
+        return name;
+    return fmt::format("{}, read as {} {}", name, m_images.isBgr ? "BGR" : "RGB", range);
+}
+
+void Dataset::forEachSample(const Model& model, const Entry& entry, const std::function<bool(Sample)>& visit) const
 {
     const Graph& graph = model.graph(entry.graph);
+    for (std::uint32_t seed = 0; m_files.empty() && seed < randomCount; ++seed) {
+        Sample sample;
+        for (const Signature::Port& port : entry.inputs)
+            sample.push_back(uniformNoise(graph.value(port.value), m_images.low, m_images.high,
+                                          seed * entry.inputs.size() + sample.size()));
+        if (!visit(std::move(sample)))
+            return;
+    }
     for (const std::filesystem::path& path : m_files) {
+        if (isImageFile(path)) {
+            if (!visit(
+                    {reading(path, [&] { return imageSample(readFile(path), imageInput(graph, entry), m_images); })}))
+                return;
+            continue;
+        }
         const auto stacks = reading(path, [&] { return stacksIn(readFile(path), graph, entry); });
         for (std::int64_t index = 0; index < stacks.front().count; ++index) {
             Sample sample;
             for (std::size_t slot = 0; slot < stacks.size(); ++slot)
                 sample.push_back(reading(
                     path, [&] { return sampleOf(stacks[slot], index, graph.value(entry.inputs[slot].value)); }));
-            visit(std::move(sample));
+            if (!visit(std::move(sample)))
+                return;
         }
     }
+}
+
+void Dataset::forEachBatch(const Model& model, const Entry& entry, std::size_t count,
+                           const std::function<bool(const std::vector<Sample>&)>& visit) const
+{
+    std::vector<Sample> batch;
+    std::size_t bytes = 0;
+    forEachSample(model, entry, [&](Sample sample) {
+        for (const Tensor& tensor : sample)
+            bytes += tensor.data.size();
+        batch.push_back(std::move(sample));
+        if (bytes < largestBatch && batch.size() < count)
+            return true;
+        bytes = 0;
+        return visit(std::exchange(batch, {}));
+    });
+    if (!batch.empty())
+        visit(batch);
+}
+
+std::vector<Sample> Dataset::firstSamples(const Model& model, const Entry& entry, std::size_t count) const
+{
+    std::vector<Sample> first;
+    forEachBatch(model, entry, count, [&](const std::vector<Sample>& batch) {
+        first = batch;
+        return false;
+    });
+    return first;
+}
+
+std::int64_t Dataset::sampleCount(const Model& model, const Entry& entry) const
+{
+    const Graph& graph = model.graph(entry.graph);
+    std::int64_t count = m_files.empty() ? randomCount : 0;
+    for (const std::filesystem::path& path : m_files) {
+        count += reading(path, [&]() -> std::int64_t {
+            if (!isImageFile(path))
+                return stacksIn(readFile(path), graph, entry).front().count;
+            imageInput(graph, entry);
+            return 1;
+        });
+    }
+    return count;
 }
 
 bool Dataset::fits(const Model& model, const Entry& entry) const
 {
     try {
-        forEachSample(model, entry, [](const Sample&) {});
-        return true;
+        return sampleCount(model, entry) > 0;
     } catch (const Error&) {
         return false;
     }
 }
 
+std::vector<Entry> Dataset::fittingEntries(const Model& model) const
+{
+    std::vector<Entry> entries = entriesOf(model);
+    const Entry first = entries.front();
+    std::erase_if(entries, [&](const Entry& entry) { return !fits(model, entry); });
+    if (entries.empty())
+        sampleCount(model, first);
+    return entries;
+}
+
 void Dataset::checkFits(const Model& model) const
 {
-    const auto entries = entriesOf(model);
-    if (std::none_of(entries.begin() + 1, entries.end(), [&](const Entry& entry) { return fits(model, entry); }))
-        forEachSample(model, entries.front(), [](const Sample&) {});
+    forEachSample(model, fittingEntries(model).front(), [](const Sample&) { return true; });
 }
 
 } // namespace graft

@@ -31,7 +31,10 @@ Shape shapeFor(const Value& input, InputStyle style)
 
 class Generator {
 public:
-    Generator(InputStyle style, const std::vector<float>& bounds) : m_style(style), m_bounds(bounds) {}
+    Generator(InputStyle style, const std::vector<float>& bounds, std::size_t seed = 1)
+        : m_style(style), m_bounds(bounds), m_engine(seed)
+    {
+    }
 
     Tensor tensorFor(const Value& input, Spread spread)
     {
@@ -93,7 +96,7 @@ private:
 
     InputStyle m_style;
     const std::vector<float>& m_bounds;
-    std::mt19937 m_engine{1};
+    std::mt19937 m_engine;
 };
 
 } // namespace
@@ -127,6 +130,18 @@ std::vector<Sample> randomSamples(const std::vector<const Value*>& inputs, Input
             sample.push_back(generator.tensorFor(*input, spread));
     }
     return samples;
+}
+
+Tensor uniformNoise(const Value& input, float low, float high, std::size_t seed)
+{
+    const std::vector<float> noBounds;
+    Tensor tensor = Generator(InputStyle::Declared, noBounds, seed).tensorFor(input, Spread::Unit);
+    if (tensor.dtype != DType::Float32)
+        return tensor;
+    std::vector<float> numbers(tensor.data.size() / sizeof(float));
+    for (std::size_t index = 0; index < numbers.size(); ++index)
+        numbers[index] = low + (high - low) * tensor.data.load<float>(index * sizeof(float));
+    return {tensor.dtype, tensor.shape, Buffer::of(std::move(numbers))};
 }
 
 } // namespace graft

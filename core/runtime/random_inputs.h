@@ -22,4 +22,7 @@ std::vector<float> boundsIn(const Graph& graph);
 std::vector<Sample> randomSamples(const std::vector<const Value*>& inputs, InputStyle style,
                                   const std::vector<float>& bounds);
 
+/// Seeded float32 numbers that are spread evenly between two bounds. Other types are as in `InputStyle::Declared`.
+Tensor uniformNoise(const Value& input, float low, float high, std::size_t seed);
+
 } // namespace graft

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/graph/tensor.h"
+#include "core/runtime/summary.h"
 
 #include <string>
 
@@ -15,27 +15,63 @@ enum class Kernels : std::uint8_t {
     Xnnpack,   ///< What applications get by default.
 };
 
-/// The worker runs the first signature of the model on each sample in turn, so state carries over.
+/// A .tflite file with one signature.
+struct Program {
+    Buffer model;
+    std::vector<DType> outputTypes;
+
+    static auto fields(auto& self) { return std::tie(self.model, self.outputTypes); }
+};
+
+/// The float output that an output of a rival stands for, and how it stores it.
+struct Pairing {
+    std::uint32_t output = 0;
+    float scale = 1;
+    std::int64_t zeroPoint = 0;
+
+    static auto fields(auto& self) { return std::tie(self.output, self.scale, self.zeroPoint); }
+};
+
+/// A program that runs on outputs of the main one, and whose own outputs are compared with others of them.
+struct Rival {
+    Program program;
+    /// For each of its inputs.
+    std::vector<std::uint32_t> feeds;
+    /// For each of its outputs.
+    std::vector<Pairing> pairings;
+
+    static auto fields(auto& self) { return std::tie(self.program, self.feeds, self.pairings); }
+};
+
+/// The worker runs the program on each sample in turn, so state carries over. It sums up large results itself, since
+/// sending them would take longer than computing them.
 struct RunRequest {
     std::string library;
-    Buffer model;
+    Program program;
     Kernels kernels = Kernels::Builtin;
-    std::vector<DType> outputTypes;
     std::vector<Sample> samples;
     /// How often to run the last sample again, against the clock.
     std::uint32_t timedRuns = 0;
+    /// How many outputs, at the end, come back as summaries only.
+    std::size_t summarized = 0;
+    /// With these, only their noise comes back.
+    std::vector<Rival> rivals;
 
     static auto fields(auto& self)
     {
-        return std::tie(self.library, self.model, self.kernels, self.outputTypes, self.samples, self.timedRuns);
+        return std::tie(self.library, self.program, self.kernels, self.samples, self.timedRuns, self.summarized,
+                        self.rivals);
     }
 };
 
 struct RunReply {
     std::vector<Sample> results;
     std::vector<double> seconds;
+    std::vector<Summary> summaries;
+    /// For each output of each rival.
+    std::vector<std::vector<Noise>> noise;
 
-    static auto fields(auto& self) { return std::tie(self.results, self.seconds); }
+    static auto fields(auto& self) { return std::tie(self.results, self.seconds, self.summaries, self.noise); }
 };
 
 /// Runs LiteRT in this process, which it may crash: only the worker calls it.

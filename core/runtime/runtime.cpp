@@ -1,7 +1,7 @@
 #include "core/runtime/runtime.h"
 
-#include "core/tflite/op_table.h"
-#include "core/tflite/writer.h"
+#include "core/graph/lists.h"
+#include "core/runtime/program.h"
 #include "core/worker/wire.h"
 
 #include <fmt/format.h>
@@ -12,15 +12,6 @@ namespace graft {
 namespace {
 
 constexpr std::chrono::minutes timeLimit{5};
-
-std::vector<Signature::Port> portsOf(const Graph& graph, const std::vector<ValueId>& ids)
-{
-    std::vector<Signature::Port> ports;
-    ports.reserve(ids.size());
-    for (const ValueId id : ids)
-        ports.push_back({graph.value(id).name, id});
-    return ports;
-}
 
 std::set<std::string> customOps(const Model& model)
 {
@@ -34,67 +25,23 @@ std::set<std::string> customOps(const Model& model)
     return names;
 }
 
-/// The model with one signature, whose keys sort in the order of the entry.
-///
-/// LiteRT does not fill the caller's buffer for an output that a kernel resizes as it runs, or that is also an input,
-/// and reports no error. So each output goes through a CAST to its own type, which is a plain copy.
-Model runnable(const Model& model, const Entry& entry, const Sample& expected)
+std::vector<Shape> shapesOf(const Sample& sample)
 {
-    Edit edit(model.graph(entry.graph));
-    const Graph& graph = edit.graph();
-    Signature signature{"run", entry.graph};
-    const auto keyAfter = [](const std::vector<Signature::Port>& ports) { return fmt::format("{:08}", ports.size()); };
-    std::vector<ValueId> inputs;
-    std::vector<ValueId> copies;
-    for (const Signature::Port& port : entry.inputs)
-        signature.inputs.push_back({keyAfter(signature.inputs), inputs.emplace_back(port.value)});
-    const auto copyOf = [&](ValueId id, const Shape& nominal) {
-        Node copy = tflite::makeNode("CAST");
-        copy.inputs = {id};
-        copy.outputs = {edit.addValue(
-            {.name = fmt::format("copy {}", graph.valueLimit()), .type = graph.type(id), .nominalShape = nominal})};
-        return graph.output(edit.addNode(std::move(copy)));
-    };
-    for (const Signature::Port& port : entry.outputs) {
-        const Shape nominal =
-            expected.empty() ? graph.value(port.value).nominalShape : expected.at(copies.size()).shape;
-        signature.outputs.push_back({keyAfter(signature.outputs), copies.emplace_back(copyOf(port.value, nominal))});
-    }
-    edit.setInterface(std::move(inputs), std::move(copies));
-    // A second reader keeps a tensor's memory from being written in place. So a check compares what two graphs mean,
-    // even where LiteRT's planner would get one of them wrong.
-    for (auto found = graph.dialect().overwrites(graph); !found.empty(); found = graph.dialect().overwrites(graph)) {
-        for (const Overwrite& overwrite : found) {
-            for (const ValueId tensor : overwrite.chain)
-                copyOf(tensor, {});
-        }
-    }
-    return Model{model.graphs, {signature}}.withGraph(entry.graph, std::move(edit).assembled());
+    std::vector<Shape> shapes(sample.size());
+    std::ranges::transform(sample, shapes.begin(), &Tensor::shape);
+    return shapes;
+}
+
+/// The shapes of the inputs, if all samples have the same.
+std::optional<std::vector<Shape>> commonShapes(const std::vector<Sample>& samples)
+{
+    const auto differ = [](const Sample& first, const Sample& second) { return shapesOf(first) != shapesOf(second); };
+    return samples.empty() || std::ranges::adjacent_find(samples, differ) != samples.end()
+               ? std::nullopt
+               : std::optional(shapesOf(samples.front()));
 }
 
 } // namespace
-
-Entry mainEntry(const Model& model)
-{
-    const Graph& main = model.graph(0);
-    return {{}, 0, portsOf(main, main.inputs()), portsOf(main, main.outputs())};
-}
-
-std::vector<Entry> entriesOf(const Model& model)
-{
-    std::vector<Entry> entries;
-    bool coversMain = false;
-    for (const Signature& signature : model.signatures) {
-        const Graph& graph = model.graph(signature.graph);
-        if (signature.inputs.size() != graph.inputs().size() || signature.outputs.empty())
-            continue;
-        entries.push_back({signature.key, signature.graph, signature.inputs, signature.outputs});
-        coversMain = coversMain || (signature.graph == 0 && signature.outputs.size() >= graph.outputs().size());
-    }
-    if (!coversMain)
-        entries.insert(entries.begin(), mainEntry(model));
-    return entries;
-}
 
 std::filesystem::path Runtime::defaultLibrary()
 {
@@ -104,16 +51,11 @@ std::filesystem::path Runtime::defaultLibrary()
 
 Runtime::Runtime(std::filesystem::path library) : m_library(std::move(library)) {}
 
-RunReply Runtime::call(const Model& model, const Entry& entry, RunRequest request, const std::stop_token& stop,
-                       const Sample& expected)
+RunReply Runtime::call(const Model& model, RunRequest request, const std::stop_token& stop)
 {
     if (std::error_code ignored; !std::filesystem::exists(m_library, ignored))
         throw RuntimeUnavailable(fmt::format("the LiteRT library is missing: there is no {}", m_library.string()));
-    tflite::checkWritable(model);
     request.library = m_library;
-    request.model = tflite::write(runnable(model, entry, expected)).joined();
-    for (const Signature::Port& port : entry.outputs)
-        request.outputTypes.push_back(model.graph(entry.graph).type(port.value).dtype);
     try {
         const std::scoped_lock lock(m_mutex);
         return wire::decode<RunReply>(m_worker.call(MessageKind::Run, wire::encode(request), timeLimit, stop));
@@ -130,27 +72,102 @@ RunReply Runtime::call(const Model& model, const Entry& entry, RunRequest reques
 std::vector<Sample> Runtime::run(const Model& model, const Entry& entry, std::vector<Sample> samples, Kernels kernels,
                                  const std::stop_token& stop)
 {
-    return call(model, entry, {.kernels = kernels, .samples = std::move(samples)}, stop).results;
+    // XNNPACK needs the sizes of the outputs, so a plain run finds them first.
+    const bool needsShapes = kernels == Kernels::Xnnpack && !samples.empty();
+    const auto shapes = needsShapes ? shapesOf(run(model, entry, {samples.front()}, Kernels::Builtin, stop).front())
+                                    : std::vector<Shape>{};
+    return call(
+               model,
+               {.program = programOf(model, entry, kernels, shapes), .kernels = kernels, .samples = std::move(samples)},
+               stop)
+        .results;
 }
 
 std::vector<double> Runtime::time(const Model& model, const Entry& entry, Sample sample, std::uint32_t runs,
                                   const std::stop_token& stop)
 {
-    // XNNPACK writes past an output that is larger than the file says, so a plain run finds the sizes first.
-    const Graph& graph = model.graph(entry.graph);
-    const bool isStatic = std::ranges::all_of(
-        entry.outputs, [&](const Signature::Port& port) { return graph.type(port.value).isStatic(); });
-    const Sample expected = isStatic ? Sample{} : run(model, entry, {sample}, Kernels::Builtin, stop).front();
-    return call(model, entry, {.kernels = Kernels::Xnnpack, .samples = {std::move(sample)}, .timedRuns = runs}, stop,
-                expected)
+    auto shapes = certainShapes(model, entry, shapesOf(sample));
+    if (shapes.empty())
+        shapes = shapesOf(run(model, entry, {sample}, Kernels::Builtin, stop).front());
+    const Kernels kernels = Kernels::Xnnpack;
+    return call(model,
+                {.program = programOf(model, entry, kernels, shapes),
+                 .kernels = kernels,
+                 .samples = {std::move(sample)},
+                 .timedRuns = runs},
+                stop)
         .seconds;
+}
+
+RunReply Runtime::callFastest(const Model& model, bool hasShapes, const std::function<RunRequest(Kernels)>& request,
+                              const std::stop_token& stop)
+{
+    try {
+        if (hasShapes)
+            return call(model, request(Kernels::Xnnpack), stop);
+    } catch (const Error&) {
+        // The builtin kernels take more, and say better what they do not.
+    }
+    return call(model, request(Kernels::Builtin), stop);
+}
+
+RunReply Runtime::survey(const Model& model, const Entry& entry, std::size_t summarized,
+                         const std::vector<Sample>& samples, const std::stop_token& stop)
+{
+    const auto inputs = commonShapes(samples);
+    const auto shapes = inputs ? certainShapes(model, entry, *inputs) : std::vector<Shape>{};
+    const auto request = [&](Kernels kernels) {
+        const Program program =
+            programOf(model, entry, kernels, kernels == Kernels::Xnnpack ? shapes : std::vector<Shape>{});
+        return RunRequest{.program = program, .kernels = kernels, .samples = samples, .summarized = summarized};
+    };
+    return callFastest(model, !shapes.empty(), request, stop);
+}
+
+std::vector<std::vector<Noise>> Runtime::noiseOf(const Model& model, Entry entry,
+                                                 const std::vector<Contender>& contenders,
+                                                 const std::vector<Sample>& samples, const std::stop_token& stop)
+{
+    std::vector<ValueId> tensors;
+    for (const Contender& contender : contenders) {
+        append(tensors, contender.feeds);
+        append(tensors, contender.references);
+    }
+    sortUnique(tensors);
+    entry.outputs = portsOf(model.graph(entry.graph), tensors);
+    const auto positionOf = [&](ValueId id) {
+        return static_cast<std::uint32_t>(std::ranges::lower_bound(tensors, id) - tensors.begin());
+    };
+    const auto inputs = commonShapes(samples);
+    const auto known = inputs ? certainShapes(model, entry, *inputs) : std::vector<Shape>{};
+    const auto request = [&](Kernels kernels) {
+        const auto shapes = [&](const std::vector<ValueId>& ids) {
+            std::vector<Shape> some(kernels == Kernels::Xnnpack ? ids.size() : 0);
+            std::ranges::transform(std::span(ids).first(some.size()), some.begin(),
+                                   [&](ValueId id) { return known[positionOf(id)]; });
+            return some;
+        };
+        RunRequest made{
+            .program = programOf(model, entry, kernels, shapes(tensors)), .kernels = kernels, .samples = samples};
+        for (const auto& [other, way, feeds, references] : contenders) {
+            Rival& rival = made.rivals.emplace_back(programOf(other, way, kernels, shapes(references)));
+            std::ranges::transform(feeds, std::back_inserter(rival.feeds), positionOf);
+            for (const Signature::Port& port : way.outputs) {
+                const Quantization& stored = other.graph(way.graph).value(port.value).quantization;
+                rival.pairings.push_back({positionOf(references.at(rival.pairings.size())),
+                                          stored.empty() ? 1 : stored.scales.front(), stored.zeroPoint()});
+            }
+        }
+        return made;
+    };
+    return callFastest(model, !known.empty(), request, stop).noise;
 }
 
 Evaluator Runtime::evaluator()
 {
     return [this](const Graph& graph, const std::stop_token& stop) {
         const Model model = Model::of(graph);
-        Sample results = run(model, mainEntry(model), {Sample{}}, Kernels::Builtin, stop).front();
+        Sample results = run(model, entryOf(model), {Sample{}}, Kernels::Builtin, stop).front();
         // They become weights, and should not keep the whole message alive or be misaligned in it.
         for (Tensor& result : results)
             result.data = Buffer::ofText(result.data.text());

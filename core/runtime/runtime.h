@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/graph/model.h"
-#include "core/rewrite/rewriter.h"
+#include "core/rewrite/driver.h"
+#include "core/runtime/entry.h"
 #include "core/runtime/run_request.h"
 #include "core/worker/worker_process.h"
 
@@ -9,23 +9,19 @@
 
 namespace graft {
 
-/// A way into a model: a signature, or the main graph's own inputs and outputs.
-struct Entry {
-    /// Empty for the main graph.
-    std::string key;
-    std::size_t graph = 0;
-    std::vector<Signature::Port> inputs;
-    std::vector<Signature::Port> outputs;
-};
-
-Entry mainEntry(const Model& model);
-/// Every signature, and the main graph too unless a signature covers it whole.
-std::vector<Entry> entriesOf(const Model& model);
-
 /// The runtime cannot say anything about the model: it is missing, or its process was lost.
 class RuntimeUnavailable : public Error {
 public:
     using Error::Error;
+};
+
+/// A model whose inputs and outputs stand for float tensors of another, under the same ids.
+struct Contender {
+    Model model;
+    Entry entry;
+    /// For each input and each output, the tensor that it stands for.
+    std::vector<ValueId> feeds;
+    std::vector<ValueId> references;
 };
 
 /// LiteRT, in a worker process. Any thread may call it, and it blocks.
@@ -43,14 +39,22 @@ public:
     std::vector<double> time(const Model& model, const Entry& entry, Sample sample, std::uint32_t runs,
                              const std::stop_token& stop);
 
+    /// Like `run`, but the last `summarized` outputs come back as summaries. It takes the fastest kernels that work.
+    RunReply survey(const Model& model, const Entry& entry, std::size_t summarized, const std::vector<Sample>& samples,
+                    const std::stop_token& stop);
+    /// The noise in each output of each contender. The outputs of the entry do not matter.
+    std::vector<std::vector<Noise>> noiseOf(const Model& model, Entry entry, const std::vector<Contender>& contenders,
+                                            const std::vector<Sample>& samples, const std::stop_token& stop);
+
     /// For folding constants. It must not outlive the runtime.
     Evaluator evaluator();
     pid_t workerId() const { return m_worker.processId(); }
 
 private:
-    /// `expected` gives the shapes of the outputs, where they are known.
-    RunReply call(const Model& model, const Entry& entry, RunRequest request, const std::stop_token& stop,
-                  const Sample& expected = {});
+    RunReply call(const Model& model, RunRequest request, const std::stop_token& stop);
+    /// Tries XNNPACK where the shapes are known, and then the builtin kernels.
+    RunReply callFastest(const Model& model, bool hasShapes, const std::function<RunRequest(Kernels)>& request,
+                         const std::stop_token& stop);
 
     std::filesystem::path m_library;
     std::mutex m_mutex;

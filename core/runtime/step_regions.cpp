@@ -18,10 +18,7 @@ using Claim = std::pair<ValueId, ValueId>;
 Ints estimateDynamicSizes(const Graph& graph)
 {
     Ints sizes(graph.valueLimit(), 1);
-    const auto staticCount = [](Shape shape) {
-        std::erase(shape, dynamicSize);
-        return std::max<std::int64_t>(elementCount(shape).value_or(1), 1);
-    };
+    const auto staticCount = [](const Shape& shape) { return std::max<std::int64_t>(graft::staticCount(shape), 1); };
     const auto hasOne = [&](ValueId id) { return id != noValue && dynamicCount(graph.shape(id)) == 1; };
     for (const ValueId id : graph.inputs())
         sizes[indexOf(id)] =

@@ -8,10 +8,10 @@ add_custom_command(
     DEPENDS ${schemas})
 
 graft_library(tflite
-    SOURCES builder.cpp dialect.cpp extras.cpp lift.cpp lower.cpp oddities.cpp op_table.cpp overwrites.cpp
-            reader.cpp
-            reflection.cpp
-            shape_guesses.cpp trailer.cpp versions.cpp writer.cpp ${headers}
+    SOURCES builder.cpp dialect.cpp extras.cpp inference/arithmetic.cpp inference/graph_shapes.cpp inference/images.cpp
+            inference/inference.cpp
+            inference/movement.cpp inference/slices.cpp lift.cpp lower.cpp oddities.cpp op_table.cpp overwrites.cpp
+            reader.cpp reflection.cpp runtime_versions.cpp shape_guesses.cpp trailer.cpp versions.cpp writer.cpp ${headers}
     LINKS Graft::graph)
 target_include_directories(graft_tflite SYSTEM PUBLIC ${generated})
 # Tells the reader where the FlatBuffer ends and appended data begins.

@@ -71,10 +71,7 @@ std::vector<ValueId> Builder::node(std::string_view name, std::vector<ValueId> i
             std::ranges::transform(name, std::back_inserter(result.name), [](char c) { return std::tolower(c); });
         made.outputs.push_back(tensor(std::move(result)));
     }
-    auto extra = std::make_shared<OperatorExtra>(extraOf(made));
-    extra->code.version = requiredVersion(graph(), made);
-    made.native = std::move(extra);
-    return graph().node(m_edit.addNode(std::move(made))).outputs;
+    return graph().node(m_edit.addNode(withRequiredVersion(graph(), std::move(made)))).outputs;
 }
 
 ValueId Builder::op(std::string_view name, std::vector<ValueId> inputs, Shape shape, const Attributes& options)

@@ -14,6 +14,10 @@ class TfliteDialect final : public Dialect {
 public:
     std::string_view formatName() const override { return "tflite"; }
 
+    Traits traits() const override { return {.layersHaveBias = true, .keepsLeadingDims = true}; }
+
+    std::string_view opName(Kind kind) const override { return opNameOf(kind); }
+
     std::optional<Op> lift(const Graph& graph, NodeId node) const override { return tflite::lift(graph, node); }
 
     Node lower(Edit& edit, const Op& op, const std::vector<ValueId>& outputs) const override
@@ -37,6 +41,9 @@ public:
             return contains(std::array{Float32, Int8, UInt8, Int16, Int32, UInt32, Int64}, dtype);
         case Kind::Transpose:
             return contains(std::array{Float32, Int8, UInt8, Int16, Int32, Int64, Bool}, dtype);
+        case Kind::FakeQuant:
+        case Kind::Quantize:
+            return dtype == Float32;
         case Kind::Reshape:
             return bitWidth(dtype) >= 8;
         default:
@@ -60,8 +67,6 @@ public:
                contains(std::array{DType::Int8, DType::UInt8, DType::Int16}, result.type.dtype);
     }
 
-    std::size_t outputChannelAxis(Kind kind) const override { return kind == Kind::DepthwiseConv ? 3 : 0; }
-
     std::size_t broadcastRank(const Node& node) const override
     {
         if (node.kind != Kind::Elementwise)
@@ -75,10 +80,8 @@ public:
 
     std::string_view inputName(const Node& node, std::size_t slot) const override
     {
-        std::string_view names = infoOf(node).inputs;
-        for (; slot > 0 && !names.empty(); --slot)
-            names.remove_prefix(std::min(names.size(), std::min(names.find(' '), names.size()) + 1));
-        return names.substr(0, names.find(' '));
+        const auto names = wordsOf(infoOf(node).inputs);
+        return slot < names.size() ? names[slot] : "";
     }
 
     std::string activationName(const Node& node) const override

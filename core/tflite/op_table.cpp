@@ -1,6 +1,7 @@
 #include "core/tflite/op_table.h"
 
 #include "core/graph/error.h"
+#include "core/graph/lists.h"
 #include "core/tflite/extras.h"
 
 #include <unordered_map>
@@ -16,7 +17,6 @@ constexpr std::string_view lstmInputs =
     "output_norm";
 constexpr std::string_view rnnInputs = "input weights recurrent bias state";
 
-/// Ops that differ in name alone, separated by spaces.
 const std::vector<OpInfo>& groups()
 {
     using enum Kind;
@@ -51,13 +51,16 @@ const std::vector<OpInfo>& groups()
         {"L2_POOL_2D", Pure, Family::Pool, "Pool2D"},
         {"SUM MEAN REDUCE_PROD REDUCE_MAX REDUCE_MIN REDUCE_ANY REDUCE_ALL", Reduce, Family::Pool, "Reducer",
          "input axes"},
-        {"ARG_MAX ARG_MIN CUMSUM", Pure, Family::Pool, "", "input axis"},
+        {"ARG_MAX", Pure, Family::Pool, "ArgMax", "input axis"},
+        {"ARG_MIN", Pure, Family::Pool, "ArgMin", "input axis"},
+        {"CUMSUM", Pure, Family::Pool, "Cumsum", "input axis"},
         {"TOPK_V2", Pure, Family::Pool, "", "input k"},
         {"NON_MAX_SUPPRESSION_V4 NON_MAX_SUPPRESSION_V5", Pure, Family::Pool, "",
          "boxes scores max_count iou_threshold score_threshold sigma"},
         {"SEGMENT_SUM UNSORTED_SEGMENT_SUM UNSORTED_SEGMENT_PROD UNSORTED_SEGMENT_MAX UNSORTED_SEGMENT_MIN", Pure,
          Family::Pool},
-        {"L2_NORMALIZATION LOCAL_RESPONSE_NORMALIZATION", Pure, Family::Normalization},
+        {"L2_NORMALIZATION", Pure, Family::Normalization, "L2Norm"},
+        {"LOCAL_RESPONSE_NORMALIZATION", Pure, Family::Normalization, "LocalResponseNormalization"},
 
         {"ADD", Add, Family::Arithmetic, "Add", "a b"},
         {"SUB", Sub, Family::Arithmetic, "Sub", "a b"},
@@ -68,8 +71,8 @@ const std::vector<OpInfo>& groups()
         {"POW SQUARED_DIFFERENCE FLOOR_DIV FLOOR_MOD LESS LESS_EQUAL GREATER GREATER_EQUAL EQUAL NOT_EQUAL "
          "LOGICAL_AND LOGICAL_OR BITWISE_XOR RIGHT_SHIFT",
          Elementwise, Family::Arithmetic, "", "a b"},
-        {"ABS NEG EXP LOG SQRT RSQRT SQUARE SIN COS FLOOR CEIL ROUND SIGN LOGICAL_NOT ADD_N ATAN2", Elementwise,
-         Family::Arithmetic},
+        {"ABS NEG EXP LOG SQRT RSQRT SQUARE SIN COS SIGN LOGICAL_NOT ADD_N ATAN2", Elementwise, Family::Arithmetic},
+        {"ROUND FLOOR CEIL", Round, Family::Arithmetic},
         {"RFFT2D REAL IMAG COMPLEX_ABS BUCKETIZE", Pure, Family::Arithmetic},
 
         {"RESHAPE", Reshape, Family::Shape, "", "input shape"},
@@ -80,7 +83,9 @@ const std::vector<OpInfo>& groups()
         {"SHAPE", ShapeOf, Family::Shape, "Shape"},
         {"SPACE_TO_BATCH_ND", SpaceToBatch, Family::Shape, "", "input block paddings"},
         {"BATCH_TO_SPACE_ND", BatchToSpace, Family::Shape, "", "input block crops"},
-        {"SPACE_TO_DEPTH DEPTH_TO_SPACE RANK BROADCAST_ARGS", Pure, Family::Shape},
+        {"SPACE_TO_DEPTH", Pure, Family::Shape, "SpaceToDepth"},
+        {"DEPTH_TO_SPACE", Pure, Family::Shape, "DepthToSpace"},
+        {"RANK BROADCAST_ARGS", Pure, Family::Shape},
 
         {"PACK", Pack, Family::Data, "Pack"},
         {"CONCATENATION", Concat, Family::Data, "Concatenation"},
@@ -99,7 +104,7 @@ const std::vector<OpInfo>& groups()
         {"TILE", Tile, Family::Data, "", "input multiples"},
         {"FILL", Pure, Family::Data, "", "shape value"},
         {"RANGE", Pure, Family::Data, "", "start limit step"},
-        {"ONE_HOT", Pure, Family::Data, "", "indices depth on off"},
+        {"ONE_HOT", Pure, Family::Data, "OneHot", "indices depth on off"},
         {"REVERSE_V2", Pure, Family::Data, "", "input axes"},
         {"UNPACK", Pure, Family::Data, "Unpack"},
         {"WHERE UNIQUE ZEROS_LIKE SCATTER_ND SPARSE_TO_DENSE REVERSE_SEQUENCE MATRIX_DIAG MATRIX_SET_DIAG "
@@ -125,28 +130,18 @@ const std::vector<OpInfo>& groups()
 
 const OpInfo& opInfo(std::string_view name)
 {
-    static const auto byName = [] {
-        std::unordered_map<std::string_view, OpInfo> infos;
-        for (OpInfo info : groups()) {
-            for (std::string_view names = info.name; !names.empty();) {
-                info.name = names.substr(0, names.find(' '));
-                names.remove_prefix(std::min(names.size(), info.name.size() + 1));
-                infos.emplace(info.name, info);
-            }
-        }
-        return infos;
-    }();
+    static const auto byName = byEachName(groups());
     static const OpInfo unlisted{.kind = Kind::Opaque, .family = Family::Custom};
     const auto found = byName.find(name);
     return found == byName.end() ? unlisted : found->second;
 }
 
-const OpInfo& opInfo(Kind kind)
+std::string_view opNameOf(Kind kind)
 {
     const auto group = std::ranges::find(groups(), kind, &OpInfo::kind);
     if (kind <= Kind::Elementwise || group == groups().end())
         fail("a new op needs a kind that names one op");
-    return opInfo(group->name.substr(0, group->name.find(' ')));
+    return wordsOf(group->names).front();
 }
 
 Node makeNode(std::string_view name)

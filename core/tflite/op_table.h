@@ -8,7 +8,8 @@ namespace graft::tflite {
 
 /// What Graft knows of a builtin op.
 struct OpInfo {
-    std::string_view name;
+    /// Ops that differ in name alone, separated by spaces.
+    std::string_view names;
     Kind kind = Kind::Pure;
     Family family = Family::Data;
     /// Its option table without the word "Options", for ops that Graft makes and that need one.
@@ -20,7 +21,7 @@ struct OpInfo {
 /// An op that is not listed is opaque.
 const OpInfo& opInfo(std::string_view name);
 /// The op that a rule gets when it asks for a new one of this kind.
-const OpInfo& opInfo(Kind kind);
+std::string_view opNameOf(Kind kind);
 
 /// A node of a builtin op with default options and no tensors.
 Node makeNode(std::string_view name);

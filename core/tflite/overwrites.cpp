@@ -1,7 +1,10 @@
 #include "core/tflite/overwrites.h"
 
+#include "core/graph/edit.h"
 #include "core/graph/lists.h"
 #include "core/graph/order.h"
+#include "core/tflite/op_table.h"
+#include "core/tflite/versions.h"
 
 #include <unordered_map>
 #include <unordered_set>
@@ -72,8 +75,7 @@ private:
     /// The input whose memory the result would take, if the chain allows it.
     ValueId sharedInput(const Node& node, bool writes) const
     {
-        const bool renames =
-            contains(std::array{Kind::Reshape, Kind::Squeeze, Kind::ExpandDims}, node.kind) || node.op == "BITCAST";
+        const bool renames = contains(reshapeKinds, node.kind) || node.op == "BITCAST";
         if ((!writes && !renames) || node.outputs.empty() || node.outputs.front() == noValue ||
             m_outputs.contains(node.outputs.front()))
             return noValue;
@@ -120,6 +122,29 @@ private:
 std::vector<Overwrite> findOverwrites(const Graph& graph)
 {
     return Planner(graph).findOverwrites();
+}
+
+Graph withoutOverwrites(Graph graph)
+{
+    for (auto found = findOverwrites(graph); !found.empty(); found = findOverwrites(graph)) {
+        Edit edit(std::move(graph));
+        for (const Overwrite& overwrite : found) {
+            edit.placeAt(overwrite.writer);
+            Node writer = edit.graph().node(overwrite.writer);
+            for (ValueId& input : writer.inputs) {
+                if (!contains(overwrite.chain, input))
+                    continue;
+                // A CAST to its own type is a plain copy.
+                Node copy = makeNode("CAST");
+                copy.inputs = {input};
+                copy.outputs = {input = edit.addLike(input, "copy")};
+                edit.addNode(withRequiredVersion(edit.graph(), std::move(copy)));
+            }
+            edit.replace(overwrite.writer, std::move(writer));
+        }
+        graph = std::move(edit).commit();
+    }
+    return graph;
 }
 
 } // namespace graft::tflite

@@ -9,4 +9,7 @@ namespace graft::tflite {
 /// such a chain, but not of those between. XNNPACK plans its own memory, and is not affected.
 std::vector<Overwrite> findOverwrites(const Graph& graph);
 
+/// For graphs that Graft makes whole: each such op gets a copy of the tensor to write over.
+Graph withoutOverwrites(Graph graph);
+
 } // namespace graft::tflite

@@ -1,9 +1,8 @@
 #include "core/tflite/versions.h"
 
+#include "core/graph/lists.h"
 #include "core/tflite/extras.h"
-
-#include <charconv>
-#include <unordered_map>
+#include "core/tflite/op_table.h"
 
 namespace graft::tflite {
 namespace {
@@ -12,189 +11,319 @@ struct Use {
     const Graph& graph;
     const Node& node;
 
-    TensorType input(std::size_t slot) const
+    const Value& at(const std::vector<ValueId>& ids, std::size_t slot) const
     {
-        return slot < node.inputs.size() && graph.has(node.inputs[slot]) ? graph.type(node.inputs[slot])
-                                                                         : TensorType{DType::Unknown};
+        static const Value absent{.type = {DType::Unknown}};
+        return slot < ids.size() && graph.has(ids[slot]) ? graph.value(ids[slot]) : absent;
     }
+    const Value& input(std::size_t slot) const { return at(node.inputs, slot); }
+    const Value& output() const { return at(node.outputs, 0); }
 };
 
-using Condition = bool (*)(const Use&);
+using Condition = std::function<bool(const Use&)>;
 
-struct Step {
-    Condition holds;
-    std::int32_t version;
-};
-
-template <DType Type, std::size_t Slot = 0>
-bool takes(const Use& use)
+Condition operator&&(Condition first, Condition second)
 {
-    return use.input(Slot).dtype == Type;
+    return [first = std::move(first), second = std::move(second)](const Use& use) { return first(use) && second(use); };
 }
 
-template <DType Type>
-bool gives(const Use& use)
+Condition takes(DType dtype, std::size_t slot = 0)
 {
-    return use.graph.type(use.node.outputs.front()).dtype == Type;
+    return [=](const Use& use) { return use.input(slot).type.dtype == dtype; };
 }
 
-template <std::size_t Rank>
-bool rankAbove(const Use& use)
+Condition gives(DType dtype)
 {
-    return use.input(0).rank() > Rank;
+    return [=](const Use& use) { return use.output().type.dtype == dtype; };
 }
 
-bool always(const Use& /*use*/)
+Condition touches(DType dtype)
 {
-    return true;
+    return [=](const Use& use) { return use.input(0).type.dtype == dtype || use.output().type.dtype == dtype; };
+}
+
+Condition rankAbove(std::size_t rank)
+{
+    return [=](const Use& use) { return use.input(0).type.rank() > rank; };
+}
+
+Condition sets(std::string_view option, std::int64_t unset = 0)
+{
+    return [=](const Use& use) { return use.node.attributes.integer(option, unset) != unset; };
+}
+
+Condition perAxis(std::size_t slot)
+{
+    return [=](const Use& use) { return use.input(slot).quantization.isPerAxis(); };
+}
+
+/// A float op with int8 weights.
+Condition hybrid(std::size_t weights = 1)
+{
+    return takes(DType::Int8, weights) && gives(DType::Float32);
 }
 
 bool broadcastsAboveRank4(const Use& use)
 {
-    return use.input(0).shape != use.input(1).shape && std::max(use.input(0).rank(), use.input(1).rank()) > 4;
+    const TensorType& first = use.input(0).type;
+    const TensorType& second = use.input(1).type;
+    return first.shape != second.shape && std::max(first.rank(), second.rank()) > 4;
 }
 
-bool isDilated(const Use& use)
+bool isGrouped(const Use& use)
 {
-    const Attributes& options = use.node.attributes;
-    return options.integer("dilation_h_factor", 1) != 1 || options.integer("dilation_w_factor", 1) != 1;
+    const Shape& image = use.input(0).type.shape;
+    const Shape& filter = use.input(1).type.shape;
+    return image.size() == 4 && filter.size() == 4 && image[3] > 0 && image[3] != filter[3];
 }
 
-bool samplesOffGrid(const Use& use)
+bool magnifies(const Use& use)
 {
-    return use.node.attributes.integer("half_pixel_centers") != 0 || use.node.attributes.integer("align_corners") != 0;
+    const auto scale = [](const Value& value) { return value.quantization.empty() ? 0 : value.quantization.scales[0]; };
+    return scale(use.output()) != 0 && scale(use.input(0)) * scale(use.input(1)) / scale(use.output()) >= 1;
 }
 
-bool keepsDims(const Use& use)
+bool isPlainInt16(const Use& use)
 {
-    return use.node.attributes.integer("keep_num_dims") != 0;
+    return use.input(0).type.dtype == DType::Int16 && use.input(0).quantization.empty();
 }
 
-bool hasTwoInputs(const Use& use)
-{
-    return use.node.inputs.size() == 2;
-}
+struct Ladder {
+    std::string_view names;
+    /// The first condition that holds gives the version.
+    std::vector<std::pair<Condition, std::int32_t>> rungs;
+};
 
-bool hasActivation(const Use& use)
-{
-    return use.node.attributes.integer("fused_activation_function") != 0;
-}
+// The facts are those of op_version.cc in LiteRT 2.2.0, without the 8-bit float types.
 
-bool hasFourthInput(const Use& use)
-{
-    return use.input(3).dtype != DType::Unknown;
-}
-
-bool takesPerAxisInt8(const Use& use)
-{
-    return takes<DType::Int8>(use) && use.graph.value(use.node.inputs.front()).quantization.isPerAxis();
-}
-
-bool givesPerAxis(const Use& use)
-{
-    return use.graph.value(use.node.outputs.front()).quantization.isPerAxis();
-}
-
-/// For each op, the first step that holds gives the version. The facts are those of LiteRT's op_version.cc.
-const std::unordered_map<std::string_view, std::vector<Step>>& versionSteps()
+std::vector<Ladder> layerLadders()
 {
     using enum DType;
-    static const std::vector<Step> minMax{{takes<Int16>, 4}, {broadcastsAboveRank4, 3}, {takes<Int8>, 2}};
-    static const std::unordered_map<std::string_view, std::vector<Step>> steps{
-        {"RELU", {{takes<Int16>, 3}, {takes<Int8>, 2}, {takes<UInt8>, 2}}},
-        {"RELU6", {{takes<Int16>, 3}, {takes<Int8>, 2}}},
-        {"PACK", {{takes<Int8>, 2}, {takes<Int16>, 3}, {takes<UInt32>, 4}}},
-        {"RESIZE_NEAREST_NEIGHBOR", {{takes<Int16>, 4}, {samplesOffGrid, 3}, {takes<Int8>, 2}}},
-        {"TRANSPOSE",
-         {{takes<Float16>, 9},
-          {rankAbove<6>, 8},
-          {takes<BFloat16>, 8},
-          {takes<Int4>, 7},
-          {rankAbove<5>, 6},
-          {takes<Int16>, 5},
-          {rankAbove<4>, 4},
-          {takes<Bool>, 3},
-          {takes<Int8>, 2}}},
-        {"DEQUANTIZE",
-         {{takes<UInt4>, 8},
-          {takes<Int2>, 7},
-          {takes<Int4>, 6},
-          {takes<Int16>, 3},
-          {takes<Float16>, 3},
-          {takesPerAxisInt8, 5},
-          {takes<Int8>, 2}}},
-        {"QUANTIZE", {{gives<UInt4>, 5}, {gives<Int4>, 4}, {givesPerAxis, 3}, {gives<Int16>, 2}}},
-        {"BROADCAST_TO", {{takes<Int8>, 3}, {takes<Int16>, 3}, {always, 2}}},
-        {"CONV_2D", {{takes<Int8>, 3}}},
-        {"DEPTHWISE_CONV_2D", {{takes<Int8>, 3}, {isDilated, 2}}},
-        {"TRANSPOSE_CONV", {{hasActivation, 4}, {hasFourthInput, 3}, {takes<Int8, 1>, 2}}},
-        {"FULLY_CONNECTED", {{hasTwoInputs, 6}, {keepsDims, 5}, {takes<Int8>, 4}}},
-        {"ADD", {{takes<Int64>, 4}, {takes<Int8>, 2}}},
-        {"MUL", {{takes<Int64>, 5}, {takes<Int8>, 2}}},
-        {"SUB", {{takes<Int64>, 4}, {broadcastsAboveRank4, 3}, {takes<Int8>, 2}}},
+    const Condition asymmetric = sets("asymmetric_quantize_inputs");
+    const Condition namesBias = gives(Int16) && sets("quantized_bias_type");
+    // The converter tests for int16 weights where it means int8 ones. These are the versions that runtimes document.
+    const Condition wide = takes(Int16);
+    return {
+        {"CONV_2D",
+         {{namesBias, 8},
+          {isGrouped, 6},
+          {wide, 4},
+          {takes(Int8) && takes(Int4, 1), 7},
+          {takes(Int8), 3},
+          {hybrid() && perAxis(1), 5},
+          {hybrid(), 2}}},
+        {"DEPTHWISE_CONV_2D",
+         {{wide, 5},
+          {hybrid() && perAxis(1), 6},
+          {hybrid(), 4},
+          {takes(Int8) && takes(Int4, 1), 7},
+          {takes(Int8), 3},
+          {sets("dilation_h_factor", 1), 2},
+          {sets("dilation_w_factor", 1), 2}}},
+        {"TRANSPOSE_CONV",
+         {{namesBias, 5},
+          {sets("fused_activation_function"), 4},
+          {[](const Use& use) { return use.input(3).type.dtype != Unknown; }, 3},
+          {takes(Int8, 1), 2}}},
+        {"FULLY_CONNECTED",
+         {{takes(Int2, 1), 14},
+          {wide && takes(Int4, 1), 13},
+          {hybrid() && perAxis(1), 12},
+          {namesBias, 11},
+          {wide, 7},
+          {[](const Use& use) { return use.node.inputs.size() == 2; }, 6},
+          {sets("keep_num_dims"), 5},
+          {takes(Int8) && takes(Int4, 1), 10},
+          {takes(Int8), 4},
+          {hybrid() && asymmetric, 9},
+          {hybrid(), 3},
+          {sets("weights_format"), 2}}},
+        {"BATCH_MATMUL", {{takes(Int16), 3}, {takes(Int8), 2}, {hybrid() && asymmetric, 4}}},
+        {"EMBEDDING_LOOKUP", {{takes(Int4, 1), 4}, {perAxis(1), 4}, {takes(Int2, 1), 5}}},
+        {"SVDF", {{takes(Int8), 3}, {hybrid() && asymmetric, 4}, {hybrid(), 2}}},
+        {"LSTM", {{wide, 5}, {hybrid(2) && asymmetric, 4}, {hybrid(2), 3}, {sets("kernel_type"), 2}}},
+        {"UNIDIRECTIONAL_SEQUENCE_LSTM",
+         {{wide, 5}, {sets("diagonal_recurrent_tensors"), 4}, {hybrid(2) && asymmetric, 3}, {hybrid(2), 2}}},
+        {"RNN UNIDIRECTIONAL_SEQUENCE_RNN BIDIRECTIONAL_SEQUENCE_RNN BIDIRECTIONAL_SEQUENCE_LSTM",
+         {{hybrid() && asymmetric, 3}, {hybrid(), 2}}},
+    };
+}
+
+std::vector<Ladder> arithmeticLadders()
+{
+    using enum DType;
+    const Condition anyScale = takes(Int16) && sets("pot_scale_int16", 1);
+    return {
+        {"ADD", {{takes(Float16), 6}, {isPlainInt16, 5}, {takes(Int64), 4}, {anyScale, 3}, {takes(Int8), 2}}},
+        {"SUB", {{anyScale, 5}, {takes(Int64), 4}, {broadcastsAboveRank4, 3}, {takes(Int8), 2}}},
+        {"MUL",
+         {{takes(Float16), 8},
+          {isPlainInt16, 7},
+          {takes(UInt32), 7},
+          {takes(Complex64), 6},
+          {takes(Int64), 5},
+          {takes(Int16), 4},
+          {magnifies, 3},
+          {takes(Int8), 2}}},
         {"DIV", {{broadcastsAboveRank4, 2}}},
-        {"MINIMUM", minMax},
-        {"MAXIMUM", minMax},
+        {"MINIMUM MAXIMUM", {{takes(Int16), 4}, {broadcastsAboveRank4, 3}, {takes(Int8), 2}}},
+        {"MAX_POOL_2D AVERAGE_POOL_2D TANH LOGISTIC MEAN MIRROR_PAD REDUCE_MAX REDUCE_MIN RELU6 RSQRT LESS "
+         "GREATER_EQUAL TOPK_V2",
+         {{takes(Int16), 3}, {takes(Int8), 2}}},
+        {"SPACE_TO_DEPTH DEPTH_TO_SPACE SUM LOG_SOFTMAX GREATER LESS_EQUAL SQUARED_DIFFERENCE SPLIT_V L2_NORMALIZATION",
+         {{takes(Int8), 2}}},
+        {"EXP LOG REDUCE_PROD SQRT FLOOR_MOD", {{takes(Int8), 2}, {takes(Int16), 2}}},
+        {"FLOOR_DIV", {{takes(Int8), 3}, {takes(Int16), 3}, {takes(Float32), 2}}},
+        {"RELU", {{takes(Int16), 3}, {takes(Int8), 2}, {takes(UInt8), 2}}},
+        {"ABS", {{takes(Int32), 5}, {isPlainInt16, 4}, {takes(Int16), 3}, {takes(Int8), 2}, {takes(UInt8), 2}}},
+        {"GELU", {{takes(Float16), 3}, {takes(Int8), 2}, {takes(UInt8), 2}}},
+        {"LEAKY_RELU", {{takes(Int16), 2}}},
+        {"SOFTMAX", {{takes(Float16), 4}, {takes(Int16), 3}, {takes(Int8), 2}}},
+        {"SIGN", {{takes(Int32), 2}}},
+        {"SIN COS", {{takes(Float16), 2}}},
+        {"EQUAL", {{takes(Int16), 5}, {takes(String), 3}, {takes(Int8), 2}}},
+        {"NOT_EQUAL", {{takes(Int16), 4}, {takes(String), 3}, {takes(Int8), 2}}},
+        {"ARG_MAX ARG_MIN", {{takes(Bool), 3}, {takes(Int8), 2}}},
+        {"FAKE_QUANT", {{sets("narrow_range"), 2}}},
+        {"DEQUANTIZE",
+         {{takes(UInt4), 8},
+          {takes(Int2), 7},
+          {takes(Int4), 6},
+          {takes(Int16), 3},
+          {takes(Float16), 3},
+          {takes(Int8) && perAxis(0), 5},
+          {takes(Int8), 2}}},
+        {"QUANTIZE",
+         {{touches(UInt4), 5},
+          {touches(Int4), 4},
+          {[](const Use& use) { return use.output().quantization.isPerAxis(); }, 3},
+          {gives(Int16), 2}}},
+        {"CAST",
+         {{touches(Int2), 8},
+          {touches(UInt4), 8},
+          {touches(BFloat16), 7},
+          {takes(Int4), 6},
+          {touches(Float64), 5},
+          {touches(Float16), 5},
+          {touches(UInt16), 4},
+          {touches(Int8), 3},
+          {touches(UInt32), 2}}},
     };
-    return steps;
 }
 
-/// The first runtime with each version of an op, from version 1 on. The facts are those of runtime_version.cc.
-const std::unordered_map<std::string_view, std::vector<std::string_view>>& firstRuntimes()
+std::vector<Ladder> dataLadders()
 {
-    static const std::unordered_map<std::string_view, std::vector<std::string_view>> runtimes{
-        {"RELU", {"1.5.0", "2.1.0", "2.5.0"}},
-        {"RELU6", {"1.5.0", "1.14.0", "2.5.0"}},
-        {"RELU_0_TO_1", {"2.10.0"}},
-        {"HARD_SWISH", {"1.15.0"}},
-        {"PACK", {"1.11.0", "1.14.0", "2.3.0", "2.13.0"}},
-        {"RESIZE_NEAREST_NEIGHBOR", {"1.13.1", "1.14.0", "2.3.0", "2.4.0"}},
-        {"TRANSPOSE", {"1.6.0", "1.14.0", "1.15.0", "2.3.0", "2.4.0", "2.12.0"}},
-        {"DEPTHWISE_CONV_2D", {"1.5.0", "1.12.0", "1.14.0"}},
-        {"TRANSPOSE_CONV", {"1.9.0", "2.2.0", "2.3.0", "2.13.0"}},
-        {"FULLY_CONNECTED", {"1.5.0", "1.10.0", "1.14.0", "1.14.0", "2.0.0", "2.1.0"}},
-        {"SUB", {"1.6.0", "1.14.0", "2.3.0"}},
-        {"DIV", {"1.6.0", "2.3.0"}},
-        {"MINIMUM", {"1.14.0", "1.14.0", "2.3.0"}},
-        {"MAXIMUM", {"1.14.0", "1.14.0", "2.3.0"}},
+    using enum DType;
+    return {
+        {"PACK", {{takes(Int8), 2}, {takes(Int16), 3}, {takes(UInt32), 4}}},
+        {"UNPACK",
+         {{takes(Int8), 2},
+          {takes(UInt8), 2},
+          {takes(Bool), 3},
+          {takes(Int16), 4},
+          {takes(Float16), 5},
+          {takes(BFloat16), 5}}},
+        {"CONCATENATION",
+         {{takes(Float16), 6}, {takes(Int4), 5}, {takes(UInt32), 4}, {takes(Int16), 3}, {takes(Int8), 2}}},
+        {"SPLIT", {{takes(Int16, 1), 4}, {takes(Int32, 1), 3}, {takes(Int8, 1), 2}}},
+        {"RESIZE_NEAREST_NEIGHBOR",
+         {{takes(Int16), 4}, {sets("half_pixel_centers"), 3}, {sets("align_corners"), 3}, {takes(Int8), 2}}},
+        {"RESIZE_BILINEAR", {{takes(Int16), 4}, {sets("half_pixel_centers"), 3}, {takes(Int8), 2}}},
+        {"TRANSPOSE",
+         {{takes(Float16), 9},
+          {rankAbove(6), 8},
+          {takes(BFloat16), 8},
+          {takes(Int4), 7},
+          {rankAbove(5), 6},
+          {takes(Int16), 5},
+          {rankAbove(4), 4},
+          {takes(Bool), 3},
+          {takes(Int8), 2}}},
+        {"BROADCAST_TO", {{takes(Int8), 3}, {takes(Int16), 3}, {[](const Use&) { return true; }, 2}}},
+        {"GATHER",
+         {{takes(Int4), 7},
+          {takes(Int16, 1), 6},
+          {sets("batch_dims"), 5},
+          {takes(Int16), 4},
+          {takes(Bool), 3},
+          {takes(Int8), 2}}},
+        {"GATHER_ND", {{takes(Bool), 5}, {takes(Int16, 1), 4}, {takes(Int16), 3}, {takes(String), 2}}},
+        {"SLICE",
+         {{takes(Float16), 8},
+          {takes(Int4), 7},
+          {takes(UInt32), 6},
+          {rankAbove(4), 5},
+          {takes(Int16), 4},
+          {takes(String), 3},
+          {takes(Int8), 2}}},
+        {"STRIDED_SLICE",
+         {{sets("offset"), 8},
+          {takes(UInt32), 7},
+          {sets("ellipsis_mask"), 6},
+          {sets("new_axis_mask"), 6},
+          {takes(String), 5},
+          {rankAbove(4), 4},
+          {takes(Bool), 3},
+          {takes(Int8), 2}}},
+        {"PAD PADV2", {{takes(Bool), 5}, {rankAbove(4), 4}, {takes(Int16), 3}, {takes(Int8), 2}}},
+        {"SPACE_TO_BATCH_ND BATCH_TO_SPACE_ND",
+         {{takes(Int16), 4}, {[](const Use& use) { return use.input(0).type.rank() == 3; }, 3}, {takes(Int8), 2}}},
+        {"SPARSE_TO_DENSE", {{takes(Int8, 2), 3}, {takes(UInt8, 2), 3}, {takes(Int64, 2), 2}}},
+        {"REVERSE_V2", {{takes(Int8), 3}, {takes(Bool), 2}}},
+        {"TILE", {{takes(Int8), 3}, {takes(String), 2}}},
+        {"SQUEEZE", {{takes(String), 2}}},
+        {"FILL",
+         {{takes(Float16, 1), 4},
+          {takes(Int8, 1), 3},
+          {takes(Int16, 1), 3},
+          {takes(Bool, 1), 2},
+          {takes(String, 1), 2}}},
+        {"RANGE", {{takes(Int64), 2}}},
+        {"SELECT", {{takes(UInt32, 1), 4}, {rankAbove(4), 3}, {takes(Int8, 1), 2}}},
+        {"SELECT_V2", {{takes(UInt32, 1), 2}}},
+        {"WHERE", {{[](const Use& use) { return use.input(0).type.dtype != Bool; }, 2}}},
+        {"DYNAMIC_UPDATE_SLICE",
+         {{takes(BFloat16), 6}, {takes(Int4), 5}, {takes(Int16), 4}, {takes(Float16), 3}, {takes(Int64, 2), 2}}},
     };
-    return runtimes;
-}
-
-std::array<int, 3> releaseNumbers(std::string_view text)
-{
-    std::array<int, 3> numbers{};
-    for (int& number : numbers) {
-        std::from_chars(text.data(), text.data() + text.size(), number);
-        text.remove_prefix(std::min(text.size(), std::min(text.find('.'), text.size()) + 1));
-    }
-    return numbers;
 }
 
 } // namespace
 
 std::int32_t requiredVersion(const Graph& graph, const Node& node)
 {
-    const auto found = versionSteps().find(node.op);
-    if (found == versionSteps().end())
+    static const auto ladders = [] {
+        std::vector<Ladder> all = layerLadders();
+        append(all, arithmeticLadders());
+        append(all, dataLadders());
+        return byEachName(all);
+    }();
+    const auto found = ladders.find(node.op);
+    if (found == ladders.end() || !extraOf(node).code.custom.empty())
         return 1;
-    const Use use{graph, node};
-    const auto step = std::ranges::find_if(found->second, [&](const Step& each) { return each.holds(use); });
-    return step == found->second.end() ? 1 : step->version;
+    for (const auto& [holds, version] : found->second.rungs) {
+        if (holds({graph, node}))
+            return version;
+    }
+    return 1;
 }
 
-std::optional<std::string> newerRuntimeNeeded(const Model& model, std::string_view stated)
+Node withRequiredVersion(const Graph& graph, Node node)
 {
-    std::string_view needed = stated;
-    for (const auto& graph : model.graphs) {
-        for (const NodeId id : graph->order()) {
-            const auto runtimes = firstRuntimes().find(graph->node(id).op);
-            const auto index = static_cast<std::size_t>(extraOf(graph->node(id)).code.version) - 1;
-            if (runtimes != firstRuntimes().end() && index < runtimes->second.size())
-                needed = std::ranges::max(needed, runtimes->second[index], {}, releaseNumbers);
-        }
-    }
-    return needed == stated ? std::nullopt : std::optional<std::string>(needed);
+    auto extra = std::make_shared<OperatorExtra>(extraOf(node));
+    // A file may leave out an option table that holds only defaults.
+    if (extra->optionsTag == 0 && extra->options2Tag == 0 && !node.attributes.entries().empty())
+        extra->optionsTag = extraOf(makeNode(node.op)).optionsTag;
+    extra->code.version = std::max(extra->code.version, requiredVersion(graph, node));
+    node.native = std::move(extra);
+    return node;
+}
+
+Node withExactVersion(const Graph& graph, Node node)
+{
+    auto extra = std::make_shared<OperatorExtra>(extraOf(node));
+    extra->code.version = 1;
+    node.native = std::move(extra);
+    return withRequiredVersion(graph, std::move(node));
 }
 
 } // namespace graft::tflite

@@ -1,14 +1,16 @@
 #pragma once
 
-#include "core/graph/model.h"
+#include "core/graph/graph.h"
 
 namespace graft::tflite {
 
-/// The operator version that LiteRT's converter gives this node. It covers the ops that rules make, and the
-/// settings that they change; any other node keeps the version of its file.
+/// The operator version that LiteRT's converter gives this node.
 std::int32_t requiredVersion(const Graph& graph, const Node& node);
 
-/// The oldest runtime, such as "2.10.0", that has the op versions that rules can add, if it is newer than `stated`.
-std::optional<std::string> newerRuntimeNeeded(const Model& model, std::string_view stated);
+/// A new or changed node, ready for the file: with at least that version, and with a table for its options.
+Node withRequiredVersion(const Graph& graph, Node node);
+
+/// Likewise, for a node whose types have changed, so that its former version says nothing.
+Node withExactVersion(const Graph& graph, Node node);
 
 } // namespace graft::tflite

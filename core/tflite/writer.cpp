@@ -2,7 +2,7 @@
 
 #include "core/graph/error.h"
 #include "core/tflite/extras.h"
-#include "core/tflite/versions.h"
+#include "core/tflite/runtime_versions.h"
 
 #include <fmt/format.h>
 #include <model_generated.h>
@@ -191,7 +191,7 @@ private:
         TensorExtra extra;
         extra.type = tensorTypeOf(value.type.dtype);
         extra.shape = value.concreteShape();
-        if (dynamicCount(value.type.shape) > 0)
+        if (dynamicCount(value.type.shape) > 0 && !value.shapeIsGuess)
             extra.shapeSignature = value.type.shape;
         extra.hasRank = value.type.ranked;
         extra.isVariable = value.storage == Storage::Variable;
@@ -284,14 +284,14 @@ private:
     {
         constexpr std::size_t fieldSize = 16;
         const std::string_view was = stated.text().substr(0, stated.text().find('\0'));
-        auto needed = was.empty() ? std::nullopt : newerRuntimeNeeded(m_model, was);
-        if (!needed)
+        auto needed = was.empty() ? std::nullopt : oldestRuntime(m_model);
+        if (!needed || !isOlderRelease(was, needed->release))
             return stated;
         m_written.warnings.push_back(
-            fmt::format("The model now needs runtime {} or newer; it needed {}.", *needed, was));
-        needed->resize(fieldSize);
+            fmt::format("The model now needs runtime {} or newer; it needed {}.", needed->release, was));
+        needed->release.resize(fieldSize);
         // Buffers are told apart by address, so this one must outlive the table of them.
-        return m_runtimeVersion = Buffer::ofText(*needed);
+        return m_runtimeVersion = Buffer::ofText(needed->release);
     }
 
     std::vector<Offset<schema::Metadata>> writeMetadata()

@@ -32,7 +32,12 @@ QString constantSummary(const Graph& graph, ValueId id, ValueId stored)
 /// Whether an op is shown as a row inside the boxes of its readers.
 bool isFoldedIntoReaders(const Graph& graph, NodeId id)
 {
-    return unpacksWeights(graph, id) && !graph.isPinned(graph.output(id)) && !graph.readers(graph.output(id)).empty();
+    if (!unpacksWeights(graph, id) || graph.isPinned(graph.output(id)))
+        return false;
+    const auto& readers = graph.readers(graph.output(id));
+    return !readers.empty() && std::ranges::none_of(readers, [&](NodeId reader) {
+        return contains(graph.node(reader).controls, graph.output(id));
+    });
 }
 
 class SceneFiller {
@@ -81,14 +86,14 @@ private:
         return m_scene.boxes.size() - 1;
     }
 
-    bool connect(ValueId id, std::size_t to)
+    bool connect(ValueId id, std::size_t to, bool isControl = false)
     {
         const std::size_t from = m_sources[indexOf(id)];
         if (from == Scene::noBox || from == outside)
             return from == outside;
         m_scene.boxes[from].outgoing.push_back(m_scene.edges.size());
         m_scene.boxes[to].incoming.push_back(m_scene.edges.size());
-        m_scene.edges.push_back({from, to, id});
+        m_scene.edges.push_back({from, to, id, isControl});
         return true;
     }
 
@@ -119,6 +124,8 @@ private:
         constexpr double columnGap = 10;
         const Node& node = m_graph.node(m_scene.boxes[index].target.node);
         addRows(index, node);
+        for (const ValueId control : node.controls)
+            connect(control, index, true);
         SceneBox& box = m_scene.boxes[index];
         box.family = m_graph.dialect().family(node);
         box.title = m_rulers.title.elided(shown(node.op), widestText, Qt::ElideRight);

@@ -97,7 +97,8 @@ void placeEdgeLabels(Scene& scene, Ruler& ruler)
     for (const SceneBox& box : scene.boxes) {
         std::map<ValueId, std::vector<std::size_t>> carriers;
         for (const std::size_t edge : box.outgoing) {
-            if (!scene.edges[edge].path.isEmpty() && carriers[scene.edges[edge].value].size() < edgesTried)
+            if (!scene.edges[edge].path.isEmpty() && !scene.edges[edge].isControl &&
+                carriers[scene.edges[edge].value].size() < edgesTried)
                 carriers[scene.edges[edge].value].push_back(edge);
         }
         for (const auto& [value, edges] : carriers) {

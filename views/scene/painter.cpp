@@ -48,7 +48,8 @@ public:
         const auto boxes = m_scene.boxIndex.within(area.adjusted(-300, -40, 300, 40));
         m_painter.setRenderHint(QPainter::Antialiasing, m_zoom >= smallestForCurves);
         for (const std::size_t edge : m_scene.edgeIndex.within(area))
-            paintWire(m_scene.edges[edge].path, m_theme.edge, 1.1);
+            paintWire(m_scene.edges[edge].path, m_theme.edge, 1.1,
+                      m_scene.edges[edge].isControl ? Qt::DotLine : Qt::SolidLine);
         for (const std::size_t stub : m_scene.stubIndex.within(area))
             paintStub(m_scene.stubs[stub]);
         for (const std::size_t box : boxes)

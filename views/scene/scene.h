@@ -44,6 +44,8 @@ struct SceneEdge {
     std::size_t from = 0;
     std::size_t to = 0;
     ValueId value = noValue;
+    /// It only orders the two ops.
+    bool isControl = false;
     /// Empty where stubs stand for the edge.
     QPainterPath path;
 };

@@ -26,15 +26,20 @@ Outcome rewriteAs(const Graph& graph, std::vector<NodeId> nodes, const Clamp& cl
                                     numberText(clamp.bounds.high))};
     const DType dtype = input.type.dtype;
     if (!graph.dialect().hasKernel(relu->kind, dtype))
-        return Declined{fmt::format("{} has no {} kernel", relu->name, nameOf(dtype))};
+        return Declined{graph.dialect().hasKernel(relu->kind, DType::Float32)
+                            ? fmt::format("{} has no {} kernel", relu->name, nameOf(dtype))
+                            : fmt::format("only TFLite has {}, so it waits for the conversion", relu->name)};
     if (!isFloat(dtype) && input.quantization.empty())
         return Declined{fmt::format("{} needs a scale, and the input has none", relu->name)};
 
     const std::string summary = opNames(graph, nodes);
     const ValueId result = graph.output(nodes.back());
     const Op replacement{relu->kind, {clamp.input}};
-    return Match{std::move(nodes), fmt::format("{} → {}", summary, relu->name),
-                 [=](Edit& edit) { edit.redefine(result, replacement); }};
+    return Match{std::move(nodes),
+                 fmt::format("{} → {}", summary, graph.dialect().opName(relu->kind)),
+                 [=](Edit& edit) { edit.redefine(result, replacement); },
+                 {},
+                 {relu->kind}};
 }
 
 Outcome matchPair(const Graph& graph, NodeId id)

@@ -33,7 +33,7 @@ bool onlyMovesData(Kind kind)
 bool isWidenedHalf(const Graph& graph, ValueId id)
 {
     const ValueId stored = storedWeights(graph, id);
-    return stored != noValue && stored != id && graph.type(stored).dtype == DType::Float16;
+    return stored != noValue && graph.type(id).dtype == DType::Float32 && graph.type(stored).dtype == DType::Float16;
 }
 
 /// The bytes that the model loses once every op that reads only weights is folded. Float16 counts as widened.
@@ -119,10 +119,10 @@ Outcome match(const Graph& graph, NodeId id)
 {
     const Node& node = graph.node(id);
     if (node.kind == Kind::Opaque || node.kind == Kind::ShapeOf || !readsOnlyWeights(graph, id) ||
-        unpacksWeights(graph, id) ||
+        unpacksWeights(graph, id) || graph.isGuarded(id) ||
         std::ranges::none_of(node.outputs, [&](ValueId output) { return graph.isUsed(output); }))
         return NoMatch{};
-    if (node.kind == Kind::FakeQuant)
+    if (contains(fakeQuantKinds, node.kind))
         return Declined{"folding stops at a FakeQuant, whose range a quantizer needs"};
     std::int64_t bytes = 0;
     for (const ValueId output : node.outputs) {

@@ -11,7 +11,7 @@
 namespace graft::rules {
 namespace {
 
-/// `shape`, `before` and `after` are in the convolution's layout.
+/// `shape`, `before` and `after` have the channels last.
 std::string findObstacle(const Params& window, const Shape& shape, const Ints& before, const Ints& after)
 {
     if (before[0] != 0 || after[0] != 0 || before[3] != 0 || after[3] != 0)
@@ -44,30 +44,32 @@ void fold(Edit& edit, NodeId id, Op conv, NodeId transpose, ValueId input, const
 Outcome match(const Graph& graph, NodeId id)
 {
     const auto conv = graph.fusedOp(id);
-    if (!conv || conv->params.samePadding)
+    if (!conv || conv->params.samePadding || !conv->params.begin.empty())
         return NoMatch{};
     ValueId padded = conv->operands.front();
     const auto between = graph.soleReader(padded) == id ? permutationOf(graph, graph.producer(padded)) : std::nullopt;
     const NodeId transpose = between ? graph.producer(padded) : noNode;
     padded = between ? graph.node(transpose).inputs.front() : padded;
     const auto pad = graph.producerOp(padded, Kind::Pad);
-    const Ints order = between.value_or(identityPermutation(4));
+    Ints order = between.value_or(identityPermutation(4));
     if (!pad || pad->params.begin.size() != 4 || order.size() != 4)
         return NoMatch{};
 
     const ValueId input = pad->operands.front();
     const Shape shape = permuted(graph.shape(input), order);
+    if (conv->params.channelsFirst)
+        order = permuted(order, toChannelsLast);
     if (!pad->params.padsWithZero)
         return Declined{"the border is not zero"};
     if (!sameEncoding(graph.value(input), graph.value(padded)))
         return Declined{"the scale or zero point changes on the way"};
-    if (std::string obstacle =
-            findObstacle(conv->params, shape, permuted(pad->params.begin, order), permuted(pad->params.end, order));
+    if (std::string obstacle = findObstacle(conv->params, permuted(graph.shape(input), order),
+                                            permuted(pad->params.begin, order), permuted(pad->params.end, order));
         !obstacle.empty())
         return Declined{std::move(obstacle)};
     std::vector nodes{graph.producer(padded), transpose, id};
     std::erase(nodes, noNode);
-    return Match{nodes, "PAD into " + graph.node(id).op,
+    return Match{nodes, graph.node(nodes.front()).op + " into " + graph.node(id).op,
                  [=](Edit& edit) { fold(edit, id, *conv, transpose, input, shape); }};
 }
 

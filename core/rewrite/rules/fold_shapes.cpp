@@ -101,10 +101,7 @@ std::optional<Shape> resolvedTarget(const Graph& graph, ValueId input, ValueId t
             sizes.push_back(constant && size == -1 ? 1 : size);
         }
     }
-    const auto staticCount = [](Shape shape) {
-        std::erase(shape, dynamicSize);
-        return elementCount(shape).value_or(0);
-    };
+
     const std::int64_t whole = staticCount(graph.shape(input));
     const std::int64_t known = staticCount(sizes);
     if (inferred.size() != 1 || dynamicCount(sizes) != 1 || whole == 0 || known == 0 || whole % known != 0)
@@ -128,9 +125,9 @@ Outcome foldTarget(const Graph& graph, NodeId id)
                 .params = {.sizes = *target},
                 .origin = graph.sharedNode(id)};
     if (!op)
-        return Declined{"the RESHAPE would need more than one dynamic dimension"};
+        return Declined{tooDynamicToReshape};
     nodes->push_back(id);
-    return Match{*nodes, "RESHAPE to " + attributeText(op->params.sizes), [=](Edit& edit) { edit.modify(id, *op); }};
+    return Match{*nodes, node.op + " to " + attributeText(op->params.sizes), [=](Edit& edit) { edit.modify(id, *op); }};
 }
 
 Outcome match(const Graph& graph, NodeId id)

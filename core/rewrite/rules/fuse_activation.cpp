@@ -23,10 +23,12 @@ Outcome mergeNested(const Graph& graph, NodeId id, const Clamp& outer)
     if (!relu || !graph.dialect().hasKernel(relu->kind, graph.type(inner->input).dtype))
         return NoMatch{};
     return Match{{innerId, id},
-                 fmt::format("{} → {}", opNames(graph, {innerId, id}), relu->name),
+                 fmt::format("{} → {}", opNames(graph, {innerId, id}), graph.dialect().opName(relu->kind)),
                  [result = graph.output(id), merged = Op{relu->kind, {inner->input}}](Edit& edit) {
                      edit.redefine(result, merged);
-                 }};
+                 },
+                 {},
+                 {relu->kind}};
 }
 
 Outcome match(const Graph& graph, NodeId id)

@@ -10,7 +10,7 @@ Outcome match(const Graph& graph, NodeId id)
 {
     const ValueId flat = graph.op(id) ? reshapedFrom(graph, graph.output(id)) : noValue;
     auto layer = graph.isProducedBy(flat, Kind::FullyConnected) ? graph.fusedOp(graph.producer(flat)) : std::nullopt;
-    if (!layer || graph.type(layer->operands[1]).rank() != 2)
+    if (!layer || !graph.dialect().traits().keepsLeadingDims || graph.type(layer->operands[1]).rank() != 2)
         return NoMatch{};
     const ValueId result = graph.output(id);
     const Shape& weights = graph.shape(layer->operands[1]);

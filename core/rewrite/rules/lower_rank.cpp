@@ -101,7 +101,7 @@ Outcome match(const Graph& graph, NodeId id)
         return Declined{"its operands broadcast along too many separate axes"};
     }
     if (dynamicCount(shapes.front()) > 1 || contains(shapes.front(), 0))
-        return Declined{"a RESHAPE would need more than one dynamic dimension"};
+        return Declined{tooDynamicToReshape};
 
     const Op reshape =
         reader->kind == Kind::Reshape ? *reader : Op{Kind::Reshape, {}, {.sizes = graph.shape(graph.output(readerId))}};

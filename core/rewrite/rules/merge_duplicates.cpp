@@ -41,11 +41,11 @@ ValueId rarestInput(const Graph& graph, const Node& node)
 Outcome match(const Graph& graph, NodeId id)
 {
     const Node& node = graph.node(id);
-    if (node.kind == Kind::Opaque || node.inputs.empty())
+    if (node.kind == Kind::Opaque || node.inputs.empty() || graph.isGuarded(id))
         return NoMatch{};
     const auto& readers = graph.readers(rarestInput(graph, node));
     for (const NodeId twin : std::span(readers).first(std::min(readers.size(), mostCompared))) {
-        if (twin >= id || !areDuplicates(graph, node, graph.node(twin)))
+        if (twin >= id || graph.isGuarded(twin) || !areDuplicates(graph, node, graph.node(twin)))
             continue;
         const std::vector<ValueId>& kept = graph.node(twin).outputs;
         if (!std::ranges::equal(node.outputs, kept,

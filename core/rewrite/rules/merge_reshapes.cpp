@@ -3,6 +3,8 @@
 #include "core/rewrite/catalog.h"
 #include "core/rewrite/patterns.h"
 
+#include <fmt/format.h>
+
 namespace graft::rules {
 namespace {
 
@@ -22,10 +24,11 @@ Outcome match(const Graph& graph, NodeId id)
     merged.operands = {source};
     if (outer->kind != Kind::Reshape) {
         if (!isReshapeTarget(graph.type(result)))
-            return Declined{"the RESHAPE would need more than one dynamic dimension"};
+            return Declined{tooDynamicToReshape};
         merged = {Kind::Reshape, {source}, {.sizes = graph.shape(result)}};
     }
-    return Match{nodes, opNames(graph, nodes) + " → RESHAPE", [=](Edit& edit) { edit.modify(id, merged); }};
+    return Match{nodes, fmt::format("{} → {}", opNames(graph, nodes), graph.dialect().opName(Kind::Reshape)),
+                 [=](Edit& edit) { edit.modify(id, merged); }};
 }
 
 } // namespace

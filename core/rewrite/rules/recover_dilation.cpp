@@ -50,7 +50,7 @@ Outcome match(const Graph& graph, NodeId id)
     auto conv = isConv ? graph.fusedOp(convId) : std::nullopt;
     const ValueId blocks = conv ? conv->operands.front() : noValue;
     const auto spread = graph.producerOp(blocks, Kind::SpaceToBatch);
-    if (!spread || graph.type(spread->operands.front()).rank() != 4)
+    if (!spread || !isPlainWindow(conv->params) || graph.type(spread->operands.front()).rank() != 4)
         return NoMatch{};
 
     const ValueId input = spread->operands.front();

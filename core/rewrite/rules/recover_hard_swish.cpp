@@ -64,14 +64,19 @@ Outcome matchProduct(const Graph& graph, const Product& product, ValueId result)
     for (std::size_t side = 0; product.factors.size() == 2 && side < 2; ++side) {
         const ValueId x = product.factors[side];
         std::vector<NodeId> nodes = gateNodes(graph, product.factors[1 - side], x);
-        if (nodes.empty() || graph.type(x).dtype != DType::Float32)
+        if (nodes.empty() || !graph.dialect().hasKernel(Kind::HardSwish, DType::Float32) ||
+            graph.type(x).dtype != DType::Float32)
             continue;
         if (!(std::abs(product.number * 6 - 1) <= factorTolerance))
             return Declined{fmt::format("the factor is {:.5g}, not 1/6", product.number)};
         append(nodes, product.nodes);
-        return Match{nodes, "x · RELU6(x + 3) / 6 → HARD_SWISH", [=](Edit& edit) {
+        return Match{nodes,
+                     "x · RELU6(x + 3) / 6 → HARD_SWISH",
+                     [=](Edit& edit) {
                          edit.redefine(result, {Kind::HardSwish, {x}});
-                     }};
+                     },
+                     {},
+                     {Kind::HardSwish}};
     }
     return NoMatch{};
 }

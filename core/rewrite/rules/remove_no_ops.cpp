@@ -71,7 +71,7 @@ bool passesInputThrough(const Graph& graph, const Op& op, ValueId result)
         return graph.type(input).isStatic() && graph.type(input) == graph.type(result) &&
                graph.value(input).quantization.empty();
     default:
-        // A CAST or a QUANTIZE to the type that its input has.
+        // An Identity, or a CAST or a QUANTIZE to the type that its input has.
         return true;
     }
 }
@@ -101,7 +101,7 @@ Rule removeNoOps()
     using enum Kind;
     return {.name = "remove-no-ops",
             .description = "An op that returns its input as it is goes.",
-            .roots = {Reshape, Squeeze, Transpose, Pad, Slice, StridedSlice, Concat, Split, Tile, BroadcastTo,
+            .roots = {Identity, Reshape, Squeeze, Transpose, Pad, Slice, StridedSlice, Concat, Split, Tile, BroadcastTo,
                       ResizeNearest, Reduce, Cast, Quantize, Add, Sub, Mul, Div},
             .match = match};
 }

@@ -4,6 +4,8 @@
 #include "core/rewrite/catalog.h"
 #include "core/rewrite/patterns.h"
 
+#include <fmt/format.h>
+
 namespace graft::rules {
 namespace {
 
@@ -21,10 +23,11 @@ Outcome match(const Graph& graph, NodeId id)
         return NoMatch{};
     const Shape target = permuted(graph.shape(input), op->params.axes);
     if (!isReshapeTarget({.shape = target}))
-        return Declined{"the RESHAPE would need more than one dynamic dimension"};
-    return Match{{id}, "TRANSPOSE → RESHAPE", [=](Edit& edit) {
-                     edit.redefine(result, {Kind::Reshape, {input}, {.sizes = target}});
-                 }};
+        return Declined{tooDynamicToReshape};
+    return Match{
+        {id}, fmt::format("{} → {}", graph.node(id).op, graph.dialect().opName(Kind::Reshape)), [=](Edit& edit) {
+            edit.redefine(result, {Kind::Reshape, {input}, {.sizes = target}});
+        }};
 }
 
 } // namespace

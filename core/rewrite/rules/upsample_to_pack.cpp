@@ -1,6 +1,7 @@
 // MUL([N,H,1,W,1,C], ones[1,1,a,1,b,1])  =>  PACK(a × PACK(b × RESHAPE([N,H,W,C]), axis 3), axis 2)
 
 #include "core/rewrite/catalog.h"
+#include "core/rewrite/patterns.h"
 #include "core/rewrite/repetition.h"
 
 #include <fmt/format.h>
@@ -53,11 +54,13 @@ Outcome match(const Graph& graph, NodeId id)
     if (std::ranges::max(copies) > mostCopies)
         return Declined{fmt::format("a PACK would need over {} inputs", mostCopies)};
     if (dynamicCount(kept) > 1)
-        return Declined{"the RESHAPE would need more than one dynamic dimension"};
+        return Declined{tooDynamicToReshape};
     const ValueId result = graph.output(id);
-    return Match{{id}, fmt::format("MUL by ones → PACK {}", shapeText(copies)), [=, found = *repetition](Edit& edit) {
-                     packCopies(edit, found, kept, result);
-                 }};
+    return Match{{id},
+                 fmt::format("MUL by ones → PACK {}", shapeText(copies)),
+                 [=, found = *repetition](Edit& edit) { packCopies(edit, found, kept, result); },
+                 {},
+                 {Kind::Pack}};
 }
 
 } // namespace

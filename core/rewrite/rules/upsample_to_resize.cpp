@@ -157,7 +157,9 @@ Outcome match(const Graph& graph, NodeId id)
     return Match{nodes,
                  fmt::format("{} → RESIZE {}×{}", graph.node(nodes.front()).op, target[1] / (*image)[1],
                              target[2] / (*image)[2]),
-                 [=, shape = *image, relu = whole.relu](Edit& edit) { resize(edit, source, shape, relu, result); }};
+                 [=, shape = *image, relu = whole.relu](Edit& edit) { resize(edit, source, shape, relu, result); },
+                 {},
+                 {Kind::ResizeNearest}};
 }
 
 } // namespace

@@ -139,7 +139,7 @@ OperandMove operandMove(const Graph& graph, const Op& op, ValueId operand, std::
 std::optional<MovedOp> movedOp(const Graph& graph, NodeId id, const Ints& permutation)
 {
     const auto handler = graph.has(id) ? handlers().find(graph.node(id).kind) : handlers().end();
-    auto op = handler == handlers().end() ? std::nullopt : graph.fusedOp(id);
+    auto op = handler == handlers().end() ? std::nullopt : graph.guardedOp(id);
     if (!op)
         return std::nullopt;
     const std::size_t rank = permutation.size();

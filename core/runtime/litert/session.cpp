@@ -1,6 +1,7 @@
+#include "core/runtime/litert/session.h"
+
 #include "core/graph/error.h"
 #include "core/runtime/litert/api.h"
-#include "core/runtime/run_request.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -9,10 +10,9 @@
 #include <map>
 #include <sstream>
 
-namespace graft {
+namespace graft::litert {
 namespace {
 
-using litert::Handle;
 using Owned = std::unique_ptr<void, void (*)(void*)>;
 
 constexpr std::int64_t largestOutput = std::int64_t{1} << 31;
@@ -20,10 +20,13 @@ constexpr std::int64_t largestOutput = std::int64_t{1} << 31;
 /// LiteRT explains its failures only on standard error, so that is kept in memory and read back.
 class ErrorLog {
 public:
-    ErrorLog() : m_file(memfd_create("litert-log", 0)) { dup2(m_file, STDERR_FILENO); }
+    ErrorLog() : m_file(memfd_create("litert-log", 0)) { listen(); }
     ~ErrorLog() { close(m_file); }
     ErrorLog(const ErrorLog&) = delete;
     ErrorLog& operator=(const ErrorLog&) = delete;
+
+    /// Several sessions take turns.
+    void listen() const { dup2(m_file, STDERR_FILENO); }
 
     /// The first error, which is the cause of the others, without the place in LiteRT's source.
     std::string firstError() const
@@ -50,8 +53,8 @@ private:
 /// Zeroed, aligned, and longer than asked, since XNNPACK reads a little past the end.
 Owned allocate(std::size_t size)
 {
-    const std::size_t padded = (size / litert::hostAlignment + 2) * litert::hostAlignment;
-    Owned bytes(std::aligned_alloc(litert::hostAlignment, padded), std::free);
+    const std::size_t padded = (size / hostAlignment + 2) * hostAlignment;
+    Owned bytes(std::aligned_alloc(hostAlignment, padded), std::free);
     if (!bytes)
         fail("there is not enough memory to run it");
     std::memset(bytes.get(), 0, padded);
@@ -65,23 +68,23 @@ Owned alignedCopy(const Buffer& data)
     return bytes;
 }
 
-litert::RankedType rankedType(DType dtype, const Shape& shape)
+RankedType rankedType(DType dtype, const Shape& shape)
 {
     using enum DType;
     static const std::map<DType, int> codes{{Float32, 1}, {Int32, 2},     {UInt8, 3},    {Int64, 4},    {Bool, 6},
                                             {Int16, 7},   {Complex64, 8}, {Int8, 9},     {Float16, 10}, {Float64, 11},
                                             {UInt32, 16}, {UInt16, 17},   {BFloat16, 19}};
-    if (!codes.contains(dtype) || shape.size() > litert::Layout::largestRank)
+    if (!codes.contains(dtype) || shape.size() > Layout::largestRank)
         fail("a tensor of {} cannot be passed to LiteRT", typeText({dtype, shape}));
-    litert::RankedType type{codes.at(dtype)};
+    RankedType type{codes.at(dtype)};
     type.layout.rank = shape.size();
     std::ranges::copy(shape, type.layout.dimensions.begin());
     return type;
 }
 
-Shape shapeOf(const litert::Layout& layout)
+Shape shapeOf(const Layout& layout)
 {
-    if (layout.rank > litert::Layout::largestRank)
+    if (layout.rank > Layout::largestRank)
         fail("a tensor of rank {} cannot be passed to LiteRT", +layout.rank);
     return {layout.dimensions.begin(), layout.dimensions.begin() + layout.rank};
 }
@@ -93,20 +96,20 @@ struct HostBuffer {
     Owned handle;
 };
 
-class Session {
+class CompiledSession final : public Session {
 public:
-    explicit Session(const RunRequest& request)
-        : m_api(litert::load(request.library)), m_outputTypes(request.outputTypes), m_file(alignedCopy(request.model))
+    CompiledSession(const std::string& library, const Program& program, Kernels kernels)
+        : m_api(load(library)), m_outputTypes(program.outputTypes), m_file(alignedCopy(program.model))
     {
         constexpr std::array modes{"builtin", "reference", "xnnpack"};
         Handle made = nullptr;
-        check(m_api.createModelFromBuffer(m_api.environment, m_file.get(), request.model.size(), &made), "load");
+        check(m_api.createModelFromBuffer(m_api.environment, m_file.get(), program.model.size(), &made), "load");
         m_model = {made, m_api.destroyModel};
         check(m_api.createOptions(&made), "load");
         m_options = {made, m_api.destroyOptions};
-        check(m_api.setHardwareAccelerators(m_options.get(), litert::cpuAccelerator), "load");
+        check(m_api.setHardwareAccelerators(m_options.get(), cpuAccelerator), "load");
         const std::string settings =
-            fmt::format("kernel_mode = \"{}\"\nnum_threads = 1\n", modes.at(static_cast<std::size_t>(request.kernels)));
+            fmt::format("kernel_mode = \"{}\"\nnum_threads = 1\n", modes.at(static_cast<std::size_t>(kernels)));
         // This release reads the same settings under two names: one turns XNNPACK off, the other picks the kernels.
         for (const char* name : {"xnnpack", "cpu_delegate"}) {
             check(m_api.createOpaqueOptions(name, strdup(settings.c_str()), std::free, &made), "load");
@@ -116,8 +119,9 @@ public:
         m_compiled = {made, m_api.destroyCompiledModel};
     }
 
-    Sample run(const Sample& inputs)
+    Sample run(const Sample& inputs) override
     {
+        m_log.listen();
         bindInputs(inputs);
         growOutputs();
         // An output whose size depends on the data stops the run when it outgrows its buffer, and has its size then.
@@ -131,12 +135,12 @@ public:
             const auto* bytes = static_cast<const std::uint8_t*>(buffer.bytes.get());
             if (sizeOf(type) > buffer.size)
                 fail("LiteRT did not write an output");
-            results.push_back({type.dtype, type.shape, Buffer::of(std::vector(bytes, bytes + sizeOf(type)))});
+            results.push_back({type.dtype, type.shape, Buffer(nullptr, {bytes, sizeOf(type)})});
         }
         return results;
     }
 
-    double secondsOfOneMoreRun()
+    double secondsOfOneMoreRun() override
     {
         const auto start = std::chrono::steady_clock::now();
         check(invoke(), "run");
@@ -144,7 +148,7 @@ public:
     }
 
 private:
-    void check(litert::Status status, std::string_view action) const
+    void check(Status status, std::string_view action) const
     {
         if (status != 0)
             fail("LiteRT cannot {} it: {}", action, m_log.firstError());
@@ -160,7 +164,7 @@ private:
 
     HostBuffer wrap(Owned bytes, std::size_t size, const TensorType& type) const
     {
-        const litert::RankedType ranked = rankedType(type.dtype, type.shape);
+        const RankedType ranked = rankedType(type.dtype, type.shape);
         Handle handle = nullptr;
         size = std::max<std::size_t>(size, 1);
         check(m_api.createHostBuffer(&ranked, bytes.get(), size, nullptr, &handle), "run");
@@ -171,7 +175,7 @@ private:
     {
         std::vector<HostBuffer> buffers;
         for (const Tensor& input : inputs) {
-            litert::Layout present;
+            Layout present;
             check(m_api.getInputLayout(m_compiled.get(), 0, buffers.size(), &present), "run");
             if (shapeOf(present) != input.shape) {
                 const std::vector<int> sizes(input.shape.begin(), input.shape.end());
@@ -185,7 +189,7 @@ private:
     std::vector<TensorType> outputTypes() const
     {
         // One to spare, as a rank above the largest overruns its layout.
-        std::vector<litert::Layout> layouts(m_outputTypes.size() + 1);
+        std::vector<Layout> layouts(m_outputTypes.size() + 1);
         check(m_api.getOutputLayouts(m_compiled.get(), 0, m_outputTypes.size(), layouts.data(), false), "run");
         std::vector<TensorType> types;
         types.reserve(m_outputTypes.size());
@@ -212,7 +216,7 @@ private:
         return grew;
     }
 
-    litert::Status invoke()
+    Status invoke()
     {
         const auto handlesOf = [](const std::vector<HostBuffer>& buffers) {
             // Never empty, since LiteRT refuses a null list.
@@ -225,7 +229,7 @@ private:
                          handlesOf(m_outputs).data());
     }
 
-    const litert::Api& m_api;
+    const Api& m_api;
     ErrorLog m_log;
     std::vector<DType> m_outputTypes;
     Owned m_file;
@@ -238,15 +242,9 @@ private:
 
 } // namespace
 
-RunReply runLiteRt(const RunRequest& request)
+std::unique_ptr<Session> openSession(const std::string& library, const Program& program, Kernels kernels)
 {
-    Session session(request);
-    RunReply reply;
-    for (const Sample& sample : request.samples)
-        reply.results.push_back(session.run(sample));
-    while (reply.seconds.size() < request.timedRuns)
-        reply.seconds.push_back(session.secondsOfOneMoreRun());
-    return reply;
+    return std::make_unique<CompiledSession>(library, program, kernels);
 }
 
-} // namespace graft
+} // namespace graft::litert

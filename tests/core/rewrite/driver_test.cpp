@@ -156,7 +156,7 @@ private Q_SLOTS:
         std::stop_source stop;
         stop.request_stop();
         QVERIFY_THROWS_EXCEPTION(Cancelled, applyRules(sampleModel(), allRules(), {.stop = stop.get_token()}));
-        QVERIFY_THROWS_EXCEPTION(Cancelled, findMatches(sampleModel(), allRules(), stop.get_token()));
+        QVERIFY_THROWS_EXCEPTION(Cancelled, findMatches(sampleModel(), allRules(), {}, stop.get_token()));
     }
 };
 

@@ -57,7 +57,7 @@ private Q_SLOTS:
         std::vector<float> numbers(90, 1.5F);
         const Sample results =
             runtime()
-                .run(model, mainEntry(model), {{{DType::Float32, image, Buffer::of(numbers)}}}, Kernels::Builtin, {})
+                .run(model, entryOf(model), {{{DType::Float32, image, Buffer::of(numbers)}}}, Kernels::Builtin, {})
                 .at(0);
         QVERIFY(results.at(0).shape == image);
         QVERIFY(results.at(0).data == Buffer::of(std::vector<float>(90, 3)));
@@ -74,7 +74,7 @@ private Q_SLOTS:
             return Sample{{DType::Bool, {40}, Buffer::of(bytes)}};
         };
         const auto results =
-            runtime().run(model, mainEntry(model), {flags(2), flags(30), flags(0)}, Kernels::Builtin, {});
+            runtime().run(model, entryOf(model), {flags(2), flags(30), flags(0)}, Kernels::Builtin, {});
         QVERIFY(results.at(0).at(0).data == Buffer::of(Ints{38, 39}));
         QVERIFY((results.at(1).at(0).shape == Shape{30, 1}));
         QVERIFY(results.at(2).at(0).data.empty());

@@ -30,7 +30,7 @@ class DatasetTest : public QObject {
     {
         QStringList lines;
         const QString error = errorOf([&] {
-            Dataset(path(name)).forEachSample(model, mainEntry(model), [&](const Sample& sample) {
+            Dataset(path(name)).forEachSample(model, entryOf(model), [&](const Sample& sample) {
                 for (const Tensor& tensor : sample)
                     lines.append(
                         QString("%1: %2").arg(shapeText(tensor.shape).c_str()).arg(tensor.data.load<float>(0)));

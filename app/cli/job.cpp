@@ -1,0 +1,131 @@
+#include "app/cli/job.h"
+
+#include "core/graph/lists.h"
+#include "core/graph/print.h"
+
+#include <unistd.h>
+
+namespace graft::cli {
+namespace {
+
+Model sourceFor(const Arguments& arguments)
+{
+    formatFor(arguments.output);
+    Model model = loadModel(arguments.model);
+    needsConversion(model, arguments.output);
+    return model;
+}
+
+void showProgress(std::int64_t done, std::int64_t total)
+{
+    if (isatty(STDERR_FILENO) != 0)
+        fmt::print(stderr, "\rCalibrating: {} of {} samples{}", done, total, done == total ? "\n" : "");
+}
+
+} // namespace
+
+Job::Job(const Arguments& arguments) : m_arguments(arguments), m_original(sourceFor(arguments)), m_history{m_original}
+{
+    m_history.warnings = m_original.warnings;
+}
+
+Applied Job::apply(const Command& command)
+{
+    try {
+        Applied applied = run(command, model(), {m_runtime, {}, showProgress, m_arguments.choices.data});
+        m_history.extend(applied.rewrite);
+        append(m_notes, applied.notes);
+        m_hasReadData |= applied.report != nullptr;
+        return applied;
+    } catch (const Refused& refusal) {
+        throw Refused(failureText(command, m_arguments.model, refusal.what()));
+    } catch (const Error& error) {
+        fail("{}", failureText(command, m_arguments.model, error.what()));
+    }
+}
+
+bool Job::convertForOutput()
+{
+    const bool converts = needsConversion(model(), m_arguments.output);
+    if (converts)
+        apply(commands::convertToTflite());
+    return converts;
+}
+
+std::string Job::checkSteps(const Checker& checker)
+{
+    QJsonArray steps;
+    std::string failure;
+    for (const Pass& pass : m_history.passes) {
+        const Verdict verdict = m_arguments.noVerify ? Verdict::notChecked("--no-verify") : checker.checkPass(pass);
+        steps.append(QJsonObject{{"rule", jsonText(pass.rule->name)},
+                                 {"subgraph", static_cast<qint64>(pass.graph)},
+                                 {"applied", qint64{pass.applied}},
+                                 {"fidelity", jsonText(nameOf(pass.fidelity))},
+                                 {"check", jsonVerdict(verdict)}});
+        if (!m_arguments.json)
+            say("{:>3}. {:<21} {:>5}×  {}{}", steps.size(), pass.rule->name, pass.applied, verdictText(verdict),
+                pass.graph == 0 ? "" : fmt::format(" (subgraph {})", pass.graph));
+        if (verdict.status == Verdict::Status::Failed) {
+            failure = fmt::format("Step {} ({}) failed its check: {}.", steps.size(), pass.rule->name, verdict.reason);
+            break;
+        }
+    }
+    m_report["steps"] = steps;
+    return failure;
+}
+
+void Job::reportLatency(const Checker& checker)
+{
+    try {
+        const Latency latency = checker.measureLatency(m_original, model());
+        m_report["latency"] = QJsonObject{{"before_seconds", latency.before}, {"after_seconds", latency.after}};
+        if (!m_arguments.json)
+            say("Latency: {}", latencyText(latency));
+    } catch (const Error& error) {
+        m_history.warnings.push_back(fmt::format("The latency was not measured: {}.", error.what()));
+    }
+}
+
+Status Job::finish()
+{
+    // The data may be for the inputs that an edit has made.
+    const auto data = m_arguments.choices.data.open();
+    if (data && !m_arguments.noVerify && !m_hasReadData)
+        data->checkFits(data->fits(model(), entriesOf(model()).front()) ? model() : m_original);
+    const Checker checker(m_runtime, {}, data);
+    std::string failure = checkSteps(checker);
+    Verdict whole = Verdict::notChecked(failure.empty() ? "--no-verify" : "a step failed");
+    if (failure.empty() && !m_arguments.noVerify)
+        whole = checker.checkHistory(m_original, m_history.passes);
+    if (whole.status == Verdict::Status::Failed)
+        failure = fmt::format("The whole model failed its check: {}.", whole.reason);
+
+    const ModelSize before = sizeOf(m_original);
+    const ModelSize after = sizeOf(model());
+    m_report["check"] = jsonVerdict(whole);
+    m_report["before"] = jsonSize(before);
+    m_report["after"] = jsonSize(after);
+    m_report["notes"] = jsonTexts(m_notes);
+    if (!failure.empty()) {
+        if (m_arguments.json)
+            printJson(m_report);
+        printLine(stderr, fmt::format("graft-cli: {} Nothing was written to {}.", failure, m_arguments.output));
+        return Status::Negative;
+    }
+    if (!m_arguments.json) {
+        say("Whole model: {}", verdictText(whole));
+        for (const std::string& note : m_notes)
+            say("{}", note);
+        say("Ops: {} → {}. Weights: {} → {}.", before.ops, after.ops, byteText(before.weightBytes),
+            byteText(after.weightBytes));
+    }
+    if (m_arguments.latency)
+        reportLatency(checker);
+    SavedModel saved = saveModel(model(), m_arguments.output);
+    append(saved.warnings, m_history.warnings);
+    reportSaved(m_arguments, m_report, saved);
+    return Status::Done;
+}
+
+} // namespace graft::cli

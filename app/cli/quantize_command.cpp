@@ -1,0 +1,82 @@
+#include "app/cli/job.h"
+#include "core/edits/end_types.h"
+
+#include <cmath>
+
+namespace graft::cli {
+namespace {
+
+/// JSON has no infinity, so a result without error gets a number that no real one reaches.
+QJsonValue jsonDecibels(const std::optional<double>& decibels)
+{
+    return decibels ? QJsonValue(std::min(*decibels, 999.0)) : QJsonValue();
+}
+
+QJsonObject jsonReport(const quantize::Report& report)
+{
+    QJsonArray ops;
+    for (const quantize::OpReport& op : report.ops) {
+        QJsonObject entry{{"op", jsonText(op.op)},
+                          {"tensor", jsonText(op.name)},
+                          {"subgraph", static_cast<qint64>(op.graph)},
+                          {"quantized", op.whyFloat.empty()},
+                          {"own_db", jsonDecibels(op.own)},
+                          {"accumulated_db", jsonDecibels(op.accumulated)}};
+        if (!op.whyFloat.empty())
+            entry["reason"] = jsonText(op.whyFloat);
+        ops.append(entry);
+    }
+    QJsonArray outputs;
+    for (const auto& [name, decibels] : report.outputs)
+        outputs.append(QJsonObject{{"tensor", jsonText(name)}, {"db", jsonDecibels(decibels)}});
+    return {{"mode", jsonText(quantize::modeNames.at(static_cast<std::size_t>(report.options.mode)))},
+            {"ranges_from", jsonText(report.rangeSource)},
+            {"ops", ops},
+            {"outputs", outputs}};
+}
+
+void sayReport(const quantize::Report& report, std::size_t worstCount)
+{
+    say("{}{}", report.headline(), report.rangeSource.empty() ? "" : " Ranges come from " + report.rangeSource + ".");
+    for (const quantize::OpReport& op : report.ops) {
+        if (!op.whyFloat.empty())
+            say("  float: {} '{}': {}", op.op, op.name, op.whyFloat);
+    }
+    say("{}", report.errorSource);
+    for (const auto& [name, decibels] : report.outputs)
+        say("  output '{}': {}", name, quantize::decibelText(decibels));
+    const auto worst = report.worst(worstCount);
+    if (!worst.empty())
+        say("{:>10} {:>12}  {}", "own", "accumulated", "the ops that add most noise");
+    for (const quantize::OpReport* op : worst)
+        say("{:>10} {:>12}  {} '{}'", quantize::decibelText(op->own.value()),
+            quantize::decibelText(op->accumulated.value()), op->op, op->name);
+}
+
+} // namespace
+
+Status quantizeFile(const Arguments& arguments)
+{
+    if (formatFor(arguments.output) != FileFormat::Tflite)
+        fail("Cannot write {}: the name of a quantized model must end in .tflite.", arguments.output);
+    quantize::Options options = arguments.quantizing;
+    for (const auto& [name, dtype] :
+         {std::pair(&arguments.inputType, &options.inputType), std::pair(&arguments.outputType, &options.outputType)})
+        *dtype = name->empty() ? DType::Float32 : edits::endTypeNamed(*name);
+    Job job(arguments);
+    if (arguments.choosesEnds())
+        job.apply(commands::cut(arguments.inputs, arguments.outputs));
+    // Every op of a frozen graph would round on its own, unless biases and activations are in their layers.
+    if (needsConversion(job.model(), arguments.output)) {
+        job.apply(commands::applyRules({}, {}));
+        job.convertForOutput();
+        job.apply(commands::applyRules({}, {}));
+    }
+    const auto report = job.apply(commands::quantize(options, arguments.choices.data)).report;
+    job.report()["quantization"] = jsonReport(*report);
+    if (!arguments.json)
+        sayReport(*report, arguments.worstCount);
+    return job.finish();
+}
+
+} // namespace graft::cli

@@ -1,0 +1,193 @@
+#include "core/edits/cut.h"
+
+#include "core/graph/lists.h"
+
+namespace graft::edits {
+namespace {
+
+using Marks = std::vector<bool>;
+
+/// Marks the tensors that are computed from any of `sources`, stopping at `barriers`.
+Marks downstreamOf(const Graph& graph, std::vector<ValueId> sources, const std::vector<ValueId>& barriers)
+{
+    Marks marks(graph.valueLimit());
+    while (!sources.empty()) {
+        const ValueId id = sources.back();
+        sources.pop_back();
+        if (id == noValue || marks[indexOf(id)] || contains(barriers, id))
+            continue;
+        marks[indexOf(id)] = true;
+        for (const NodeId reader : graph.readers(id)) {
+            if (contains(graph.node(reader).inputs, id))
+                append(sources, graph.node(reader).outputs);
+        }
+    }
+    return marks;
+}
+
+/// A control edge from the part that is cut off only ordered that part.
+void dropControlsFrom(Edit& edit, const Marks& cutOff)
+{
+    const Graph& graph = edit.graph();
+    const auto isCutOff = [&](ValueId id) { return cutOff[indexOf(id)]; };
+    for (const NodeId id : graph.order()) {
+        if (Node node = graph.node(id); std::erase_if(node.controls, isCutOff) > 0)
+            edit.replace(id, std::move(node));
+    }
+    for (const ValueId id : graph.values()) {
+        if (Value value = graph.value(id); std::erase_if(value.controls, isCutOff) > 0)
+            edit.replace(id, std::move(value));
+    }
+}
+
+/// Names the tensors by which the part that is cut off still reaches the rest.
+void requireNoSkipEdge(const Graph& graph, const std::unordered_set<NodeId>& needed, const std::vector<ValueId>& inputs,
+                       std::vector<ValueId> crossing, const Marks& cutOff)
+{
+    const Marks kept = downstreamOf(graph, inputs, {});
+    const auto isKept = [&](ValueId id) { return id != noValue && kept[indexOf(id)]; };
+    for (const NodeId id : graph.order()) {
+        if (needed.contains(id) && std::ranges::any_of(graph.node(id).inputs, isKept))
+            append(crossing, graph.node(id).inputs);
+    }
+    std::erase_if(crossing, [&](ValueId id) { return id == noValue || !cutOff[indexOf(id)] || isKept(id); });
+    sortUnique(crossing);
+    std::vector<std::string> names(crossing.size());
+    std::ranges::transform(crossing, names.begin(), [&](ValueId id) { return labelOf(graph, id); });
+    if (!names.empty())
+        fail("the outputs also need '{}'. Add {} to the inputs", fmt::join(names, "' and '"),
+             names.size() == 1 ? "it" : "them");
+}
+
+void makeInput(Edit& edit, ValueId id)
+{
+    edit.releaseProducer(id);
+    Value value = edit.graph().value(id);
+    if (value.storage != Storage::Plain)
+        fail("'{}' is state or packed weights, and cannot be an input", labelOf(edit.graph(), id));
+    if (!value.data && !value.shapeIsGuess)
+        return;
+    edit.replace(id, {.name = value.name, .type = value.declaredType(), .quantization = value.quantization});
+}
+
+std::vector<Signature::Port> portsFor(const Graph& graph, const std::vector<ValueId>& ends,
+                                      const std::vector<Signature::Port>& old, const std::vector<ValueId>& oldEnds)
+{
+    std::vector<Signature::Port> ports;
+    for (const ValueId id : ends) {
+        const std::size_t count = ports.size();
+        std::ranges::copy_if(old, std::back_inserter(ports),
+                             [&](const Signature::Port& port) { return port.value == id; });
+        if (ports.size() > count || contains(oldEnds, id))
+            continue;
+        std::string key = labelOf(graph, id);
+        while (std::ranges::count(old, key, &Signature::Port::key) +
+                   std::ranges::count(ports, key, &Signature::Port::key) >
+               0)
+            key += "_";
+        ports.push_back({std::move(key), id});
+    }
+    return ports;
+}
+
+void moveSignature(Edit& edit, Signature& signature, const std::vector<ValueId>& inputs,
+                   const std::vector<ValueId>& outputs)
+{
+    const Graph& graph = edit.graph();
+    for (const auto& [ports, ends, oldEnds] : {std::tuple(&signature.inputs, &inputs, &graph.inputs()),
+                                               std::tuple(&signature.outputs, &outputs, &graph.outputs())}) {
+        for (const Signature::Port& port : *ports)
+            edit.unpin(port.value);
+        *ports = portsFor(graph, *ends, *ports, *oldEnds);
+        for (const Signature::Port& port : *ports)
+            edit.pin(port.value);
+    }
+}
+
+/// Other ops refer to subgraphs by position, so one that is no longer run stays, empty.
+void emptyAbandonedGraphs(const Model& before, Model& after)
+{
+    for (bool changed = true; std::exchange(changed, false);) {
+        for (std::size_t index = 1; index < after.graphs.size(); ++index) {
+            const Graph& graph = after.graph(index);
+            if (graph.valueLimit() == 0 || !isCalled(before, index) || isCalled(after, index) ||
+                std::ranges::count(after.signatures, index, &Signature::graph) > 0)
+                continue;
+            after = after.withGraph(index, Graph(graph.dialect(), graph.name()));
+            changed = true;
+        }
+    }
+}
+
+void requireDistinct(const Graph& graph, std::vector<ValueId> ends)
+{
+    std::ranges::sort(ends);
+    if (const auto twice = std::ranges::adjacent_find(ends); twice != ends.end())
+        fail("'{}' is listed twice", labelOf(graph, *twice));
+    for (const ValueId id : ends) {
+        if (graph.type(id).dtype == DType::Control)
+            fail("'{}' has no result", labelOf(graph, id));
+    }
+}
+
+} // namespace
+
+Rewrite cut(const Model& model, std::size_t graph, std::vector<ValueId> inputs, std::vector<ValueId> outputs)
+{
+    static const Rule change{.name = "cut", .fidelity = Fidelity::Interface};
+    requireOwnInterface(model, graph);
+    const Graph& before = model.graph(graph);
+    requireDistinct(before, inputs);
+    requireDistinct(before, outputs);
+    const bool choosesInputs = !inputs.empty();
+    inputs = choosesInputs ? inputs : before.inputs();
+    outputs = outputs.empty() ? before.outputs() : outputs;
+
+    Edit edit(before);
+    const Marks cutOff = downstreamOf(before, before.inputs(), inputs);
+    dropControlsFrom(edit, cutOff);
+    const auto needed = nodesNeededFor(edit.graph(), outputs, inputs);
+    requireNoSkipEdge(before, needed, inputs, outputs, cutOff);
+    const bool keepsOutputs = std::ranges::all_of(before.outputs(), [&](ValueId id) { return contains(outputs, id); });
+    for (const NodeId id : before.order()) {
+        if (!needed.contains(id) && (choosesInputs || !keepsOutputs))
+            edit.remove(id);
+    }
+    for (const ValueId input : inputs)
+        makeInput(edit, input);
+    if (!choosesInputs && !keepsOutputs)
+        std::erase_if(inputs, [&](ValueId id) { return edit.graph().readers(id).empty() && !contains(outputs, id); });
+
+    Model after = model;
+    for (Signature& signature : after.signatures) {
+        if (signature.graph == graph)
+            moveSignature(edit, signature, inputs, outputs);
+    }
+    edit.setInterface(inputs, outputs);
+    edit.sweepAll();
+    after = after.withGraph(graph, std::move(edit).commit());
+    emptyAbandonedGraphs(model, after);
+    after.warnings.clear();
+    append(inputs, outputs);
+    return replacing(change, {model, std::move(after), graph, adapterOf(model, graph, Edit(before), inputs)});
+}
+
+Rewrite cutAtNames(const Model& model, const std::vector<std::string>& inputs, const std::vector<std::string>& outputs)
+{
+    std::optional<std::size_t> graph;
+    const auto resolve = [&](const std::vector<std::string>& names) {
+        std::vector<ValueId> ids;
+        for (const std::string& name : names) {
+            const TensorRef tensor = tensorNamed(model, name);
+            if (std::exchange(graph, tensor.graph).value_or(tensor.graph) != tensor.graph)
+                fail("'{}' is in another subgraph than the tensors before it", name);
+            ids.push_back(tensor.value);
+        }
+        return ids;
+    };
+    std::vector<ValueId> first = resolve(inputs);
+    std::vector<ValueId> last = resolve(outputs);
+    return cut(model, graph.value_or(0), std::move(first), std::move(last));
+}
+
+} // namespace graft::edits

@@ -1,0 +1,126 @@
+#include "core/edits/interface.h"
+
+#include "core/graph/lists.h"
+#include "core/graph/validate.h"
+
+namespace graft::edits {
+namespace {
+
+std::vector<ValueId> tensorsNamed(const Graph& graph, std::string_view name)
+{
+    // TensorFlow's own tools add the number of the first result.
+    if (graph.dialect().traits().namesResultsByNode && name.ends_with(":0"))
+        name.remove_suffix(2);
+    std::vector<ValueId> found = graph.values();
+    std::erase_if(found, [&](ValueId id) {
+        return graph.value(id).name != name && (!name.starts_with('#') || name != fmt::format("#{}", indexOf(id)));
+    });
+    return found;
+}
+
+} // namespace
+
+TensorRef tensorNamed(const Model& model, std::string_view name)
+{
+    for (std::size_t index = 0; index < model.graphs.size(); ++index) {
+        const std::vector<ValueId> found = tensorsNamed(model.graph(index), name);
+        if (found.size() == 1)
+            return {index, found.front()};
+        if (!found.empty())
+            fail("{} tensors are named '{}'. Use a number instead, such as '#{}' or '#{}'", found.size(), name,
+                 indexOf(found[0]), indexOf(found[1]));
+    }
+    for (const Signature& signature : model.signatures) {
+        for (const auto* ports : {&signature.inputs, &signature.outputs}) {
+            if (const auto port = std::ranges::find(*ports, name, &Signature::Port::key); port != ports->end())
+                return {signature.graph, port->value};
+        }
+    }
+    fail("no tensor is named '{}'", name);
+}
+
+std::string referenceTo(const Model& model, const TensorRef& tensor)
+{
+    const Graph& graph = model.graph(tensor.graph);
+    const std::string& name = graph.value(tensor.value).name;
+    return !name.empty() && tensorsNamed(graph, name).size() == 1 ? name : fmt::format("#{}", indexOf(tensor.value));
+}
+
+void requireOwnInterface(const Model& model, std::size_t graph)
+{
+    if (const auto defect = findDefect(model.graph(graph)))
+        fail("{}", *defect);
+    if (isCalled(model, graph))
+        fail("another op runs subgraph {}, and needs its inputs and outputs as they are", graph);
+}
+
+std::unordered_set<NodeId> nodesNeededFor(const Graph& graph, const std::vector<ValueId>& outputs,
+                                          const std::vector<ValueId>& given)
+{
+    std::unordered_set<ValueId> seen(given.begin(), given.end());
+    std::unordered_set<NodeId> needed;
+    std::vector<ValueId> pending = outputs;
+    const auto need = [&](NodeId id) {
+        if (id != noNode && needed.insert(id).second)
+            graph.node(id).forEachAwaited([&](ValueId input) { pending.push_back(input); });
+    };
+    bool hasState = false;
+    while (!pending.empty()) {
+        const ValueId id = pending.back();
+        pending.pop_back();
+        if (!seen.insert(id).second)
+            continue;
+        need(graph.producer(id));
+        append(pending, graph.value(id).controls);
+        if (graph.type(id).dtype != DType::Resource)
+            continue;
+        // A variable that is read is also set up and written, by ops that have no results.
+        for (const NodeId other : std::exchange(hasState, true) ? graph.readers(id) : graph.order()) {
+            const Node& node = graph.node(other);
+            if (node.outputs.empty() && (node.inputs.empty() || node.inputs.front() == id))
+                need(other);
+        }
+    }
+    return needed;
+}
+
+Model adapterOf(const Model& model, std::size_t graph, Edit edit, const std::vector<ValueId>& outputs)
+{
+    const auto needed = nodesNeededFor(edit.graph(), outputs, {});
+    edit.setInterface(edit.graph().inputs(), outputs);
+    for (const NodeId id : std::vector(edit.graph().order())) {
+        if (edit.graph().has(id) && !needed.contains(id))
+            edit.remove(id);
+    }
+    return Model{model.graphs, {}, {}, model.native}.withGraph(graph, std::move(edit).commit());
+}
+
+Model adapterOf(const Model& model, std::size_t graph, const Edit& wrapped)
+{
+    std::vector<ValueId> ends = wrapped.graph().inputs();
+    append(ends, wrapped.graph().outputs());
+    return adapterOf(model, graph, wrapped, ends);
+}
+
+ValueId splitOffEnd(Edit& edit, ValueId end, std::string_view suffix)
+{
+    const Graph& graph = edit.graph();
+    const bool isInput = contains(graph.inputs(), end);
+    const NodeId producer = graph.producer(end);
+    if (isInput == contains(graph.outputs(), end) || (!isInput && producer == noNode))
+        fail("'{}' must be either an input or a computed output", labelOf(graph, end));
+    Value copy = graph.value(end);
+    copy.name = fmt::format("{}/{}", labelOf(graph, end), suffix);
+    copy.native = nullptr;
+    const ValueId inner = edit.addNamed(std::move(copy));
+    edit.replaceReads(end, inner);
+    edit.placeAt(isInput ? noNode : producer);
+    if (!isInput) {
+        Node node = graph.node(producer);
+        std::ranges::replace(node.outputs, end, inner);
+        edit.replace(producer, std::move(node));
+    }
+    return inner;
+}
+
+} // namespace graft::edits

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/rewrite/driver.h"
+
+/// What the edits of inputs and outputs share.
+namespace graft::edits {
+
+/// A tensor of one graph of a model.
+struct TensorRef {
+    std::size_t graph = 0;
+    ValueId value = noValue;
+};
+
+/// Looks in the main graph first. Throws `Error` unless one tensor has the name; "#12" stands for one without a name.
+TensorRef tensorNamed(const Model& model, std::string_view name);
+/// The name that `tensorNamed` takes for a tensor.
+std::string referenceTo(const Model& model, const TensorRef& tensor);
+
+/// Throws `Error` unless the graph is sound, and no op depends on its inputs and outputs.
+void requireOwnInterface(const Model& model, std::size_t graph);
+
+/// The model with a graph that gives other outputs, and does only what those need. The edit may add to the graph.
+Model adapterOf(const Model& model, std::size_t graph, Edit edit, const std::vector<ValueId>& outputs);
+
+/// For an edit that only put conversions at the ends: it gives its inputs too.
+Model adapterOf(const Model& model, std::size_t graph, const Edit& wrapped);
+
+/// Moves the readers and the producer of an input or output to a new tensor like it, which it returns. The end keeps
+/// its id, its name and its place in the signatures, and the caller joins the two.
+ValueId splitOffEnd(Edit& edit, ValueId end, std::string_view suffix);
+
+/// The nodes that the outputs need, if the tensors in `given` are there already.
+std::unordered_set<NodeId> nodesNeededFor(const Graph& graph, const std::vector<ValueId>& outputs,
+                                          const std::vector<ValueId>& given);
+
+} // namespace graft::edits

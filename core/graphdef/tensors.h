@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/graph/value.h"
+#include "core/graphdef/extras.h"
+
+/// Moves shapes and constants between the file and `Value`.
+namespace graft::graphdef {
+
+TensorType typeOf(DType dtype, const proto::TensorShapeProto& shape);
+void writeShape(proto::TensorShapeProto& into, const TensorType& type);
+
+/// Reads the constants of one file. A short list stands for a long tensor, so what they may add up to is bounded.
+class ConstantReader {
+public:
+    /// One that is not plain numbers, or that would go over the bound, is `Storage::Encoded`.
+    Value read(const std::shared_ptr<const proto::TensorProto>& tensor);
+
+private:
+    std::int64_t m_bytesLeft = std::int64_t{1} << 30;
+};
+
+void writeConstant(proto::TensorProto& into, const Value& constant);
+
+} // namespace graft::graphdef

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/quantize/integer_graph.h"
+#include "core/quantize/report.h"
+
+namespace graft::quantize {
+
+/// Runs the float model and the quantized one side by side on the first samples, and fills in the report's decibels.
+void measureErrors(Report& report, const Model& floats, const Model& quantized,
+                   const std::vector<QuantizedGraph>& graphs, const Dataset& data, Runtime& runtime,
+                   const std::stop_token& stop);
+
+} // namespace graft::quantize

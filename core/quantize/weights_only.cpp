@@ -1,0 +1,161 @@
+#include "core/quantize/weights_only.h"
+
+#include "core/graph/lists.h"
+#include "core/quantize/constraints.h"
+#include "core/quantize/layers.h"
+#include "core/quantize/numbers.h"
+#include "core/tflite/versions.h"
+
+#include <cmath>
+
+namespace graft::quantize {
+namespace {
+
+struct HybridKernel {
+    std::string_view names;
+    /// The inputs that it takes in int8. All that are present must be.
+    std::vector<std::size_t> slots;
+};
+
+const HybridKernel* hybridKernelOf(const Node& node)
+{
+    static const auto table = byEachName<HybridKernel>({
+        {"CONV_2D DEPTHWISE_CONV_2D FULLY_CONNECTED BATCH_MATMUL EMBEDDING_LOOKUP", {1}},
+        {"SVDF RNN UNIDIRECTIONAL_SEQUENCE_RNN", {1, 2}},
+        {"LSTM UNIDIRECTIONAL_SEQUENCE_LSTM", {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 16}},
+    });
+    const auto found = table.find(node.op);
+    const bool isUsual =
+        node.attributes.integer("kernel_type") == 0 && node.attributes.integer("diagonal_recurrent_tensors") == 0;
+    return found == table.end() || !isUsual ? nullptr : &found->second;
+}
+
+std::optional<Constant> floatWeights(const Graph& graph, ValueId id)
+{
+    auto weights = isFloat32(graph, id) ? constantOf(graph, id) : std::nullopt;
+    return weights && weights->size() > 1 ? weights : std::nullopt;
+}
+
+/// Empty where float16 would overflow, or would lose the whole tensor, as it does an epsilon.
+std::optional<Value> halved(const Constant& weights)
+{
+    constexpr float smallestNormal = 0x1p-14F;
+    const auto [min, max] = rangeOf(weights);
+    if (const float largest = std::max(-min, max); largest > 0 && largest < smallestNormal)
+        return std::nullopt;
+    std::vector<std::uint16_t> halves;
+    for (const float number : weights.reals()) {
+        const int exponent = std::ilogb(std::max(std::abs(number), smallestNormal));
+        const auto half =
+            std::isfinite(number)
+                ? toExactFloat16(std::ldexp(std::nearbyint(std::ldexp(number, 10 - exponent)), exponent - 10))
+                : std::nullopt;
+        if (!half)
+            return std::nullopt;
+        halves.push_back(*half);
+    }
+    Value value = withType(weights.value(), DType::Float16, {});
+    value.data = Buffer::of(std::move(halves));
+    return value;
+}
+
+class WeightShrinker {
+public:
+    WeightShrinker(const Graph& graph, const Options& options) : m_floats(graph), m_options(options), m_edit(graph) {}
+
+    /// Whether it had weights to shrink.
+    bool shrink(NodeId id)
+    {
+        m_edit.placeAt(id);
+        const Node& before = m_floats.node(id);
+        if (const HybridKernel* kernel = m_options.mode == Mode::Dynamic ? hybridKernelOf(before) : nullptr)
+            return makeHybrid(id, *kernel);
+        Node node = before;
+        for (std::size_t slot = 0; slot < node.inputs.size(); ++slot) {
+            const bool isLarge =
+                (node.kind == Kind::TransposeConv && slot == 1) || (node.kind == Kind::Gather && slot == 0);
+            if (m_options.mode == Mode::Float16 || isLarge)
+                node.inputs[slot] = packed(node.inputs[slot]);
+        }
+        if (node.inputs == before.inputs)
+            return false;
+        m_edit.replace(id, std::move(node));
+        return true;
+    }
+
+    Graph finish() && { return std::move(m_edit).commit(); }
+
+private:
+    /// Small weights behind a DEQUANTIZE, which all their readers share.
+    ValueId packed(ValueId id)
+    {
+        const auto [entry, isNew] = m_packed.try_emplace(id, id);
+        const auto weights = isNew ? floatWeights(m_floats, id) : std::nullopt;
+        if (!weights)
+            return entry->second;
+        auto small = m_options.mode == Mode::Float16
+                         ? halved(*weights)
+                         : stored(*weights, DType::Int8,
+                                  weightScales(*weights, m_options.isPerTensor || weights->shape().size() < 2
+                                                             ? std::nullopt
+                                                             : std::optional<std::size_t>(0)));
+        if (!small)
+            return id;
+        small->name += fmt::format("/{}", nameOf(small->type.dtype));
+        entry->second = m_edit.addNamed({.name = weights->value().name + "/widened", .type = weights->value().type});
+        addConversion(m_edit, m_edit.addNamed(std::move(*small)), entry->second);
+        return entry->second;
+    }
+
+    bool makeHybrid(NodeId id, const HybridKernel& kernel)
+    {
+        Node node = m_floats.node(id);
+        std::vector<std::size_t> slots = kernel.slots;
+        std::erase_if(slots,
+                      [&](std::size_t slot) { return slot >= node.inputs.size() || node.inputs[slot] == noValue; });
+        const bool isLayer = contains(layerKinds, node.kind);
+        if (slots.empty() || (isLayer && !whyLayerStaysFloat(m_floats, id, m_options).empty()) ||
+            !std::ranges::all_of(
+                slots, [&](std::size_t slot) { return floatWeights(m_floats, node.inputs[slot]).has_value(); }))
+            return false;
+        for (const std::size_t slot : slots) {
+            const Constant weights = floatWeights(m_floats, m_floats.node(id).inputs[slot]).value();
+            // The hybrid kernel of a depthwise convolution takes scales by channel only.
+            const Options options{.isPerTensor = m_options.isPerTensor && node.kind != Kind::DepthwiseConv};
+            replaceConstant(m_edit, node, slot,
+                            stored(weights, DType::Int8,
+                                   isLayer ? layerWeightScales(m_floats, m_floats.fusedOp(id).value(), options)
+                                           : weightScales(weights, {})));
+        }
+        if (node.attributes.find("asymmetric_quantize_inputs"))
+            node.attributes.set("asymmetric_quantize_inputs", true);
+        m_edit.replace(id, tflite::withExactVersion(m_edit.graph(), std::move(node)));
+        return true;
+    }
+
+    const Graph& m_floats;
+    const Options& m_options;
+    Edit m_edit;
+    std::unordered_map<ValueId, ValueId> m_packed;
+};
+
+} // namespace
+
+QuantizedGraph smallWeightsGraph(const Graph& graph, GraphPlan& plan, const Options& options)
+{
+    WeightShrinker shrinker(graph, options);
+    for (const NodeId id : graph.order()) {
+        const Node& node = graph.node(id);
+        if (std::ranges::none_of(node.inputs, [&](ValueId input) { return floatWeights(graph, input).has_value(); }))
+            continue;
+        if (options.skips(graph, id))
+            plan.leftInFloat[id] = "it is kept in float";
+        else if (graph.dialect().family(node) == Family::Custom)
+            plan.leftInFloat[id] = "it is a custom op";
+        else if (shrinker.shrink(id))
+            plan.quantized.insert(id);
+    }
+    return {std::move(shrinker).finish()};
+}
+
+} // namespace graft::quantize

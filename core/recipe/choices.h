@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/runtime/dataset.h"
+
+#include <QJsonObject>
+
+/// What the user has chosen, in a form that a recipe can hold.
+namespace graft {
+
+struct DataChoice {
+    std::string path;
+    ImageFormat images;
+    bool isRandom = false;
+
+    bool empty() const { return path.empty() && !isRandom; }
+    /// Throws `Error` for a folder with no samples.
+    std::optional<Dataset> open() const;
+
+    QJsonObject toJson() const;
+    static DataChoice fromJson(const QJsonObject& json);
+    bool operator==(const DataChoice&) const = default;
+};
+
+struct RuleChoices {
+    std::int64_t fakeQuantBits = 8;
+    bool narrowRange = false;
+    /// Empty for none.
+    std::string target;
+    DataChoice data;
+
+    /// Throws `Error` for a choice that is out of range.
+    RuleSettings settings() const;
+
+    /// Only what differs from the defaults.
+    QJsonObject toJson() const;
+    static RuleChoices fromJson(const QJsonObject& json);
+    bool operator==(const RuleChoices&) const = default;
+};
+
+} // namespace graft

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "core/quantize/report.h"
+#include "core/recipe/choices.h"
+
+/// Every step of a history is a command: the window, the command line and a recipe all run the same ones.
+namespace graft {
+
+struct Command {
+    std::string kind;
+    /// Tensors and ops go by name, so that it also fits a retrained model.
+    QJsonObject arguments;
+
+    bool operator==(const Command&) const = default;
+};
+
+/// What a command may use.
+struct Workbench {
+    Runtime& runtime;
+    std::stop_token stop;
+    Progress progress;
+    /// Takes the place of the data that a command names.
+    DataChoice data;
+};
+
+struct Applied {
+    Rewrite rewrite;
+    /// What the user should now know, such as the scale of a new input.
+    std::vector<std::string> notes;
+    std::shared_ptr<const quantize::Report> report;
+};
+
+/// A few words for the history.
+std::string titleOf(const Command& command);
+/// Throws `Error` with the reason if the command does not fit the model.
+Applied run(const Command& command, const Model& model, const Workbench& bench);
+
+/// A sentence that says which step failed on which model, and why.
+std::string failureText(const Command& command, std::string_view model, std::string_view reason);
+
+namespace commands {
+
+/// With no names, the default set.
+Command applyRules(const std::vector<std::string>& names, const RuleChoices& choices);
+Command applyMatch(const Model& model, const Site& site, const RuleChoices& choices);
+Command convertToTflite();
+Command cut(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs);
+
+Command quantize(const quantize::Options& options, const DataChoice& data);
+
+} // namespace commands
+} // namespace graft

@@ -1,0 +1,124 @@
+#include "core/runtime/program.h"
+
+#include "core/graph/edit.h"
+#include "core/graphdef/conversion/conversion.h"
+#include "core/graphdef/dialect.h"
+#include "core/tflite/inference/graph_shapes.h"
+#include "core/tflite/op_table.h"
+#include "core/tflite/writer.h"
+
+namespace graft {
+namespace {
+
+/// A CAST to its own type is a plain copy.
+ValueId addCopy(Edit& edit, ValueId id, const Shape& nominal)
+{
+    const Graph& graph = edit.graph();
+    Node copy = tflite::makeNode("CAST");
+    copy.inputs = {id};
+    copy.outputs = {edit.addValue(
+        {.name = fmt::format("copy {}", graph.valueLimit()), .type = graph.type(id), .nominalShape = nominal})};
+    return graph.output(edit.addNode(std::move(copy)));
+}
+
+/// LiteRT does not fill the caller's buffer for an output that a kernel resizes as it runs, or that is also an input,
+/// and reports no error. So an output goes through a copy, unless its shape is known.
+std::vector<ValueId> fillableOutputs(Edit& edit, const Entry& entry, const std::vector<Shape>& shapes)
+{
+    const Graph& graph = edit.graph();
+    std::vector<ValueId> outputs;
+    std::unordered_set<ValueId> taken;
+    for (const auto& [key, id] : entry.outputs) {
+        Value value = graph.value(id);
+        if (!shapes.empty())
+            value.nominalShape = shapes.at(outputs.size());
+        if (shapes.empty() || !value.type.ranked || graph.producer(id) == noNode || !taken.insert(id).second) {
+            outputs.push_back(addCopy(edit, id, value.nominalShape));
+            continue;
+        }
+        if (!value.type.isStatic()) {
+            value.native = nullptr;
+            edit.replace(id, std::move(value));
+        }
+        outputs.push_back(id);
+    }
+    return outputs;
+}
+
+Model withOneSignature(const Model& model, const Entry& entry, const std::vector<Shape>& shapes)
+{
+    Edit edit(model.graph(entry.graph));
+    const Graph& graph = edit.graph();
+    edit.setInterface(valuesOf(entry.inputs), fillableOutputs(edit, entry, shapes));
+    // Its keys sort in the order of the entry.
+    Signature signature{"run", entry.graph};
+    for (const auto& [ports, ends] :
+         {std::pair(&signature.inputs, &graph.inputs()), std::pair(&signature.outputs, &graph.outputs())}) {
+        for (const ValueId id : *ends)
+            ports->push_back({fmt::format("{:08}", ports->size()), id});
+    }
+    // A second reader keeps a tensor's memory from being written in place. So a check compares what two graphs mean,
+    // even where LiteRT's planner would get one of them wrong.
+    for (auto found = graph.dialect().overwrites(graph); !found.empty(); found = graph.dialect().overwrites(graph)) {
+        for (const Overwrite& overwrite : found) {
+            for (const ValueId tensor : overwrite.chain)
+                addCopy(edit, tensor, {});
+        }
+    }
+    Model runnable{model.graphs};
+    // The ops that call a subgraph need it with its own outputs.
+    if (isCalled(model, entry.graph)) {
+        signature.graph = runnable.graphs.size();
+        runnable.graphs.emplace_back();
+    }
+    runnable.signatures = {signature};
+    return runnable.withGraph(signature.graph, std::move(edit).assembled());
+}
+
+Model converted(const Model& model, const Entry& entry, Kernels kernels)
+{
+    Edit edit(model.graph(entry.graph));
+    edit.setInterface(valuesOf(entry.inputs), valuesOf(entry.outputs));
+    // XNNPACK takes only layers whose weights are constant.
+    return graphdef::toTflite(edit.graph(),
+                              kernels == Kernels::Xnnpack ? graphdef::Purpose::Export : graphdef::Purpose::Run);
+}
+
+} // namespace
+
+Program programOf(const Model& model, const Entry& entry, Kernels kernels, const std::vector<Shape>& shapes)
+{
+    if (graphdef::isGraphDef(model.graph(entry.graph)))
+        return programOf(converted(model, entry, kernels), entry, kernels, shapes);
+    tflite::checkWritable(model);
+    Program program{tflite::write(withOneSignature(model, entry, shapes)).joined()};
+    for (const Signature::Port& port : entry.outputs)
+        program.outputTypes.push_back(model.graph(entry.graph).type(port.value).dtype);
+    return program;
+}
+
+std::vector<Shape> certainShapes(const Model& model, const Entry& entry, const std::vector<Shape>& inputs)
+{
+    const Graph& graph = model.graph(entry.graph);
+    if (graphdef::isGraphDef(graph))
+        return {};
+    tflite::GraphShapes known(graph);
+    for (std::size_t slot = 0; slot < inputs.size(); ++slot)
+        known.setShape(entry.inputs.at(slot).value, inputs[slot]);
+    try {
+        for (const NodeId id : graph.order())
+            known.infer(graph.node(id));
+    } catch (const Error&) {
+        return {};
+    }
+    std::vector<Shape> shapes;
+    for (const Signature::Port& port : entry.outputs) {
+        const auto& shape = known.of(port.value).shape;
+        if (!shape || dynamicCount(*shape) > 0 || shape->size() != graph.type(port.value).rank())
+            return {};
+        shapes.push_back(*shape);
+    }
+    return shapes;
+}
+
+} // namespace graft

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/runtime/entry.h"
+#include "core/runtime/run_request.h"
+
+namespace graft {
+
+/// An entry as a .tflite file for the worker, whose only signature has the entry's inputs and outputs in order. A
+/// frozen graph is converted on the way. Throws `Error` if it cannot be.
+///
+/// `shapes` are those of the outputs, if they are known for sure, which XNNPACK needs: it writes past an output that
+/// is larger than the file says.
+Program programOf(const Model& model, const Entry& entry, Kernels kernels, const std::vector<Shape>& shapes = {});
+
+/// The shapes of an entry's outputs for inputs of these shapes; empty unless all follow from those alone.
+std::vector<Shape> certainShapes(const Model& model, const Entry& entry, const std::vector<Shape>& inputs);
+
+} // namespace graft

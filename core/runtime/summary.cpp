@@ -1,0 +1,148 @@
+#include "core/runtime/summary.h"
+
+#include <cmath>
+#include <numeric>
+
+namespace graft {
+namespace {
+
+/// How many elements of one tensor go into the bins. The range comes from all of them.
+constexpr std::size_t mostBinned = 4096;
+
+template <typename Number>
+std::span<const Number> elementsOf(const Tensor& tensor)
+{
+    return {reinterpret_cast<const Number*>(tensor.data.data()), tensor.data.size() / sizeof(Number)};
+}
+
+/// Sums and extremes by column, which the compiler turns into vector instructions.
+struct Columns {
+    std::vector<float> sums;
+    std::vector<float> lows;
+    std::vector<float> highs;
+
+    Columns(std::span<const float> numbers, std::size_t width)
+        : sums(width),
+          lows(width, std::numeric_limits<float>::infinity()),
+          highs(width, -std::numeric_limits<float>::infinity())
+    {
+        float* __restrict sum = sums.data();
+        float* __restrict low = lows.data();
+        float* __restrict high = highs.data();
+        for (std::size_t start = 0; start < numbers.size(); start += width) {
+            const float* __restrict row = &numbers[start];
+            for (std::size_t column = 0, count = std::min(width, numbers.size() - start); column < count; ++column) {
+                sum[column] += row[column];
+                low[column] = row[column] < low[column] ? row[column] : low[column];
+                high[column] = row[column] > high[column] ? row[column] : high[column];
+            }
+        }
+    }
+};
+
+template <typename Number>
+void addErrors(Noise& noise, std::span<const float> wanted, std::span<const Number> got, float scale, float zeroPoint)
+{
+    // Enough for a tenth of a decibel. An odd stride meets every channel of the usual counts.
+    constexpr std::size_t mostCompared = 32768;
+    const std::size_t count = std::min(wanted.size(), got.size());
+    const std::size_t stride = count <= mostCompared ? 1 : (count / mostCompared / 6) * 6 + 7;
+    for (std::size_t index = 0; index < count; index += stride) {
+        const double error = (static_cast<float>(got[index]) - zeroPoint) * scale - wanted[index];
+        if (!std::isfinite(error))
+            continue;
+        noise.signal += double{wanted[index]} * wanted[index];
+        noise.error += error * error;
+    }
+}
+
+} // namespace
+
+void Summary::add(const Tensor& tensor)
+{
+    constexpr std::size_t narrowestRow = 64;
+    const auto numbers = elementsOf<float>(tensor);
+    if (numbers.empty())
+        return;
+    const auto channels = static_cast<std::size_t>(tensor.shape.empty() ? 1 : tensor.shape.back());
+    const Columns columns(numbers, channels * ((narrowestRow + channels - 1) / channels));
+    const std::array extremes{std::ranges::min(columns.lows), std::ranges::max(columns.highs)};
+    for (const float number : std::isfinite(extremes[1] - extremes[0]) ? std::span<const float>(extremes) : numbers) {
+        if (std::isfinite(number))
+            std::tie(min, max) = std::pair(std::min(min, number), std::max(max, number));
+    }
+    if (empty())
+        return;
+    widen(std::max(-min, max));
+
+    std::size_t stride = numbers.size() / mostBinned + 1;
+    while (std::gcd(stride, channels) != 1)
+        ++stride;
+    const float perUnit = binCount / 2.0F / limit;
+    for (std::size_t index = 0; index < numbers.size(); index += stride) {
+        if (const float position = numbers[index] * perUnit + binCount / 2.0F; position >= 0 && position <= binCount)
+            ++bins[std::min(static_cast<std::size_t>(position), binCount - 1)];
+    }
+    std::vector<double> sums(channels);
+    for (std::size_t column = 0; column < columns.sums.size(); ++column)
+        sums[column % channels] += columns.sums[column];
+    addSums(std::move(sums), static_cast<double>(numbers.size()) / static_cast<double>(channels));
+}
+
+void Summary::merge(Summary other)
+{
+    if (other.empty())
+        return;
+    min = std::min(min, other.min);
+    max = std::max(max, other.max);
+    widen(other.limit);
+    other.widen(limit);
+    std::ranges::transform(bins, other.bins, bins.begin(), std::plus());
+    addSums(std::move(other.channelSums), other.rows);
+}
+
+void Summary::widen(float magnitude)
+{
+    constexpr float smallest = 0x1p-40F;
+    constexpr float largest = 0x1p127F;
+    if (bins.empty()) {
+        bins.resize(binCount);
+        limit = std::clamp(std::exp2(std::ceil(std::log2(magnitude))), smallest, largest);
+    }
+    while (limit < std::min(magnitude, largest)) {
+        std::vector<float> halved(binCount);
+        for (std::size_t bin = 0; bin < binCount; ++bin)
+            halved[binCount / 4 + bin / 2] += bins[bin];
+        bins = std::move(halved);
+        limit *= 2;
+    }
+}
+
+void Summary::addSums(std::vector<double> sums, double count)
+{
+    if (rows == 0)
+        channelSums = std::move(sums);
+    else if (sums.size() == channelSums.size())
+        std::ranges::transform(channelSums, sums, channelSums.begin(), std::plus());
+    else
+        channelSums.clear();
+    rows += count;
+}
+
+void Noise::add(const Tensor& wanted, const Tensor& got, float scale, std::int64_t zeroPoint)
+{
+    const auto reference = elementsOf<float>(wanted);
+    if (got.dtype == DType::Int8)
+        addErrors(*this, reference, elementsOf<std::int8_t>(got), scale, static_cast<float>(zeroPoint));
+    else if (got.dtype == DType::Int16)
+        addErrors(*this, reference, elementsOf<std::int16_t>(got), scale, static_cast<float>(zeroPoint));
+    else
+        addErrors(*this, reference, elementsOf<float>(got), 1, 0);
+}
+
+double Noise::decibels() const
+{
+    return error == 0 ? std::numeric_limits<double>::infinity() : 10 * std::log10(std::max(signal, 1e-30) / error);
+}
+
+} // namespace graft
