@@ -14,7 +14,7 @@ namespace {
 
 constexpr double largestZoom = 4;
 constexpr double readableZoom = 0.6;
-constexpr double margin = 32;
+constexpr double fitMargin = 32;
 
 /// The boxes one edge above or below a box.
 std::vector<std::size_t> neighbours(const Scene& scene, std::size_t box, bool below)
@@ -100,10 +100,10 @@ void Canvas::openScene(std::shared_ptr<const Scene> scene)
     const QRectF& bounds = m_scene->bounds;
     const auto inputs = std::span(m_scene->boxes).first(std::max<std::size_t>(1, m_scene->graph->inputs().size()));
     const QRectF start = std::ranges::min_element(inputs, {}, [](const SceneBox& box) { return box.rect.top(); })->rect;
-    const bool fitsAcross = bounds.width() < width() - 2 * margin;
+    const bool fitsAcross = bounds.width() < width() - 2 * fitMargin;
     moveCamera(
         {{fitsAcross ? bounds.center().x() : start.center().x(),
-          bounds.height() < height() - 2 * margin ? bounds.center().y() : start.top() - margin + height() / 2.0}},
+          bounds.height() < height() - 2 * fitMargin ? bounds.center().y() : start.top() - fitMargin + height() / 2.0}},
         Motion::Jump);
 }
 
@@ -129,6 +129,23 @@ void Canvas::showMessage(const QString& message)
     update();
 }
 
+void Canvas::setHighlight(std::shared_ptr<const Highlight> highlight)
+{
+    if (std::exchange(m_overlay.highlight, highlight) == highlight)
+        return;
+    Q_EMIT contentChanged();
+    update();
+}
+
+void Canvas::contextMenuEvent(QContextMenuEvent* event)
+{
+    if (!m_scene)
+        return;
+    if (event->reason() == QContextMenuEvent::Mouse)
+        pick(targetAt(event->pos()));
+    Q_EMIT menuRequested(event->globalPos());
+}
+
 void Canvas::setMarks(Marks marks)
 {
     m_overlay.marks = std::move(marks);
@@ -150,7 +167,7 @@ const Camera& Canvas::destination() const
 double Canvas::fittingZoom() const
 {
     const QSizeF size = m_scene->bounds.size().expandedTo({1, 1});
-    const double edge = std::min(margin, height() / 12.0);
+    const double edge = std::min(fitMargin, height() / 12.0);
     return std::min(
         {1.0, std::max(width() - 2 * edge, 1.0) / size.width(), std::max(height() - 2 * edge, 1.0) / size.height()});
 }
@@ -190,7 +207,7 @@ void Canvas::reveal(const std::vector<std::size_t>& boxes, bool center)
     Camera camera = destination();
     if (camera.zoom < readableZoom)
         camera.zoom = 1;
-    const QSizeF room = QSizeF(width() - 4 * margin, height() - 4 * margin).expandedTo({1, 1}) / camera.zoom;
+    const QSizeF room = QSizeF(width() - 4 * fitMargin, height() - 4 * fitMargin).expandedTo({1, 1}) / camera.zoom;
     QRectF wanted;
     for (const std::size_t box : boxes) {
         const QRectF wider = box == Scene::noBox ? wanted : wanted | m_scene->boxes[box].rect;

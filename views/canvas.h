@@ -37,6 +37,7 @@ public:
     void changeScene(std::shared_ptr<const Scene> scene);
     void showMessage(const QString& message);
     void setMarks(Marks marks);
+    void setHighlight(std::shared_ptr<const Highlight> highlight);
     void select(const Target& target);
 
     void moveCamera(Camera camera, Motion motion);
@@ -49,6 +50,8 @@ Q_SIGNALS:
     /// The user chose something.
     void picked(const graft::Target& target);
     void activated(const graft::Target& target);
+    /// For what is selected, at this place on the screen.
+    void menuRequested(const QPoint& position);
     void cameraMoved();
     void contentChanged();
     void resized();
@@ -63,6 +66,7 @@ protected:
     void mouseReleaseEvent(QMouseEvent* event) override;
     void mouseDoubleClickEvent(QMouseEvent* event) override;
     void leaveEvent(QEvent* event) override;
+    void contextMenuEvent(QContextMenuEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;
 
 private:

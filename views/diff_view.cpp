@@ -163,7 +163,8 @@ void DiffView::setComparison(std::shared_ptr<const Comparison> comparison, NodeI
     fillChanges();
     const auto& changes = m_comparison->changes;
     const auto first = std::ranges::find_if(changes, [&](const NodeChange& change) {
-        return change.graph == m_comparison->graph && (focus == noNode || change.node == focus);
+        return change.graph == m_comparison->graph && (change.node != noNode || changes.size() == 1) &&
+               (focus == noNode || change.node == focus);
     });
     m_changes->setCurrentItem(m_changes->topLevelItem(static_cast<int>(first - changes.begin())));
 }
@@ -182,21 +183,23 @@ void DiffView::fillChanges()
     constexpr std::size_t mostOpen = 300;
     std::array<int, 3> counts{};
     for (const NodeChange& change : m_comparison->changes) {
-        ++counts.at(static_cast<std::size_t>(change.kind));
+        counts.at(static_cast<std::size_t>(change.kind)) += change.node == noNode ? 0 : 1;
         const Graph& earlier = m_comparison->before.graph(change.graph);
         const Graph& later = m_comparison->after.graph(change.graph);
         const auto label = [&](const Graph& graph) {
             return graph.has(change.node) ? shown(labelOf(graph, change.node)) : QString();
         };
         const Mark mark{.change = change.kind};
-        const QString op = shown((later.has(change.node) ? later : earlier).node(change.node).op);
+        const QString op = change.node == noNode
+                               ? tr("the model")
+                               : shown((later.has(change.node) ? later : earlier).node(change.node).op);
         auto* item = new QTreeWidgetItem(m_changes, {mark.tag() + "  " + op, label(earlier), label(later)});
         item->setForeground(0, mark.color(currentTheme()));
         item->setChildIndicatorPolicy(QTreeWidgetItem::ShowIndicator);
         item->setExpanded(change.kind == ChangeKind::Changed && m_comparison->changes.size() <= mostOpen);
     }
     m_summary->setText(m_comparison->changes.empty()
-                           ? tr("No changes")
+                           ? tr("No differences")
                            : tr("%1 removed · %2 added · %3 changed").arg(counts[0]).arg(counts[1]).arg(counts[2]));
 }
 
@@ -215,13 +218,13 @@ void DiffView::goToChange(int offset)
 void DiffView::showChange(int row)
 {
     const NodeChange& change = m_comparison->changes.at(static_cast<std::size_t>(row));
-    if (change.graph != m_comparison->graph) {
+    if (change.node != noNode && change.graph != m_comparison->graph) {
         Q_EMIT graphNeeded(change.graph, change.node);
         return;
     }
     for (Canvas* canvas : {&before(), &after()}) {
         if (canvas->scene())
-            canvas->setMarks(changeMarks(*canvas->scene(), change.graph, m_comparison->changes, change.node));
+            canvas->setMarks(changeMarks(*canvas->scene(), m_comparison->graph, m_comparison->changes, change.node));
     }
     if (change.kind == ChangeKind::Changed)
         m_changes->topLevelItem(row)->setExpanded(true);

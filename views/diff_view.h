@@ -17,6 +17,7 @@ class GraphView;
 struct Comparison {
     Model before;
     Model after;
+    /// One with no node is about the inputs, outputs or metadata.
     std::vector<NodeChange> changes;
     std::size_t graph = 0;
     std::shared_ptr<const Scene> beforeScene;

@@ -7,12 +7,13 @@
 #include <QLabel>
 #include <QPainter>
 #include <QStyledItemDelegate>
+#include <QToolButton>
 #include <QTreeWidget>
 
 namespace graft {
 namespace {
 
-constexpr int margin = 12;
+constexpr int pageMargin = 12;
 enum Role : int { Link = Qt::UserRole, Label, Detail, IsHeading };
 
 /// Paints a label on the left and its value on the right. Each row shares out its own width, since names are long.
@@ -31,7 +32,8 @@ public:
                               painter->fontMetrics().elidedText(text, Qt::ElideMiddle, rect.width()));
         };
         const QString text = index.data().toString();
-        const QRect line(option.rect.left() + margin, option.rect.top(), option.rect.width() - 2 * margin, lineHeight);
+        const QRect line(option.rect.left() + pageMargin, option.rect.top(), option.rect.width() - 2 * pageMargin,
+                         lineHeight);
         if (index.data(IsHeading).toBool()) {
             painter->fillRect(line.left(), line.top() + 8, line.width(), 1, theme.border);
             painter->setFont(interfaceFont(12, QFont::DemiBold));
@@ -41,9 +43,9 @@ public:
         const QString label = index.data(Label).toString();
         const int forLabel = std::min(
             painter->fontMetrics().horizontalAdvance(label) + 1,
-            std::max(line.width() / 2, line.width() - painter->fontMetrics().horizontalAdvance(text) - margin - 1));
+            std::max(line.width() / 2, line.width() - painter->fontMetrics().horizontalAdvance(text) - pageMargin - 1));
         write(QRect(line.topLeft(), QSize(forLabel, lineHeight)), Qt::AlignLeft, label, theme.muted);
-        write(line.adjusted(forLabel + margin, 0, 0, 0), Qt::AlignRight, text,
+        write(line.adjusted(forLabel + pageMargin, 0, 0, 0), Qt::AlignRight, text,
               index.data(Link).isValid() ? theme.accent : theme.text);
         painter->setFont(interfaceFont(11));
         write(line.translated(0, detailHeight), Qt::AlignRight, index.data(Detail).toString(), theme.muted);
@@ -68,6 +70,7 @@ Inspector::Inspector()
     : m_title(plainLabel("title")),
       m_subtitle(plainLabel("muted")),
       m_warnings(plainLabel("warning")),
+      m_edit(new QToolButton),
       m_rows(new QTreeWidget)
 {
     styleList(*m_rows, "Inspector");
@@ -75,13 +78,22 @@ Inspector::Inspector()
     m_rows->setItemDelegate(new FactDelegate(this));
     m_rows->setMouseTracking(true);
     auto* heading = new QVBoxLayout;
-    heading->setContentsMargins(margin, 2, margin, 0);
+    heading->setContentsMargins(pageMargin, 2, pageMargin, 0);
     heading->setSpacing(3);
     for (QLabel* label : {m_title, m_subtitle, m_warnings}) {
         label->setWordWrap(label != m_title);
         label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-        heading->addWidget(label);
     }
+    m_edit->setObjectName("Edit selection");
+    m_edit->setText(tr("Edit"));
+    m_edit->setProperty("role", "menu");
+    m_edit->setPopupMode(QToolButton::InstantPopup);
+    auto* firstLine = new QHBoxLayout;
+    firstLine->addWidget(m_title, 1);
+    firstLine->addWidget(m_edit);
+    heading->addLayout(firstLine);
+    heading->addWidget(m_subtitle);
+    heading->addWidget(m_warnings);
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins({});
     column->setSpacing(0);
@@ -131,10 +143,17 @@ void Inspector::setPage(const InspectorPage& page)
     elideTitle();
 }
 
+void Inspector::setEditMenu(QMenu* menu)
+{
+    m_edit->setMenu(menu);
+    m_edit->setVisible(menu != nullptr);
+}
+
 void Inspector::elideTitle()
 {
     m_title->ensurePolished();
-    m_title->setText(m_title->fontMetrics().elidedText(m_fullTitle, Qt::ElideMiddle, width() - 2 * margin));
+    m_title->setText(m_title->fontMetrics().elidedText(m_fullTitle, Qt::ElideMiddle,
+                                                       width() - 3 * pageMargin - m_edit->sizeHint().width()));
 }
 
 void Inspector::resizeEvent(QResizeEvent* /*event*/)

@@ -5,6 +5,8 @@
 #include <QWidget>
 
 class QLabel;
+class QMenu;
+class QToolButton;
 class QTreeWidget;
 
 namespace graft {
@@ -17,6 +19,8 @@ public:
     Inspector();
 
     void setPage(const InspectorPage& page);
+    /// Shows a button that opens the edits of what the page is about.
+    void setEditMenu(QMenu* menu);
 
 Q_SIGNALS:
     void linkFollowed(const graft::Location& location);
@@ -32,6 +36,7 @@ private:
     QLabel* m_title;
     QLabel* m_subtitle;
     QLabel* m_warnings;
+    QToolButton* m_edit;
     QTreeWidget* m_rows;
 };
 

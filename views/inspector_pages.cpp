@@ -173,6 +173,18 @@ InspectorPage describe(const Model& model, const QString& modelName, const Locat
     return describeModel(model, modelName, location.graph);
 }
 
+ValueId constantAt(const Graph& graph, const Target& target)
+{
+    ValueId largest = storedWeights(graph, target.value);
+    for (const ValueId input : graph.has(target.node) ? graph.node(target.node).inputs : std::vector<ValueId>{}) {
+        const ValueId stored = storedWeights(graph, input);
+        if (stored != noValue &&
+            (largest == noValue || graph.value(stored).data->size() > graph.value(largest).data->size()))
+            largest = stored;
+    }
+    return largest;
+}
+
 QString graphTitle(const Model& model, std::size_t graph)
 {
     const std::string& name = model.graph(graph).name();

@@ -34,6 +34,9 @@ struct InspectorPage {
 /// The page of an op or a tensor, or else the summary of the model.
 InspectorPage describe(const Model& model, const QString& modelName, const Location& location);
 
+/// The constant that is pointed at, or the largest that the op reads; or `noValue`.
+ValueId constantAt(const Graph& graph, const Target& target);
+
 QString graphTitle(const Model& model, std::size_t graph);
 
 } // namespace graft

@@ -10,7 +10,7 @@
 namespace graft {
 namespace {
 
-constexpr double margin = 8;
+constexpr double mapMargin = 8;
 /// A lane at the right edge shows the marks, which a dense graph would hide.
 constexpr double laneWidth = 7;
 
@@ -39,9 +39,9 @@ QTransform Minimap::sceneToMap() const
     constexpr double largestScale = 0.25;
     const QRectF& bounds = m_canvas.scene()->bounds;
     const double room = width() - laneWidth;
-    const double down = std::min(largestScale, (height() - 2 * margin) / std::max(bounds.height(), 1.0));
-    const double across = std::min(std::max(down, 0.1), (room - 2 * margin) / std::max(bounds.width(), 1.0));
-    return QTransform::fromTranslate(room / 2, margin)
+    const double down = std::min(largestScale, (height() - 2 * mapMargin) / std::max(bounds.height(), 1.0));
+    const double across = std::min(std::max(down, 0.1), (room - 2 * mapMargin) / std::max(bounds.width(), 1.0));
+    return QTransform::fromTranslate(room / 2, mapMargin)
         .scale(across, down)
         .translate(-bounds.center().x(), -bounds.top());
 }
@@ -63,10 +63,13 @@ void Minimap::redraw()
     painter.setPen(QPen(withAlpha(theme.edge, 90), 0));
     for (const SceneEdge& edge : scene->edges)
         painter.drawPath(transform.map(edge.path));
+    const Tints* tints = m_canvas.overlay().tintsFor(*scene);
     for (const SceneBox& box : scene->boxes) {
-        const QColor color = box.role == SceneBox::Role::Op ? familyColor(box.family) : theme.edge;
+        const QColor color = box.role == SceneBox::Role::Op ? boxColor(box, tints, theme) : theme.edge;
         painter.fillRect(atLeast(transform.mapRect(box.rect), 2, 0.8), withAlpha(color, theme.isDark ? 220 : 170));
     }
+    if (tints)
+        return;
     for (const auto& [box, marks] : m_canvas.overlay().marks) {
         const QRectF rect = atLeast(transform.mapRect(scene->boxes[box].rect), 4, 2.5);
         if (!marks.front().isDot)

@@ -2,6 +2,7 @@
 
 #include "core/graph/print.h"
 #include "views/scene/text.h"
+#include "views/search_query.h"
 #include "views/style.h"
 #include "views/two_line_delegate.h"
 
@@ -16,28 +17,6 @@ namespace {
 
 constexpr std::size_t mostListed = 500;
 
-std::vector<Location> findAll(const Model& model, const QString& query)
-{
-    std::vector<Location> ops;
-    std::vector<Location> tensors;
-    const auto holds = [&](const std::string& text) {
-        return QString::fromStdString(text).contains(query, Qt::CaseInsensitive);
-    };
-    for (std::size_t index = 0; index < model.graphs.size() && !query.isEmpty(); ++index) {
-        const Graph& graph = model.graph(index);
-        for (const NodeId id : graph.order()) {
-            if (holds(graph.node(id).op))
-                ops.push_back({index, {.node = id}});
-        }
-        for (const ValueId id : graph.values()) {
-            if (holds(graph.value(id).name))
-                tensors.push_back({index, {.value = id}});
-        }
-    }
-    append(ops, tensors);
-    return ops;
-}
-
 } // namespace
 
 SearchBox::SearchBox(QWidget* parent)
@@ -49,7 +28,7 @@ SearchBox::SearchBox(QWidget* parent)
     setFixedWidth(300);
     move(10, 10);
     m_query->setObjectName("Query");
-    m_query->setPlaceholderText(tr("Op type or tensor name"));
+    m_query->setPlaceholderText(tr("Op, name, /regex/, int8 or 1x*x*x3"));
     m_query->setAccessibleName(tr("Search"));
     m_query->installEventFilter(this);
     QAction* close = m_query->addAction(themedIcon("close"), QLineEdit::TrailingPosition);
@@ -92,7 +71,8 @@ void SearchBox::open()
 void SearchBox::search()
 {
     m_results->clear();
-    m_hits = findAll(m_model, m_query->text().trimmed());
+    auto [hits, problem] = graft::search(m_model, m_query->text().trimmed());
+    m_hits = std::move(hits);
     for (const auto& [index, target] : std::span(m_hits).first(std::min(m_hits.size(), mostListed))) {
         const Graph& graph = m_model.graph(index);
         const bool isOp = target.node != noNode;
@@ -106,6 +86,8 @@ void SearchBox::search()
     }
     const QString count = shown(countText(std::ssize(m_hits), "result"));
     m_count->setText(m_hits.size() > mostListed ? tr("The first %1 of %2").arg(mostListed).arg(count) : count);
+    if (!problem.isEmpty())
+        m_count->setText(sentence(problem.toStdString()));
     m_count->setVisible(!m_query->text().trimmed().isEmpty());
     m_results->setVisible(!m_hits.empty());
     m_results->setFixedHeight(std::min(m_results->topLevelItemCount(), 5) * std::max(0, m_results->sizeHintForRow(0)));

@@ -16,6 +16,11 @@ struct Arguments {
     RuleChoices choices;
     std::vector<std::string> inputs;
     std::vector<std::string> outputs;
+    std::vector<std::string> renamings;
+    std::vector<std::string> shapes;
+    std::vector<std::string> channelsLast;
+    std::string recipe;
+    std::string recipeOutput;
     std::string inputType;
     std::string outputType;
     quantize::Options quantizing;
@@ -37,6 +42,9 @@ Status matches(const Arguments& arguments);
 Status optimize(const Arguments& arguments);
 Status quantizeFile(const Arguments& arguments);
 Status verify(const Arguments& arguments);
+Status edit(const Arguments& arguments);
+Status diffFiles(const Arguments& arguments);
+Status check(const Arguments& arguments);
 Status convert(const Arguments& arguments);
 Status render(const Arguments& arguments);
 

@@ -29,13 +29,31 @@ Job::Job(const Arguments& arguments) : m_arguments(arguments), m_original(source
     m_history.warnings = m_original.warnings;
 }
 
+Workbench Job::bench()
+{
+    return {m_runtime, {}, showProgress, m_arguments.choices.data};
+}
+
+void Job::record(const Command& command, const Applied& applied)
+{
+    m_history.extend(applied.rewrite);
+    append(m_notes, applied.notes);
+    m_hasReadData |= applied.report != nullptr;
+    if (!applied.rewrite.passes.empty())
+        m_steps.steps.push_back(command);
+}
+
+void Job::replay(const Recipe& recipe)
+{
+    for (std::size_t step = 0; step < recipe.steps.size(); ++step)
+        record(recipe.steps[step], graft::replay(recipe, step, model(), bench()));
+}
+
 Applied Job::apply(const Command& command)
 {
     try {
-        Applied applied = run(command, model(), {m_runtime, {}, showProgress, m_arguments.choices.data});
-        m_history.extend(applied.rewrite);
-        append(m_notes, applied.notes);
-        m_hasReadData |= applied.report != nullptr;
+        Applied applied = run(command, model(), bench());
+        record(command, applied);
         return applied;
     } catch (const Refused& refusal) {
         throw Refused(failureText(command, m_arguments.model, refusal.what()));
@@ -122,6 +140,9 @@ Status Job::finish()
     }
     if (m_arguments.latency)
         reportLatency(checker);
+    m_steps.model = std::filesystem::path(m_arguments.model).filename().string();
+    if (!m_arguments.recipeOutput.empty())
+        saveRecipe(m_steps, m_arguments.recipeOutput);
     SavedModel saved = saveModel(model(), m_arguments.output);
     append(saved.warnings, m_history.warnings);
     reportSaved(m_arguments, m_report, saved);

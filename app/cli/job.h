@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/cli/output.h"
+#include "core/recipe/recipe.h"
 #include "core/runtime/checker.h"
 
 namespace graft::cli {
@@ -17,12 +18,15 @@ public:
 
     /// Throws `Error`, naming the step and the model.
     Applied apply(const Command& command);
+    void replay(const Recipe& recipe);
     /// False if there was no need.
     bool convertForOutput();
     /// Checks the steps and the whole, and writes the model unless a check fails.
     Status finish();
 
 private:
+    Workbench bench();
+    void record(const Command& command, const Applied& applied);
     /// Reports each pass, and returns the message for the first that fails.
     std::string checkSteps(const Checker& checker);
     void reportLatency(const Checker& checker);
@@ -30,6 +34,7 @@ private:
     const Arguments& m_arguments;
     Model m_original;
     Rewrite m_history;
+    Recipe m_steps;
     Runtime m_runtime;
     std::vector<std::string> m_notes;
     QJsonObject m_report;

@@ -30,7 +30,22 @@ public:
         withNoVerify(optimizing);
         optimizing->add_flag("--latency", m_arguments.latency, "Measure the time of one run, before and after");
 
+        withTarget(optimizing, "Introduce no op that this target lacks");
+        withTarget(matching, "Leave out what this target lacks");
+        optimizing
+            ->add_option("--recipe", m_arguments.recipe, "Replay the steps of this recipe instead of the default set")
+            ->type_name("FILE");
+        withRecipeOutput(optimizing);
         addQuantize();
+        addEdit();
+
+        withModel(command("diff", "Show what differs between two models", diffFiles))
+            ->add_option("OTHER", m_arguments.otherModel, "The model to compare it with")
+            ->required();
+        withTarget(withEnds(withModel(
+                       command("check", "List the ops that a target refuses, without running anything", check))),
+                   "The runtime to check for")
+            ->required();
 
         CLI::App* verifying = withModel(command("verify", "Compare the results of two models on the runtime", verify));
         verifying->add_option("OTHER", m_arguments.otherModel, "The model to compare it with")->required();
@@ -104,6 +119,37 @@ private:
             ->type_name("NAME");
         added->add_option("--worst", m_arguments.worstCount, "How many ops the report lists; 10 unless given");
         withNoVerify(added);
+        withRecipeOutput(added);
+    }
+
+    void addEdit()
+    {
+        CLI::App* added = withOutput(
+            withEnds(withModel(command("edit", "Change the inputs, outputs and names of a model", edit))), modelOutput);
+        added->add_option("--rename", m_arguments.renamings, "Rename a tensor, or else a signature or its key")
+            ->allow_extra_args(false)
+            ->type_name("OLD=NEW");
+        added->add_option("--shape", m_arguments.shapes, "Give an input another shape")
+            ->allow_extra_args(false)
+            ->type_name("NAME=2,440");
+        added->add_option("--channels-last", m_arguments.channelsLast, "Move axis 1 of an input or output to the end")
+            ->allow_extra_args(false)
+            ->type_name("NAME");
+        withEndTypes(added);
+        withNoVerify(added);
+        withRecipeOutput(added);
+    }
+
+    CLI::Option* withTarget(CLI::App* command, const char* description)
+    {
+        return command->add_option("--target", m_arguments.choices.target, description)
+            ->check(CLI::IsMember({"cpu", "gpu", "micro"}));
+    }
+
+    void withRecipeOutput(CLI::App* command)
+    {
+        command->add_option("--save-recipe", m_arguments.recipeOutput, "Also write the steps as a recipe")
+            ->type_name("FILE");
     }
 
     void withEndTypes(CLI::App* command)

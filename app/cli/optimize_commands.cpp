@@ -13,6 +13,13 @@ Status optimize(const Arguments& arguments)
     Job job(arguments);
     if (arguments.choosesEnds())
         job.apply(commands::cut(arguments.inputs, arguments.outputs));
+    if (!arguments.recipe.empty())
+        job.replay(loadRecipe(arguments.recipe));
+    // Rules that the recipe does not have would make other bytes than those that it was saved with.
+    if (!arguments.recipe.empty() && rules.empty()) {
+        job.convertForOutput();
+        return job.finish();
+    }
     job.apply(first);
     // A lossy rule would not know its own work after the conversion, and would do it twice.
     const bool hasLossy =

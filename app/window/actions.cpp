@@ -1,5 +1,7 @@
 #include "app/window/actions.h"
 
+#include "core/targets/target.h"
+#include "views/scene/text.h"
 #include "views/style.h"
 
 #include <QActionGroup>
@@ -49,6 +51,52 @@ void addTool(QToolBar* bar, QAction* action, const char* icon, const QString& ti
         qobject_cast<QToolButton*>(bar->widgetForAction(action))->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
 }
 
+Actions::Edits addEdits(QMenu* menu)
+{
+    Actions::Edits edits{};
+    edits.rename = add(menu, "rename", tr("Re&name…"), keys("F2"));
+    edits.setShape = add(menu, "setShape", tr("Set &Shape…"));
+    edits.channelsLast = add(menu, "channelsLast", tr("Make Channels &Last"));
+    edits.changeType = add(menu, "changeType", tr("Change &Type…"));
+    edits.setAttribute = add(menu, "setAttribute", tr("Change an &Attribute…"));
+    edits.bypass = add(menu, "bypass", tr("&Bypass the Op"), keys("Del"));
+    edits.replaceConstant = add(menu, "replaceConstant", tr("Replace the &Constant from .npy…"));
+    edits.keepInFloat = add(menu, "keepInFloat", tr("&Keep This Op in Float"));
+    menu->addSeparator();
+    edits.makeInput = add(menu, "makeInput", tr("Make It the &Input"));
+    edits.makeOutput = add(menu, "makeOutput", tr("Make It the &Output"));
+    edits.addOutput = add(menu, "addOutput", tr("Add It as an Out&put"));
+    edits.chooseEnds = add(menu, "chooseEnds", tr("C&hoose Inputs and Outputs…"));
+    edits.renameKey = add(menu, "renameKey", tr("Rename a Si&gnature or a Key…"));
+    menu->addSeparator();
+    edits.showValues = add(menu, "showValues", tr("Show &Values"));
+    edits.upstream = add(menu, "upstream", tr("Show Upstrea&m"), keys("Ctrl+["));
+    edits.downstream = add(menu, "downstream", tr("Show &Downstream"), keys("Ctrl+]"));
+    return edits;
+}
+
+QMenu* menuOfEnabled(QWidget& parent, const QList<QAction*>& actions)
+{
+    auto* menu = new QMenu(&parent);
+    menu->setObjectName("selectionMenu");
+    QObject::connect(menu, &QMenu::aboutToShow, menu, [menu, actions] {
+        menu->clear();
+        for (QAction* action : actions) {
+            if (action->isEnabled())
+                menu->addAction(action);
+        }
+    });
+    return menu;
+}
+
+QStringList targetChoices()
+{
+    QStringList names{tr("&None")};
+    for (const targets::Target* target : targets::all())
+        names.append("&" + shown(target->name));
+    return names;
+}
+
 } // namespace
 
 Actions::Actions(QMainWindow& window, QUndoStack& history)
@@ -58,6 +106,10 @@ Actions::Actions(QMainWindow& window, QUndoStack& history)
     recent = file->addMenu(tr("Open &Recent"));
     recent->setObjectName("recent");
     openSample = add(file, "openSample", tr("Open &Sample"));
+    compare = add(file, "compare", tr("&Compare with a File…"));
+    file->addSeparator();
+    openRecipe = add(file, "openRecipe", tr("Replay a Rec&ipe…"));
+    saveRecipe = add(file, "saveRecipe", tr("S&ave the Steps as a Recipe…"));
     file->addSeparator();
     exportModel = add(file, "exportModel", tr("&Export Model…"), keys("Ctrl+S; Ctrl+E"));
     exportPicture = add(file, "exportPicture", tr("Export &Picture…"), keys("Ctrl+Shift+E"));
@@ -74,6 +126,10 @@ Actions::Actions(QMainWindow& window, QUndoStack& history)
     edit->addActions({undo, redo});
     edit->addSeparator();
     find = add(edit, "find", tr("&Find…"), {QKeySequence::Find});
+    edit->addSeparator();
+    const qsizetype firstEdit = edit->actions().size();
+    edits = addEdits(edit);
+    selectionMenu = menuOfEnabled(window, edit->actions().mid(firstEdit));
 
     QMenu* rewrite = window.menuBar()->addMenu(tr("&Rewrite"));
     nextMatch = add(rewrite, "nextMatch", tr("&Next Match"), keys("F8"));
@@ -83,20 +139,33 @@ Actions::Actions(QMainWindow& window, QUndoStack& history)
     applyRule = add(rewrite, "applyRule", tr("Apply Its Rule &Everywhere"), keys("Ctrl+Shift+Return"));
     applyNext = add(rewrite, "applyNext", tr("Apply Ne&xt Match"), keys("F10"));
     optimize = add(rewrite, "optimize", tr("&Optimize with the Default Rules"), keys("Ctrl+R"));
+    rewrite->addSeparator();
+    convert = add(rewrite, "convert", tr("Convert to &TFLite"), keys("Ctrl+T"));
+    quantize = add(rewrite, "quantize", tr("&Quantize…"), keys("Ctrl+U"));
+    fakeQuantSettings = add(rewrite, "fakeQuantSettings", tr("&FakeQuant Settings…"));
 
     QMenu* check = window.menuBar()->addMenu(tr("&Check"));
     checkModel = add(check, "checkModel", tr("Check the &Whole Model"), keys("Ctrl+K"));
     measureLatency = add(check, "measureLatency", tr("Measure &Latency"), keys("Ctrl+L"));
+    targets = addChoices(check->addMenu(tr("&Target")), targetChoices());
+    targets->setObjectName("targets");
     check->addSeparator();
     dataFile = add(check, "dataFile", tr("Use Inputs from a &File…"));
     dataFolder = add(check, "dataFolder", tr("Use Inputs from a F&older…"));
     randomData = add(check, "randomData", tr("Use &Random Inputs"));
+    pictureFormat = add(check, "pictureFormat", tr("&Picture Format…"));
 
     QMenu* view = window.menuBar()->addMenu(tr("&View"));
     showDiff = add(view, "showDiff", tr("&Diff"), keys("Ctrl+D"));
     showDiff->setCheckable(true);
     nextChange = add(view, "nextChange", tr("&Next Change"), keys("F7"));
     previousChange = add(view, "previousChange", tr("&Previous Change"), keys("Shift+F7"));
+    view->addSeparator();
+    reports = {add(view, "valuesReport", tr("&Values"), keys("Ctrl+1")),
+               add(view, "costsReport", tr("&Costs"), keys("Ctrl+2")),
+               add(view, "problemsReport", tr("Pro&blems"), keys("Ctrl+3")),
+               add(view, "quantizationReport", tr("&Quantization"), keys("Ctrl+4")),
+               add(view, "filesReport", tr("&Metadata and Files"), keys("Ctrl+5"))};
     view->addSeparator();
     zoomIn = add(view, "zoomIn", tr("Zoom &In"), keys("Ctrl++; Ctrl+="));
     zoomOut = add(view, "zoomOut", tr("Zoom &Out"), {QKeySequence::ZoomOut});
@@ -125,8 +194,11 @@ Actions::Actions(QMainWindow& window, QUndoStack& history)
     toolBar->addSeparator();
     addTool(toolBar, applyNext, "step", tr("Apply the next match of the default rules"), tr("Apply Next"));
     addTool(toolBar, optimize, "optimize", tr("Apply the default rules everywhere"), tr("Optimize"));
+    addTool(toolBar, convert, "convert", tr("Convert the frozen graph to TFLite"), tr("Convert"));
+    addTool(toolBar, quantize, "quantize", tr("Store the model in fewer bits"), tr("Quantize"));
     toolBar->addSeparator();
     addTool(toolBar, showDiff, "diff", tr("Show before and after"), tr("Diff"));
+    addTool(toolBar, reports[1], "costs", tr("Show what each op costs, and the other reports"), tr("Costs"));
     addTool(toolBar, find, "search", tr("Find an op or a tensor"), tr("Find"));
 }
 

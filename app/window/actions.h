@@ -15,12 +15,38 @@ namespace graft {
 struct Actions {
     Actions(QMainWindow& window, QUndoStack& history);
 
+    /// Those that depend on the selection.
+    struct Edits {
+        QAction* rename;
+        QAction* setShape;
+        QAction* channelsLast;
+        QAction* changeType;
+        QAction* setAttribute;
+        QAction* bypass;
+        QAction* replaceConstant;
+        QAction* keepInFloat;
+        QAction* makeInput;
+        QAction* makeOutput;
+        QAction* addOutput;
+        QAction* chooseEnds;
+        QAction* renameKey;
+        QAction* showValues;
+        QAction* upstream;
+        QAction* downstream;
+    };
+
     QAction* open;
     QMenu* recent;
     QAction* openSample;
     QAction* exportModel;
     QAction* exportPicture;
+    QAction* compare;
+    QAction* openRecipe;
+    QAction* saveRecipe;
     QAction* quit;
+    Edits edits;
+    /// For the canvas and the inspector. It lists the edits that are possible when it opens.
+    QMenu* selectionMenu;
     QAction* find;
     QAction* nextMatch;
     QAction* previousMatch;
@@ -28,11 +54,19 @@ struct Actions {
     QAction* applyRule;
     QAction* applyNext;
     QAction* optimize;
+    QAction* fakeQuantSettings;
+    QAction* convert;
+    QAction* quantize;
     QAction* checkModel;
+    /// None, and then each target.
+    QActionGroup* targets;
     QAction* measureLatency;
     QAction* dataFile;
     QAction* dataFolder;
     QAction* randomData;
+    QAction* pictureFormat;
+    /// In the order of `Reports::Page`.
+    QList<QAction*> reports;
     QAction* showDiff;
     QAction* nextChange;
     QAction* previousChange;

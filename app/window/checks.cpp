@@ -10,8 +10,6 @@ Checks::Checks(Document& document) : m_document(document)
     connect(&document, &Document::opened, this, [this] {
         m_steps.drop();
         m_onRequest.drop();
-        m_dataPath.clear();
-        Q_EMIT dataChanged();
     });
     connect(&m_steps, &JobLane::cancelled, this, [this] { settle(Verdict::notChecked("it was cancelled")); });
     connect(&m_steps, &JobLane::failed, this,
@@ -60,28 +58,30 @@ void Checks::useData(const QString& path)
 {
     m_onRequest.start(
         tr("Reading the data"),
-        [path, model = m_document.step(0)->model](const std::stop_token&) {
-            if (!path.isEmpty())
-                Dataset(toPath(path)).checkFits(model);
-            return path;
+        [data = DataChoice{toPath(path).string(), m_document.choices().data.images},
+         model = m_document.model()](const std::stop_token&) {
+            if (const auto files = data.open())
+                files->checkFits(model);
+            return data;
         },
-        [this](const QString& fitting) {
-            m_dataPath = fitting;
+        [this](const DataChoice& fitting) {
+            RuleChoices choices = m_document.choices();
+            choices.data = fitting;
+            m_document.setChoices(choices);
             Q_EMIT dataChanged();
         });
 }
 
 std::function<Checker(const std::stop_token&)> Checks::checkerMaker()
 {
-    return
-        [&runtime = m_runtime, path = m_dataPath, original = m_document.step(0)->model](const std::stop_token& stop) {
-            if (path.isEmpty())
-                return Checker(runtime, stop);
-            // The files may have changed since they were chosen.
-            const Dataset data(toPath(path));
-            data.checkFits(original);
-            return Checker(runtime, stop, data);
-        };
+    return [&runtime = m_runtime, choice = m_document.choices().data, current = m_document.model(),
+            original = m_document.step(0)->model](const std::stop_token& stop) {
+        const auto data = choice.open();
+        // The files may have changed since they were chosen.
+        if (data)
+            data->checkFits(data->fits(current, entriesOf(current).front()) ? current : original);
+        return Checker(runtime, stop, data);
+    };
 }
 
 void Checks::checkModel(std::function<void(const Verdict&)> done)

@@ -22,9 +22,7 @@ public:
     /// Checks again the steps that could not be checked.
     void retry();
 
-    /// The inputs for whole-model checks. Empty for random ones.
-    const QString& dataPath() const { return m_dataPath; }
-    /// Takes effect once the data is known to fit the model.
+    /// Makes it the document's data, once it is known to fit the model. An empty path stands for random inputs.
     void useData(const QString& path);
 
     /// The worst of the checks of the steps so far and of the model against the original, for the current step.
@@ -45,7 +43,7 @@ private:
     Runtime m_runtime;
     std::map<std::weak_ptr<const Step>, Verdict, std::owner_less<>> m_verdicts;
     std::weak_ptr<const Step> m_running;
-    QString m_dataPath;
+
     JobLane m_steps;
     JobLane m_onRequest;
 };

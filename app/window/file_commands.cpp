@@ -1,6 +1,9 @@
 #include "app/window/file_commands.h"
 
 #include "app/window/messages.h"
+#include "core/graphdef/dialect.h"
+#include "core/io/file.h"
+#include "core/io/model_file.h"
 #include "views/canvas.h"
 #include "views/scene/picture.h"
 #include "views/scene/text.h"
@@ -29,6 +32,18 @@ QString suffixOf(const QString& filter)
     return filter.section("*.", 1, 1).section(')', 0, 0);
 }
 
+QFileDialog* makeChooser(QWidget& parent, const QString& title, const QString& folder, const QString& filter,
+                         FileCommands::Chosen use)
+{
+    auto* dialog = new QFileDialog(&parent, title, folder, filter);
+    dialog->setFileMode(QFileDialog::ExistingFile);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->resize(dialogSize);
+    // What follows may open a dialog of its own, which must not come up under this one.
+    QObject::connect(dialog, &QFileDialog::fileSelected, &parent, std::move(use), Qt::QueuedConnection);
+    return dialog;
+}
+
 } // namespace
 
 FileCommands::FileCommands(QWidget& window, Document& document, Checks& checks)
@@ -38,7 +53,7 @@ FileCommands::FileCommands(QWidget& window, Document& document, Checks& checks)
     connect(&document, &Document::opened, this, [this] { remember(m_document.path()); });
     connect(&document, &Document::exported, this, &FileCommands::onExported);
     connect(&document, &Document::failed, this, &FileCommands::showError);
-    connect(&m_picturing, &JobLane::failed, this, &FileCommands::showError);
+    connect(&m_lane, &JobLane::failed, this, &FileCommands::showError);
 }
 
 void FileCommands::showError(const QString& message) const
@@ -54,18 +69,62 @@ void FileCommands::open(const QString& path)
 
 void FileCommands::openSample()
 {
-    whenSafeToLeave([this] { m_document.openSample(); });
+    open({});
 }
 
 void FileCommands::chooseAndOpen()
 {
-    auto* dialog = new QFileDialog(&m_window, tr("Open Model"), QFileInfo(recentFiles().value(0)).path(),
-                                   tr("Models (*.tflite *.lite);;All files (*)"));
-    dialog->setFileMode(QFileDialog::ExistingFile);
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    connect(dialog, &QFileDialog::fileSelected, this, &FileCommands::open, Qt::QueuedConnection);
-    dialog->resize(dialogSize);
-    dialog->open();
+    chooseModel(tr("Open Model"), [this](const QString& path) { open(path); });
+}
+
+void FileCommands::chooseModel(const QString& title, Chosen use)
+{
+    makeChooser(m_window, title, QFileInfo(recentFiles().value(0)).path(),
+                tr("Models (*.tflite *.lite *.pb *.pbtxt);;All files (*)"), std::move(use))
+        ->open();
+}
+
+void FileCommands::chooseInput(const QString& title, const QString& filter, Chosen use)
+{
+    makeChooser(m_window, title, QFileInfo(baseName()).path(), filter, std::move(use))->open();
+}
+
+void FileCommands::chooseAndReplayRecipe()
+{
+    chooseInput(tr("Open Recipe"), tr("Recipes (*.json);;All files (*)"), [this](const QString& path) {
+        m_lane.start(
+            tr("Opening"), [path](const std::stop_token&) { return loadRecipe(toPath(path)); },
+            [this](const Recipe& recipe) { m_document.replay(recipe); });
+    });
+}
+
+void FileCommands::chooseAndSaveRecipe()
+{
+    // A recipe is for sharing, so it does not say where the model lies.
+    Recipe recipe = m_document.recipe();
+    recipe.model = m_document.name().toStdString();
+    chooseAndWrite(tr("Save Recipe"), tr("Recipe (*.json)"), QFileInfo(baseName()).fileName() + "-recipe.json",
+                   [recipe] { return std::vector{recipeText(recipe)}; });
+}
+
+void FileCommands::chooseAndWrite(const QString& title, const QString& filter, const QString& name,
+                                  std::function<std::vector<Buffer>()> contents)
+{
+    const auto write = [this, contents = std::move(contents)](const QString& path) {
+        m_lane.start(
+            tr("Saving"),
+            [path, contents](const std::stop_token& stop) {
+                try {
+                    writeFile(toPath(path), contents(), stop);
+                } catch (const Error& error) {
+                    fail("Cannot write {}: {}.", toPath(path).string(), error.what());
+                }
+                return path;
+            },
+            [this](const QString& saved) { Q_EMIT noticed(tr("Saved %1.").arg(QFileInfo(saved).fileName())); });
+    };
+    // The name may come from a model, and must not lead into another folder.
+    chooseOutput(title, {filter}, QFileInfo(baseName()).dir().filePath(QString(name).replace('/', '_')), write);
 }
 
 QString FileCommands::baseName() const
@@ -74,18 +133,16 @@ QString FileCommands::baseName() const
     return m_document.path().isEmpty() ? "sample" : source.dir().filePath(source.completeBaseName());
 }
 
-void FileCommands::chooseOutput(const QString& title, const QStringList& filters, const QString& name,
-                                std::function<void(const QString&)> write)
+void FileCommands::chooseOutput(const QString& title, const QStringList& filters, const QString& name, Chosen write)
 {
-    auto* dialog = new QFileDialog(&m_window, title, QFileInfo(name).path(), filters.join(";;"));
+    QFileDialog* dialog = makeChooser(m_window, title, QFileInfo(name).path(), filters.join(";;"), std::move(write));
+    dialog->setFileMode(QFileDialog::AnyFile);
     dialog->setAcceptMode(QFileDialog::AcceptSave);
     dialog->setDefaultSuffix(suffixOf(filters.front()));
-    dialog->selectFile(QFileInfo(name).fileName() + "." + dialog->defaultSuffix());
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->selectFile(QFileInfo(name).fileName());
     connect(dialog, &QFileDialog::filterSelected, dialog,
             [dialog](const QString& filter) { dialog->setDefaultSuffix(suffixOf(filter)); });
-    connect(dialog, &QFileDialog::fileSelected, this, std::move(write));
-    dialog->resize(dialogSize);
+
     dialog->open();
 }
 
@@ -96,7 +153,10 @@ void FileCommands::chooseAndExportModel()
 
 void FileCommands::askForExport(std::function<void()> afterwards)
 {
-    chooseOutput(tr("Export Model"), {tr("LiteRT model (*.tflite)")}, baseName() + "-grafted",
+    QStringList filters{tr("LiteRT model (*.tflite)")};
+    if (graphdef::isGraphDef(m_document.model().graph(0)))
+        filters = QStringList{tr("Frozen graph (*.pb)"), tr("Frozen graph as text (*.pbtxt)")} + filters;
+    chooseOutput(tr("Export Model"), filters, baseName() + "-grafted." + suffixOf(filters.front()),
                  [this, afterwards = std::move(afterwards)](const QString& path) {
                      m_afterExport = afterwards;
                      checkAndExport(path);
@@ -105,6 +165,12 @@ void FileCommands::askForExport(std::function<void()> afterwards)
 
 void FileCommands::checkAndExport(const QString& path)
 {
+    try {
+        if (needsConversion(m_document.model(), toPath(path)))
+            return m_document.apply(commands::convertToTflite(), [this, path] { checkAndExport(path); });
+    } catch (const Error& error) {
+        return showError(shown(error.what()));
+    }
     const auto step = m_document.step(m_document.currentIndex());
     m_exportVerdict.clear();
     if (m_document.currentIndex() == 0)
@@ -127,14 +193,11 @@ void FileCommands::checkAndExport(const QString& path)
     });
 }
 
-void FileCommands::chooseData(bool isFolder)
+void FileCommands::chooseData(QWidget& parent, bool isFolder, Chosen use)
 {
-    auto* dialog = new QFileDialog(&m_window, tr("Choose Inputs for the Checks"), QFileInfo(baseName()).path(),
-                                   tr("NumPy arrays (*.npy *.npz)"));
+    QFileDialog* dialog = makeChooser(parent, tr("Choose Sample Inputs"), QFileInfo(baseName()).path(),
+                                      tr("Arrays and pictures (*.npy *.npz *.jpg *.jpeg *.png *.bmp)"), std::move(use));
     dialog->setFileMode(isFolder ? QFileDialog::Directory : QFileDialog::ExistingFile);
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    connect(dialog, &QFileDialog::fileSelected, &m_checks, &Checks::useData);
-    dialog->resize(dialogSize);
     dialog->open();
 }
 
@@ -157,8 +220,10 @@ void FileCommands::onExported(const QString& path, const QStringList& warnings)
 
 void FileCommands::chooseAndExportPicture(const Canvas& canvas)
 {
-    const auto write = [this, scene = canvas.scene(), overlay = Overlay{canvas.overlay().marks}](const QString& path) {
-        m_picturing.start(
+    const auto write = [this, scene = canvas.scene(),
+                        overlay = Overlay{.marks = canvas.overlay().marks, .highlight = canvas.overlay().highlight}](
+                           const QString& path) {
+        m_lane.start(
             tr("Exporting the picture"),
             [=, theme = currentTheme()](const std::stop_token& stop) {
                 return savePicture(*scene, overlay, theme, toPath(path), stop);
@@ -169,8 +234,8 @@ void FileCommands::chooseAndExportPicture(const Canvas& canvas)
     };
     if (canvas.scene())
         chooseOutput(tr("Export Picture"),
-                     {tr("SVG picture (*.svg)"), tr("PNG picture (*.png)"), tr("PDF document (*.pdf)")}, baseName(),
-                     write);
+                     {tr("SVG picture (*.svg)"), tr("PNG picture (*.png)"), tr("PDF document (*.pdf)")},
+                     baseName() + ".svg", write);
 }
 
 void FileCommands::remember(const QString& path) const

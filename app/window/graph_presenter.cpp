@@ -77,12 +77,12 @@ void GraphPresenter::onOpened()
     m_wanted.clear();
     m_widgets.canvas.showMessage({});
     m_widgets.matches.setAnalysis(nullptr);
-    listGraphs();
 }
 
 void GraphPresenter::onChanged()
 {
     m_widgets.search.setModel(m_document.model());
+    listGraphs();
     inspect(m_selected);
     redraw();
 }
@@ -98,7 +98,7 @@ void GraphPresenter::listGraphs()
         if (graphs.findData(index) < 0)
             graphs.addItem(tr("Subgraph %1: %2").arg(index).arg(graphTitle(model, index)), index);
     }
-    graphs.setCurrentIndex(graphs.findData(0U));
+    graphs.setCurrentIndex(graphs.findData(static_cast<uint>(m_graph)));
     graphs.setEnabled(graphs.count() > 1);
 }
 
@@ -106,6 +106,30 @@ void GraphPresenter::setLongEdges(layout::LongEdges longEdges)
 {
     m_longEdges = longEdges;
     redraw();
+}
+
+void GraphPresenter::setHighlight(std::shared_ptr<const Highlight> highlight)
+{
+    m_highlight = std::move(highlight);
+    m_widgets.canvas.setHighlight(m_reach ? m_reach : m_highlight);
+}
+
+void GraphPresenter::showReach(Direction direction)
+{
+    const Graph& graph = m_document.model().graph(m_graph);
+    std::vector<ValueId> start{m_selected.value};
+    if (graph.has(m_selected.node))
+        start =
+            direction == Direction::Upstream ? graph.node(m_selected.node).inputs : graph.node(m_selected.node).outputs;
+    auto reach = std::make_shared<Highlight>(m_document.model());
+    for (const NodeId id : reachOf(graph, start, direction))
+        reach->tints[m_graph][id];
+    Q_EMIT m_document.noticed(tr("%1 %2. Select something else to see all again.")
+                                  .arg(shown(countText(std::ssize(reach->tints[m_graph]), "op")),
+                                       direction == Direction::Upstream ? tr("upstream") : tr("downstream")));
+    reach->tints[m_graph][m_selected.node];
+    m_reach = std::move(reach);
+    setHighlight(m_highlight);
 }
 
 void GraphPresenter::redraw()
@@ -123,6 +147,7 @@ void GraphPresenter::showScene(std::shared_ptr<const Scene> scene)
 {
     m_widgets.canvas.changeScene(std::move(scene));
     m_widgets.canvas.select(m_selected);
+    setHighlight(m_highlight);
     mark();
     revealWhenDrawn(std::exchange(m_wanted, {}), m_wantsCenter);
 }
@@ -157,6 +182,9 @@ void GraphPresenter::inspect(const Target& target)
     m_selected = graph.has(target.node) || graph.has(target.value) ? target : Target{};
     m_widgets.canvas.select(m_selected);
     m_widgets.inspector.setPage(describe(m_document.model(), m_document.name(), {m_graph, m_selected}));
+    m_reach.reset();
+    setHighlight(m_highlight);
+    Q_EMIT selectionChanged();
 }
 
 void GraphPresenter::revealWhenDrawn(std::vector<Target> targets, bool center)
@@ -201,9 +229,9 @@ void GraphPresenter::preview(const FoundMatch& found)
 {
     m_previewing.start(
         tr("Previewing"),
-        [&scenes = m_scenes, model = m_document.model(), found,
-         evaluator = m_document.evaluator()](const std::stop_token& stop) {
-            return makePreview(model, found, scenes, {.evaluator = evaluator, .stop = stop});
+        [&scenes = m_scenes, model = m_document.model(), found, choices = m_document.choices(),
+         &runtime = m_document.runtime()](const std::stop_token& stop) {
+            return makePreview(model, found, scenes, rewriteOptions(choices, {runtime, stop}));
         },
         [this](Preview result) {
             m_widgets.matches.showPreview(std::move(result.scene), std::move(result.marks), result.gain);
@@ -244,7 +272,7 @@ void GraphPresenter::applyNextMatch()
 void GraphPresenter::showResultOfStep()
 {
     const auto& passes = m_document.step(m_document.currentIndex())->passes;
-    if (passes.size() != 1 || passes.front().applied != 1)
+    if (passes.size() != 1 || passes.front().applied != 1 || passes.front().replacement)
         return;
     const Pass& pass = passes.front();
     const auto changed = std::ranges::find_if(

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "app/window/document.h"
+#include "core/inspect/reach.h"
 #include "views/inspector_pages.h"
+#include "views/scene/highlight.h"
 #include "views/scene/scene_source.h"
 
 class QComboBox;
@@ -29,10 +31,14 @@ public:
     GraphPresenter(Document& document, SceneSource& scenes, const Widgets& widgets);
 
     std::size_t graph() const { return m_graph; }
+    Location selection() const { return {m_graph, m_selected}; }
     layout::LongEdges longEdges() const { return m_longEdges; }
     std::vector<JobLane*> lanes() { return {&m_drawing, &m_previewing}; }
 
     void setLongEdges(layout::LongEdges longEdges);
+    void setHighlight(std::shared_ptr<const Highlight> highlight);
+    /// Greys out all but what the selection comes from, or goes to, until something else is selected.
+    void showReach(Direction direction);
     void redraw();
     void goTo(const Location& location);
     void chooseMatch(int offset);
@@ -44,6 +50,7 @@ public:
 Q_SIGNALS:
     /// The user asked for a place, so the graph should be in sight.
     void navigated();
+    void selectionChanged();
 
 private:
     void onOpened();
@@ -64,6 +71,8 @@ private:
     Widgets m_widgets;
     std::size_t m_graph = 0;
     Target m_selected;
+    std::shared_ptr<const Highlight> m_highlight;
+    std::shared_ptr<const Highlight> m_reach;
     layout::LongEdges m_longEdges = layout::LongEdges::Automatic;
     /// What to bring into view once the scene on its way has come.
     std::vector<Target> m_wanted;

@@ -23,6 +23,24 @@ void JobLane::drop()
         Q_EMIT busyChanged();
 }
 
+void JobLane::finish()
+{
+    drop();
+    m_thread.waitForDone();
+}
+
+std::function<void(std::int64_t, std::int64_t)> JobLane::reporter()
+{
+    return [this](std::int64_t done, std::int64_t total) {
+        const auto show = [=, this] {
+            m_progress =
+                done < total ? std::optional(static_cast<double>(done) / static_cast<double>(total)) : std::nullopt;
+            Q_EMIT progressChanged();
+        };
+        QMetaObject::invokeMethod(this, show, Qt::QueuedConnection);
+    };
+}
+
 void JobLane::cancel()
 {
     if (!isBusy())
@@ -35,6 +53,7 @@ void JobLane::run(const QString& label, std::function<Completion(const std::stop
 {
     std::exchange(m_stop, {}).request_stop();
     m_label = label;
+    m_progress.reset();
     m_thread.start([this, job = std::move(job), stop = m_stop.get_token()] {
         Completion completion;
         try {

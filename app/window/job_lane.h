@@ -4,6 +4,7 @@
 #include <QThreadPool>
 
 #include <functional>
+#include <optional>
 #include <stop_token>
 
 namespace graft {
@@ -31,11 +32,20 @@ public:
     /// Stops the job because the user asked.
     void cancel();
 
+    /// Drops the job, and waits until it has stopped.
+    void finish();
+
+    /// For the next job to report its progress with, from its own thread.
+    std::function<void(std::int64_t, std::int64_t)> reporter();
+    /// The share of the job that is done, if it says.
+    std::optional<double> progress() const { return m_progress; }
+
     bool isBusy() const { return !m_label.isEmpty(); }
     const QString& label() const { return m_label; }
 
 Q_SIGNALS:
     void busyChanged();
+    void progressChanged();
     void failed(const QString& message);
     void cancelled();
 
@@ -47,6 +57,7 @@ private:
     QThreadPool m_thread;
     std::stop_source m_stop;
     QString m_label;
+    std::optional<double> m_progress;
 };
 
 } // namespace graft

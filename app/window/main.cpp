@@ -82,10 +82,9 @@ int main(int count, char** words)
         arrangeScreenshot(window, parser.value(screenshot));
         window.resize(1440, 900);
     }
-    if (models.isEmpty())
-        window.document().openSample();
-    else
-        window.document().open(models.front());
+    window.document().open(models.value(0));
     window.show();
+    if (!parser.isSet(screenshot))
+        window.recovery().offer();
     return QApplication::exec();
 }

@@ -2,7 +2,11 @@
 
 #include "app/window/messages.h"
 #include "app/window/progress_status.h"
+#include "app/window/reports.h"
+#include "app/window/setting_dialogs.h"
 #include "core/graph/print.h"
+#include "core/graphdef/dialect.h"
+
 #include "views/canvas.h"
 #include "views/diff_view.h"
 #include "views/graph_view.h"
@@ -60,10 +64,12 @@ HistoryRow rowOf(const Step& step, const std::optional<Verdict>& verdict)
 
     std::map<std::string_view, std::int64_t> counts;
     for (const Pass& pass : step.passes)
-        counts[pass.rule->name] += pass.applied;
+        counts[pass.rule->name] += pass.replacement ? 0 : pass.applied;
+    std::erase_if(counts, [](const auto& entry) { return entry.second == 0; });
     QStringList lines{shown(countText(step.size.ops, "op") + ", " + byteText(step.size.weightBytes) + " of weights")};
     for (const auto& [rule, count] : counts)
         lines.append(QString("%1 ×%2").arg(shown(rule)).arg(count));
+    std::ranges::transform(step.notes, std::back_inserter(lines), shown);
     row.details = (lines << row.verdict).join('\n').trimmed();
     return row;
 }
@@ -84,17 +90,21 @@ MainWindow::MainWindow()
       m_graph(m_document, m_scenes, {m_graphView->canvas(), *m_matches, *m_inspector, *m_search, *m_graphs}),
       m_diff(m_document, m_scenes, m_graph, *m_diffView, *m_inspector),
       m_files(*this, m_document, m_checks),
+      m_edits(*this, m_document, m_graph, m_files, m_actions.edits),
+      m_reports(std::make_unique<Reports>(m_document, m_graph, m_files)),
       m_lanes(m_document.lanes())
 {
     append(m_lanes, m_graph.lanes());
-    append(m_lanes, std::array{&m_diff.lane(), &m_files.lane()});
+    append(m_lanes, m_diff.lanes());
+    append(m_lanes, std::array{&m_files.lane(), &m_reports->lane(), &m_recovery.lane()});
     append(m_lanes, m_checks.lanes());
     arrange();
     connectActions();
     connectChecks();
     connectDocument();
+    connectReports();
     restoreSettings();
-    m_graphView->canvas().showMessage(tr("Drop a .tflite model here, or open one with Ctrl+O."));
+    m_graphView->canvas().showMessage(tr("Drop a .tflite model or a frozen graph here, or open one with Ctrl+O."));
     m_graphView->canvas().setFocus();
     refreshState();
 }
@@ -140,9 +150,17 @@ void MainWindow::arrange()
     resize(QSize(1440, 900).boundedTo(screen()->availableSize()));
     resizeDocks(docks, {300, 300, 300}, Qt::Horizontal);
     resizeDocks(docks.first(2), {height() * 3 / 4, height() / 4}, Qt::Vertical);
+
+    m_reportPanel = addPanel(Qt::BottomDockWidgetArea, tr("Reports"), m_reports.get());
+    // Its tabs are its title.
+    m_reportPanel->titleBarWidget()->setFixedHeight(0);
+    m_reportPanel->hide();
+    setCorner(Qt::BottomLeftCorner, Qt::LeftDockWidgetArea);
+    setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
+    m_inspector->setEditMenu(m_actions.selectionMenu);
 }
 
-void MainWindow::addPanel(Qt::DockWidgetArea area, const QString& name, QWidget* content)
+QDockWidget* MainWindow::addPanel(Qt::DockWidgetArea area, const QString& name, QWidget* content)
 {
     auto* dock = new QDockWidget(name);
     dock->setObjectName(name + " panel");
@@ -152,6 +170,26 @@ void MainWindow::addPanel(Qt::DockWidgetArea area, const QString& name, QWidget*
     dock->setMinimumWidth(240);
     addDockWidget(area, dock);
     m_actions.panels->addAction(dock->toggleViewAction());
+    return dock;
+}
+
+void MainWindow::connectReports()
+{
+    for (std::uint8_t page = 0; const QAction* action : m_actions.reports)
+        connect(action, &QAction::triggered, this, [this, page = Reports::Page{page++}] { m_reports->open(page); });
+    connect(m_actions.edits.showValues, &QAction::triggered, this, [this] { m_reports->open(Reports::Page::Values); });
+    connect(m_reports.get(), &Reports::closeRequested, m_reportPanel, &QWidget::hide);
+    connect(m_reports.get(), &Reports::needed, this, [this] {
+        setDiffShown(false);
+        if (m_reportPanel->isVisible())
+            return;
+        m_reportPanel->show();
+        resizeDocks({m_reportPanel}, {height() * 2 / 5}, Qt::Vertical);
+    });
+    connect(m_actions.targets, &QActionGroup::triggered, this, [this](QAction* action) {
+        m_reports->chooseTarget(static_cast<int>(m_actions.targets->actions().indexOf(action)));
+        m_reports->open(Reports::Page::Problems);
+    });
 }
 
 void MainWindow::connectActions()
@@ -163,6 +201,15 @@ void MainWindow::connectActions()
     on(m_actions.openSample, [this] { m_files.openSample(); });
     on(m_actions.exportModel, [this] { m_files.chooseAndExportModel(); });
     on(m_actions.exportPicture, [this] { m_files.chooseAndExportPicture(frontCanvas()); });
+    on(m_actions.compare, [this] {
+        m_files.chooseModel(tr("Compare with a File"), [this](const QString& path) { m_diff.compareWith(path); });
+    });
+    on(m_actions.openRecipe, [this] { m_files.chooseAndReplayRecipe(); });
+    on(m_actions.saveRecipe, [this] { m_files.chooseAndSaveRecipe(); });
+    on(m_actions.convert, [this] { m_document.apply(commands::convertToTflite()); });
+    on(m_actions.quantize, [this] { askToQuantize(*this, m_document, m_files); });
+    on(m_actions.fakeQuantSettings, [this] { askForFakeQuantSettings(*this, m_document); });
+    on(m_actions.pictureFormat, [this] { askForPictureFormat(*this, m_document); });
     on(m_actions.quit, [this] { close(); });
     on(m_actions.find, [this] {
         setDiffShown(false);
@@ -197,6 +244,10 @@ void MainWindow::connectActions()
         setDiffShown(true);
         m_diff.show(from, to);
     });
+    connect(&m_diff, &DiffPresenter::needed, this, [this] { setDiffShown(true); });
+    connect(&m_diff, &DiffPresenter::failed, &m_files, &FileCommands::showError);
+    connect(&m_graphView->canvas(), &Canvas::menuRequested, this,
+            [this](const QPoint& position) { m_actions.selectionMenu->popup(position); });
     connect(m_matches, &MatchesPanel::choiceChanged, this, &MainWindow::refreshState);
     connect(&m_graph, &GraphPresenter::navigated, this, [this] { setDiffShown(false); });
 }
@@ -204,7 +255,8 @@ void MainWindow::connectActions()
 void MainWindow::connectChecks()
 {
     const auto inputs = [this] {
-        return m_checks.dataPath().isEmpty() ? tr("seeded random inputs") : QFileInfo(m_checks.dataPath()).fileName();
+        const std::string& path = m_document.choices().data.path;
+        return path.empty() ? tr("seeded random inputs") : shown(std::filesystem::path(path).filename().string());
     };
     connect(m_actions.checkModel, &QAction::triggered, this, [this, inputs] {
         m_checks.checkModel([this, source = inputs(), step = m_document.currentIndex()](const Verdict& verdict) {
@@ -224,8 +276,11 @@ void MainWindow::connectChecks()
                 ->open();
         });
     });
-    connect(m_actions.dataFile, &QAction::triggered, this, [this] { m_files.chooseData(false); });
-    connect(m_actions.dataFolder, &QAction::triggered, this, [this] { m_files.chooseData(true); });
+    const auto useData = [this](const QString& path) { m_checks.useData(path); };
+    connect(m_actions.dataFile, &QAction::triggered, this,
+            [this, useData] { m_files.chooseData(*this, false, useData); });
+    connect(m_actions.dataFolder, &QAction::triggered, this,
+            [this, useData] { m_files.chooseData(*this, true, useData); });
     connect(m_actions.randomData, &QAction::triggered, this, [this] { m_checks.useData({}); });
     connect(&m_checks, &Checks::verdictsChanged, this, &MainWindow::showHistory);
     connect(&m_checks, &Checks::dataChanged, this, [this, inputs] {
@@ -265,6 +320,7 @@ void MainWindow::restoreSettings()
     const QSettings settings;
     restoreGeometry(settings.value("window/geometry").toByteArray());
     restoreState(settings.value("window/state").toByteArray());
+    m_reportPanel->hide();
 }
 
 void MainWindow::showHistory()
@@ -292,6 +348,10 @@ void MainWindow::setDiffShown(bool isShown)
         return;
     m_pages->setCurrentIndex(isShown ? 1 : 0);
     (isShown ? static_cast<QWidget*>(m_diffView) : &m_graphView->canvas())->setFocus();
+    // The diff has a list of its own there, and what is chosen in it is not what an edit would change.
+    if (isShown)
+        m_reportPanel->hide();
+    m_inspector->setEditMenu(isShown ? nullptr : m_actions.selectionMenu);
     if (isShown)
         m_diff.showCurrentStep();
     else
@@ -317,16 +377,24 @@ void MainWindow::refreshState()
             action->setEnabled(isEnabled);
     };
     enable(isOpen, {m_actions.exportModel, m_actions.find, m_actions.redraw, m_actions.measureLatency,
-                    m_actions.dataFile, m_actions.dataFolder});
-    enable(m_document.currentIndex() > 0, {m_actions.checkModel});
-    enable(!m_checks.dataPath().isEmpty(), {m_actions.randomData});
+                    m_actions.dataFile, m_actions.dataFolder, m_actions.compare});
+    for (QAction* report : m_actions.reports)
+        report->setEnabled(isOpen);
+    const bool isFrozen = isOpen && graphdef::isGraphDef(m_document.model().graph(0));
+    enable(m_document.canEdit(), {m_actions.openRecipe, m_actions.convert, m_actions.quantize});
+    m_actions.convert->setVisible(isFrozen);
+    m_actions.quantize->setVisible(!isFrozen);
+    m_actions.targets->actions().at(m_reports->targetIndex())->setChecked(true);
+    m_edits.refreshActions();
+    enable(m_document.currentIndex() > 0, {m_actions.checkModel, m_actions.saveRecipe});
+    enable(!m_document.choices().data.empty(), {m_actions.randomData});
     enable(frontCanvas().scene() != nullptr,
            {m_actions.exportPicture, m_actions.zoomIn, m_actions.zoomOut, m_actions.actualSize, m_actions.fit});
     enable(hasMatch([](const FoundMatch&) { return true; }), {m_actions.nextMatch, m_actions.previousMatch});
     enable(hasMatch(&FoundMatch::isDefault), {m_actions.applyNext, m_actions.optimize});
     enable(canApply && chosen.match, {m_actions.applyMatch});
     enable(hasMatch([&](const FoundMatch& found) { return found.site.rule == chosen.rule; }), {m_actions.applyRule});
-    enable(isOpen && m_document.stepCount() > 1, {m_actions.showDiff});
+    enable(isOpen && (m_document.stepCount() > 1 || m_diff.hasOtherFile()), {m_actions.showDiff});
     enable(m_actions.showDiff->isChecked(), {m_actions.nextChange, m_actions.previousChange});
     m_matches->setCanApply(canApply);
     setWindowTitle(isOpen ? m_document.name().replace("[*]", "[*][*]") + "[*] – Graft" : "Graft[*]");
@@ -343,6 +411,7 @@ void MainWindow::closeEvent(QCloseEvent* event)
         });
         return;
     }
+    m_recovery.discard();
     QSettings settings;
     settings.setValue("window/geometry", saveGeometry());
     settings.setValue("window/state", saveState());

@@ -2,7 +2,8 @@
 
 #include "app/window/actions.h"
 #include "app/window/diff_presenter.h"
-#include "app/window/file_commands.h"
+#include "app/window/edit_commands.h"
+#include "app/window/recovery.h"
 
 #include <QMainWindow>
 
@@ -13,6 +14,7 @@ namespace graft {
 
 class GraphView;
 class HistoryPanel;
+class Reports;
 
 /// Puts the parts of the window together, and decides which commands make sense now.
 class MainWindow : public QMainWindow {
@@ -25,6 +27,7 @@ public:
     Document& document() { return m_document; }
     Checks& checks() { return m_checks; }
     FileCommands& files() { return m_files; }
+    Recovery& recovery() { return m_recovery; }
     /// Whether all background work has ended and been shown.
     bool isIdle() const;
 
@@ -38,7 +41,8 @@ protected:
 
 private:
     void arrange();
-    void addPanel(Qt::DockWidgetArea area, const QString& name, QWidget* content);
+    QDockWidget* addPanel(Qt::DockWidgetArea area, const QString& name, QWidget* content);
+    void connectReports();
     void connectActions();
     void connectChecks();
     void connectDocument();
@@ -64,6 +68,11 @@ private:
     GraphPresenter m_graph;
     DiffPresenter m_diff;
     FileCommands m_files;
+    EditCommands m_edits;
+    Recovery m_recovery{*this, m_document};
+    /// It goes before the presenters that it uses, rather than with the other widgets.
+    std::unique_ptr<Reports> m_reports;
+    QDockWidget* m_reportPanel = nullptr;
     std::vector<JobLane*> m_lanes;
     bool m_mayClose = false;
 };

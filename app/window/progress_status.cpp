@@ -9,18 +9,17 @@
 
 namespace graft {
 
-ProgressStatus::ProgressStatus(std::vector<JobLane*> lanes) : m_lanes(std::move(lanes)), m_label(plainLabel("muted"))
+ProgressStatus::ProgressStatus(std::vector<JobLane*> lanes)
+    : m_lanes(std::move(lanes)), m_label(plainLabel("muted")), m_bar(new QProgressBar)
 {
-    auto* bar = new QProgressBar;
-    bar->setRange(0, 0);
-    bar->setTextVisible(false);
-    bar->setFixedWidth(110);
+    m_bar->setTextVisible(false);
+    m_bar->setFixedWidth(110);
     auto* cancel = new QPushButton(tr("Cancel"));
     cancel->setObjectName("Cancel work");
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins({});
     row->addWidget(m_label);
-    row->addWidget(bar);
+    row->addWidget(m_bar);
     row->addWidget(cancel);
 
     m_delay.setSingleShot(true);
@@ -30,8 +29,10 @@ ProgressStatus::ProgressStatus(std::vector<JobLane*> lanes) : m_lanes(std::move(
         if (JobLane* lane = busyLane())
             lane->cancel();
     });
-    for (const JobLane* lane : m_lanes)
+    for (const JobLane* lane : m_lanes) {
         connect(lane, &JobLane::busyChanged, this, &ProgressStatus::refresh);
+        connect(lane, &JobLane::progressChanged, this, &ProgressStatus::refresh);
+    }
     // The status bar keeps its height, so the graph does not jump.
     QSizePolicy policy = sizePolicy();
     policy.setRetainSizeWhenHidden(true);
@@ -54,6 +55,8 @@ void ProgressStatus::refresh()
         return;
     }
     m_label->setText(lane->label() + "…");
+    m_bar->setRange(0, lane->progress() ? 100 : 0);
+    m_bar->setValue(static_cast<int>(100 * lane->progress().value_or(0)));
     if (isHidden() && !m_delay.isActive())
         m_delay.start();
 }

@@ -6,6 +6,7 @@
 #include <QWidget>
 
 class QLabel;
+class QProgressBar;
 
 namespace graft {
 
@@ -20,6 +21,7 @@ private:
 
     std::vector<JobLane*> m_lanes;
     QLabel* m_label;
+    QProgressBar* m_bar;
     QTimer m_delay;
 };
 

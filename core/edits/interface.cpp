@@ -6,30 +6,44 @@
 namespace graft::edits {
 namespace {
 
-std::vector<ValueId> tensorsNamed(const Graph& graph, std::string_view name)
+std::string numberOf(const TensorRef& tensor)
 {
+    return tensor.graph == 0 ? fmt::format("#{}", indexOf(tensor.value))
+                             : fmt::format("#{}.{}", tensor.graph, indexOf(tensor.value));
+}
+
+std::vector<ValueId> tensorsNamed(const Model& model, std::size_t index, std::string_view name)
+{
+    const Graph& graph = model.graph(index);
     // TensorFlow's own tools add the number of the first result.
     if (graph.dialect().traits().namesResultsByNode && name.ends_with(":0"))
         name.remove_suffix(2);
     std::vector<ValueId> found = graph.values();
     std::erase_if(found, [&](ValueId id) {
-        return graph.value(id).name != name && (!name.starts_with('#') || name != fmt::format("#{}", indexOf(id)));
+        return graph.value(id).name != name && (!name.starts_with('#') || name != numberOf({index, id}));
     });
     return found;
 }
 
 } // namespace
 
-TensorRef tensorNamed(const Model& model, std::string_view name)
+std::optional<TensorRef> findTensor(const Model& model, std::string_view name)
 {
     for (std::size_t index = 0; index < model.graphs.size(); ++index) {
-        const std::vector<ValueId> found = tensorsNamed(model.graph(index), name);
+        const std::vector<ValueId> found = tensorsNamed(model, index, name);
         if (found.size() == 1)
-            return {index, found.front()};
+            return TensorRef{index, found.front()};
         if (!found.empty())
-            fail("{} tensors are named '{}'. Use a number instead, such as '#{}' or '#{}'", found.size(), name,
-                 indexOf(found[0]), indexOf(found[1]));
+            fail("{} tensors are named '{}'. Use a number instead, such as '{}' or '{}'", found.size(), name,
+                 numberOf({index, found[0]}), numberOf({index, found[1]}));
     }
+    return std::nullopt;
+}
+
+TensorRef tensorNamed(const Model& model, std::string_view name)
+{
+    if (const auto tensor = findTensor(model, name))
+        return *tensor;
     for (const Signature& signature : model.signatures) {
         for (const auto* ports : {&signature.inputs, &signature.outputs}) {
             if (const auto port = std::ranges::find(*ports, name, &Signature::Port::key); port != ports->end())
@@ -41,9 +55,22 @@ TensorRef tensorNamed(const Model& model, std::string_view name)
 
 std::string referenceTo(const Model& model, const TensorRef& tensor)
 {
-    const Graph& graph = model.graph(tensor.graph);
-    const std::string& name = graph.value(tensor.value).name;
-    return !name.empty() && tensorsNamed(graph, name).size() == 1 ? name : fmt::format("#{}", indexOf(tensor.value));
+    const std::string& name = model.graph(tensor.graph).value(tensor.value).name;
+    std::size_t count = 0;
+    for (std::size_t index = 0; index <= tensor.graph; ++index)
+        count += tensorsNamed(model, index, name).size();
+    // A recipe holds Unicode, which not every name is.
+    const bool isPlain = !name.empty() && std::ranges::all_of(name, [](char c) { return c >= ' ' && c <= '~'; });
+    return isPlain && count == 1 ? name : numberOf(tensor);
+}
+
+Value reshapedValue(Value value, Shape shape)
+{
+    value.type = {value.type.dtype, std::move(shape)};
+    value.nominalShape.clear();
+    value.shapeIsGuess = false;
+    value.native = nullptr;
+    return value;
 }
 
 void requireOwnInterface(const Model& model, std::size_t graph)

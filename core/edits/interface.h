@@ -11,10 +11,16 @@ struct TensorRef {
     ValueId value = noValue;
 };
 
-/// Looks in the main graph first. Throws `Error` unless one tensor has the name; "#12" stands for one without a name.
+/// Looks in the main graph first. Throws `Error` unless one tensor has the name; "#12" stands for tensor 12, and
+/// "#1.12" for that of subgraph 1.
 TensorRef tensorNamed(const Model& model, std::string_view name);
+/// Likewise, but empty if no tensor has it. Keys of signatures do not count.
+std::optional<TensorRef> findTensor(const Model& model, std::string_view name);
 /// The name that `tensorNamed` takes for a tensor.
 std::string referenceTo(const Model& model, const TensorRef& tensor);
+
+/// The value with another shape, free of what its file recorded of the old one.
+Value reshapedValue(Value value, Shape shape);
 
 /// Throws `Error` unless the graph is sound, and no op depends on its inputs and outputs.
 void requireOwnInterface(const Model& model, std::size_t graph);

@@ -72,6 +72,11 @@ std::string Attributes::text(std::string_view name, std::string_view fallback) c
     return found ? *found : std::string(fallback);
 }
 
+void Attributes::add(std::string name, Value value)
+{
+    m_entries.push_back({std::move(name), std::move(value)});
+}
+
 void Attributes::erase(std::string_view name)
 {
     std::erase_if(m_entries, [&](const NamedAttribute& entry) { return entry.name == name; });

@@ -31,6 +31,8 @@ public:
     const std::vector<NamedAttribute>& entries() const { return m_entries; }
     const Value* find(std::string_view name) const;
     void set(std::string_view name, Value value);
+    /// Like `set` for a name that it does not have, and quicker.
+    void add(std::string name, Value value);
     void erase(std::string_view name);
 
     /// A boolean, integer or enumerator as a number.

@@ -5,105 +5,168 @@
 
 #include <fmt/format.h>
 
-#include <unordered_map>
+#include <cmath>
 
 namespace graft {
 namespace {
 
-using Fields = std::vector<std::pair<std::string, std::string>>;
-
-void describeTensor(Fields& fields, const Graph& graph, const std::string& role, ValueId id)
+void describeTensor(Attributes& fields, const Graph& graph, const std::string& role, ValueId id, bool isNamed)
 {
-    fields.emplace_back(role, labelOf(graph, id));
+    if (isNamed || !graph.has(id))
+        fields.add(role, labelOf(graph, id));
     if (!graph.has(id))
         return;
     const ValueId weights = storedWeights(graph, id);
     const Value& value = graph.value(weights == noValue ? id : weights);
-    fields.emplace_back(role + " type", typeText(value.declaredType()));
+    fields.add(role + " type", typeText(value.declaredType()));
     if (!value.quantization.empty())
-        fields.emplace_back(role + " quantization", quantizationText(value.quantization));
+        fields.add(role + " quantization", quantizationText(value.quantization));
     if (const auto numbers = constantText(graph, id, 8))
-        fields.emplace_back(role + " value", *numbers);
+        fields.add(role + " value", *numbers);
 }
 
-Fields describe(const Graph& graph, NodeId id)
+ValueId tensorAt(const Graph& graph, NodeId id, std::vector<ValueId> Node::*list, std::size_t slot)
+{
+    return graph.has(id) && slot < (graph.node(id).*list).size() ? (graph.node(id).*list)[slot] : noValue;
+}
+
+Attributes describe(const Graph& graph, NodeId id, const Graph& other, Names names)
 {
     if (!graph.has(id))
         return {};
     const Node& node = graph.node(id);
-    Fields fields{{"op", node.op}};
+    Attributes fields{{"op", node.op}};
     for (const Attributes& attributes : {node.attributes, node.native ? node.native->describe() : Attributes{}}) {
-        for (const auto& [name, value] : attributes.entries())
-            fields.emplace_back(name, attributeText(value));
+        for (const auto& [name, value] : attributes.entries()) {
+            if (names == Names::Matter || name != "_class")
+                fields.add(name, value);
+        }
     }
-    for (std::size_t slot = 0; slot < node.inputs.size(); ++slot)
-        describeTensor(fields, graph, inputRole(graph, node, slot), node.inputs[slot]);
-    for (std::size_t slot = 0; slot < node.outputs.size(); ++slot)
-        describeTensor(fields, graph, outputRole(node, slot), node.outputs[slot]);
-    for (std::size_t slot = 0; slot < node.controls.size(); ++slot)
-        fields.emplace_back(fmt::format("control {}", slot), labelOf(graph, node.controls[slot]));
+    for (const auto list : {&Node::inputs, &Node::outputs, &Node::controls}) {
+        for (std::size_t slot = 0; slot < (node.*list).size(); ++slot) {
+            const ValueId own = (node.*list)[slot];
+            const ValueId theirs = tensorAt(other, id, list, slot);
+            const bool isPaired =
+                own == theirs || (storedWeights(graph, own) != noValue && storedWeights(other, theirs) != noValue);
+            const std::string role = list == &Node::inputs ? inputRole(graph, node, slot)
+                                                           : (list == &Node::outputs ? outputRole(node, slot)
+                                                                                     : fmt::format("control {}", slot));
+            describeTensor(fields, graph, role, own, names == Names::Matter || !isPaired);
+            // Two different tensors may have one name.
+            if (names == Names::Ignored && !isPaired && other.has(theirs) &&
+                labelOf(graph, own) == labelOf(other, theirs))
+                fields.add(role + " source", graph.producer(own) == noNode
+                                                 ? "none"
+                                                 : fmt::format("{} #{}", graph.node(graph.producer(own)).op,
+                                                               indexOf(graph.producer(own))));
+        }
+    }
     return fields;
 }
 
-std::vector<FieldChange> changedFields(const Graph& before, const Graph& after, NodeId id)
+/// Adds a field for weights of one shape that hold other numbers.
+void compareWeights(NodeChange& change, const Graph& before, const Graph& after, std::size_t slot)
 {
-    std::vector<FieldChange> changes;
-    std::unordered_map<std::string, std::size_t> rows;
-    for (auto& [field, text] : describe(before, id)) {
-        rows.emplace(field, changes.size());
-        changes.push_back({field, std::move(text), {}});
+    const auto was = before.sharedValue(storedWeights(before, before.node(change.node).inputs[slot]));
+    const auto is = after.sharedValue(storedWeights(after, after.node(change.node).inputs[slot]));
+    if (!was || !is || was->type.shape != is->type.shape || (was->data == is->data && sameEncoding(*was, *is)))
+        return;
+    const auto first = Constant::of(was);
+    const auto second = Constant::of(is);
+    double largest = 0;
+    for (std::size_t index = 0; first && second && index < first->size(); ++index) {
+        const double one = first->real(index);
+        const double other = second->real(index);
+        if (one != other && !(std::isnan(one) && std::isnan(other)))
+            largest = std::max(largest, std::isnan(one - other) ? std::numeric_limits<double>::infinity()
+                                                                : std::abs(one - other));
     }
-    for (auto& [field, text] : describe(after, id)) {
-        if (const auto row = rows.find(field); row != rows.end())
-            changes[row->second].after = std::move(text);
-        else
-            changes.push_back({field, {}, std::move(text)});
+    if (first && second && largest == 0)
+        return;
+    change.largestDifference = std::max(change.largestDifference, largest);
+    change.fields.push_back({inputRole(after, after.node(change.node), slot) + " values", "",
+                             first && second ? fmt::format("differ by up to {:.4g}", largest) : "differ"});
+}
+
+NodeChange changeOf(ChangeKind kind, std::size_t index, NodeId id, const Graph& before, const Graph& after, Names names)
+{
+    NodeChange change{kind, index, id,
+                      changedAttributes(describe(before, id, after, names), describe(after, id, before, names))};
+    // The ops that read unpacked weights report them.
+    if (kind == ChangeKind::Changed &&
+        !(unpacksWeights(before, id) && unpacksWeights(after, id) && !after.readers(after.output(id)).empty())) {
+        for (std::size_t slot = 0; slot < std::min(before.node(id).inputs.size(), after.node(id).inputs.size()); ++slot)
+            compareWeights(change, before, after, slot);
     }
-    std::erase_if(changes, [](const FieldChange& change) { return change.before == change.after; });
-    return changes;
+    return change;
 }
 
 bool isUntouched(const Graph& before, const Graph& after, NodeId id)
 {
     const auto isSame = [&](ValueId value) {
         return before.sharedValue(value) == after.sharedValue(value) &&
-               storedWeights(before, value) == storedWeights(after, value);
+               before.sharedValue(storedWeights(before, value)) == after.sharedValue(storedWeights(after, value));
     };
     return before.sharedNode(id) == after.sharedNode(id) && std::ranges::all_of(before.node(id).inputs, isSame) &&
            std::ranges::all_of(before.node(id).outputs, isSame);
 }
 
-void diffGraph(std::vector<NodeChange>& changes, std::size_t index, const Graph& before, const Graph& after)
+void diffGraph(std::vector<NodeChange>& changes, std::size_t index, const Graph& before, const Graph& after,
+               Names names)
 {
     // Walks both orders together, so that what was added stands beside what it replaced.
     auto next = after.order().begin();
     const auto addUntilCommon = [&] {
         for (; next != after.order().end() && !before.has(*next); ++next)
-            changes.push_back({ChangeKind::Added, index, *next, changedFields(before, after, *next)});
+            changes.push_back(changeOf(ChangeKind::Added, index, *next, before, after, names));
     };
     for (const NodeId id : before.order()) {
         if (!after.has(id)) {
-            changes.push_back({ChangeKind::Removed, index, id, changedFields(before, after, id)});
+            changes.push_back(changeOf(ChangeKind::Removed, index, id, before, after, names));
             continue;
         }
         addUntilCommon();
         ++next;
         if (isUntouched(before, after, id))
             continue;
-        if (auto fields = changedFields(before, after, id); !fields.empty())
-            changes.push_back({ChangeKind::Changed, index, id, std::move(fields)});
+        if (NodeChange change = changeOf(ChangeKind::Changed, index, id, before, after, names); !change.fields.empty())
+            changes.push_back(std::move(change));
     }
     addUntilCommon();
 }
 
 } // namespace
 
-std::vector<NodeChange> diff(const Model& before, const Model& after)
+std::vector<FieldChange> changedAttributes(const Attributes& before, const Attributes& after)
+{
+    std::unordered_map<std::string_view, const Attributes::Value*> later;
+    for (const auto& [name, value] : after.entries())
+        later.emplace(name, &value);
+    std::vector<FieldChange> changes;
+    for (const auto& [name, value] : before.entries()) {
+        const auto other = later.extract(name);
+        if (other && *other.mapped() == value)
+            continue;
+        FieldChange change{name, attributeText(value), other ? attributeText(*other.mapped()) : ""};
+        // Long lists and bytes may differ where their texts do not.
+        if (other && change.before == change.after && !std::holds_alternative<double>(value))
+            change.after += ", with other contents";
+        if (change.before != change.after)
+            changes.push_back(std::move(change));
+    }
+    for (const auto& [name, value] : after.entries()) {
+        if (later.erase(name) > 0 && !attributeText(value).empty())
+            changes.push_back({name, {}, attributeText(value)});
+    }
+    return changes;
+}
+
+std::vector<NodeChange> diff(const Model& before, const Model& after, Names names)
 {
     std::vector<NodeChange> changes;
     for (std::size_t index = 0; index < std::min(before.graphs.size(), after.graphs.size()); ++index) {
         if (before.graphs[index] != after.graphs[index])
-            diffGraph(changes, index, before.graph(index), after.graph(index));
+            diffGraph(changes, index, before.graph(index), after.graph(index), names);
     }
     return changes;
 }

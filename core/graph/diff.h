@@ -19,9 +19,15 @@ struct NodeChange {
     std::size_t graph = 0;
     NodeId node = noNode;
     std::vector<FieldChange> fields;
+    /// Among weights that kept their shape.
+    double largestDifference = 0;
 };
 
+enum class Names : std::uint8_t { Matter, Ignored };
+
+std::vector<FieldChange> changedAttributes(const Attributes& before, const Attributes& after);
+
 /// What differs between two snapshots of one history, from the top of each graph down.
-std::vector<NodeChange> diff(const Model& before, const Model& after);
+std::vector<NodeChange> diff(const Model& before, const Model& after, Names names = Names::Matter);
 
 } // namespace graft

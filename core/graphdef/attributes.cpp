@@ -144,7 +144,7 @@ Attributes attributesOf(const proto::NodeDef& node)
         sorted[entry.key()] = &entry.value();
     Attributes attributes;
     for (const auto& [name, value] : sorted)
-        attributes.set(name, valueOf(*value));
+        attributes.add(std::string(name), valueOf(*value));
     return attributes;
 }
 

@@ -118,6 +118,16 @@ std::string_view opNameOf(Kind kind)
     return wordsOf(row->names).front();
 }
 
+std::string legalName(std::string name)
+{
+    const auto isPlain = [](char c) {
+        return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '.';
+    };
+    std::ranges::replace_if(
+        name, [&](char c) { return !isPlain(c) && !contains(std::string_view("_/->"), c); }, '_');
+    return !name.empty() && isPlain(name.front()) ? name : "node" + name;
+}
+
 bool isVariable(std::string_view op)
 {
     return op == "Variable" || op == "VariableV2" || op == "VarHandleOp";

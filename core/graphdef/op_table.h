@@ -21,6 +21,9 @@ const OpInfo& opInfo(std::string_view name);
 /// The op that a rule gets when it asks for a new one of this kind.
 std::string_view opNameOf(Kind kind);
 
+/// The nearest name that TensorFlow accepts for a node.
+std::string legalName(std::string name);
+
 bool isVariable(std::string_view op);
 bool hasNoResult(std::string_view op);
 

@@ -79,4 +79,19 @@ void inferTypes(const std::vector<Node>& nodes, std::vector<Value>& values)
     }
 }
 
+ShapeInference shapeInference(const Graph& graph)
+{
+    return [&graph, draft = std::make_shared<Draft>(Purpose::Run)](const Node& node) -> ShapeInference::result_type {
+        if (!translationOf(node.op))
+            return std::nullopt;
+        draft->translate(noNode, node, [&](ValueId id) -> const Value& { return graph.value(id); });
+        std::vector<std::optional<Shape>> shapes;
+        for (const ValueId output : node.outputs) {
+            const TensorType& type = draft->type(draft->tensorOf(output));
+            shapes.push_back(type.ranked ? std::optional(type.shape) : std::nullopt);
+        }
+        return shapes;
+    };
+}
+
 } // namespace graft::graphdef

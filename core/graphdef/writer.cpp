@@ -2,23 +2,13 @@
 
 #include "core/graph/lists.h"
 #include "core/graphdef/attributes.h"
+#include "core/graphdef/op_table.h"
 #include "core/graphdef/tensors.h"
 
 #include <graph.pb.h>
 
 namespace graft::graphdef {
 namespace {
-
-/// A name that TensorFlow accepts for a node.
-std::string legalName(std::string name)
-{
-    const auto isPlain = [](char c) {
-        return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '.';
-    };
-    std::ranges::replace_if(
-        name, [&](char c) { return !isPlain(c) && !contains(std::string_view("_/->"), c); }, '_');
-    return !name.empty() && isPlain(name.front()) ? name : "node" + name;
-}
 
 proto::AttrValue& resetAttribute(proto::NodeDef& node, const std::string& name)
 {
@@ -74,6 +64,7 @@ private:
         std::ranges::stable_partition(heads, [&](ValueId head) { return isUnchanged(head) || m_graph.isPinned(head); });
         for (const ValueId head : heads) {
             std::string name = isUnchanged(head) ? m_graph.value(head).name : legalName(m_graph.value(head).name);
+            m_hasRenamed = m_hasRenamed || !isUnchanged(head);
             while (!m_taken.insert(name).second)
                 name += "_";
             m_names[indexOf(head)] = std::move(name);
@@ -175,7 +166,7 @@ private:
             writeValue(into, m_graph.value(head));
         }
         writeInputs(into, head);
-        if (m_graph.isEdited())
+        if (m_graph.isEdited() || m_hasRenamed)
             dropStaleColocations(into);
     }
 
@@ -184,6 +175,7 @@ private:
     /// By the id of its head, the name of each node.
     std::vector<std::string> m_names;
     std::unordered_set<std::string> m_taken;
+    bool m_hasRenamed = false;
 };
 
 /// All that the file has besides its nodes.

@@ -1,1 +1,2 @@
-graft_library(io SOURCES file.cpp model_file.cpp text.cpp LINKS Graft::graphdef Qt6::Core)
+pkg_check_modules(Zip REQUIRED IMPORTED_TARGET libzip)
+graft_library(io SOURCES file.cpp model_file.cpp text.cpp zip.cpp LINKS Graft::graphdef PkgConfig::Zip Qt6::Core)

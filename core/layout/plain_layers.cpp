@@ -13,13 +13,13 @@ struct Item {
     double x = 0;
 };
 
-struct Row {
+struct PlainRow {
     std::vector<std::size_t> items;
     double top = 0;
     double height = 0;
 };
 
-void placeRow(Row& row, std::vector<Item>& items, double top)
+void placeRow(PlainRow& row, std::vector<Item>& items, double top)
 {
     double width = 0;
     for (const std::size_t index : row.items) {
@@ -43,7 +43,7 @@ void placeRow(Row& row, std::vector<Item>& items, double top)
 SegmentLayout plainLayers(const Segment& segment)
 {
     std::vector<Item> items;
-    std::vector<Row> rows;
+    std::vector<PlainRow> rows;
     const auto addItem = [&](const Size& size, std::size_t rank) {
         rows.resize(std::max(rows.size(), rank + 1));
         rows[rank].items.push_back(items.size());
@@ -64,7 +64,7 @@ SegmentLayout plainLayers(const Segment& segment)
     }
 
     double top = 0;
-    for (Row& row : rows) {
+    for (PlainRow& row : rows) {
         placeRow(row, items, top);
         top += row.height + rankGap;
     }
@@ -77,7 +77,7 @@ SegmentLayout plainLayers(const Segment& segment)
         Curve& curve = layout.curves.emplace_back();
         for (std::size_t step = 0; step < route.size(); ++step) {
             const Item& item = items[route[step]];
-            const Row& row = rows[rankOf(route.front()) + step];
+            const PlainRow& row = rows[rankOf(route.front()) + step];
             const double margin = (row.height - item.size.height) / 2;
             flowTo(curve, {item.x, step == 0 ? row.top + row.height - margin : row.top});
             flowTo(curve, {item.x, row.top + (step + 1 == route.size() ? margin : row.height)});

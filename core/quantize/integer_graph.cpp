@@ -116,8 +116,7 @@ private:
             quantizeRecurrent(m_edit, node, m_floats, scaleAt(0), m_plan.prescribed.at(node.outputs.front()));
         if (!layer)
             return;
-        const Summary* input =
-            m_options.isPlain || std::getenv("NOBC") ? nullptr : m_calibration.find(m_index, layer->operands[0]);
+        const Summary* input = m_options.isPlain ? nullptr : m_calibration.find(m_index, layer->operands[0]);
         quantizeLayer(m_edit, node, m_floats, *layer,
                       {scaleAt(dataSlot), scaleAt(1), m_plan.scales.at(node.outputs.front()).scales.front(), input},
                       m_options);

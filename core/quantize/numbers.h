@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/graph/constant.h"
 #include "core/graph/scales.h"
+#include "core/graph/stored_numbers.h"
 
 /// From constants to stored integers. The arithmetic is in float32, as in LiteRT's own quantizer.
 namespace graft::quantize {
@@ -11,10 +11,7 @@ Range rangeOf(const Constant& constant);
 
 /// A constant in integers. Numbers beyond the type's range stop at its ends.
 Value stored(const Constant& constant, DType dtype, Quantization quantization);
-Value storedNumbers(const Value& like, const std::vector<float>& numbers, DType dtype, Quantization quantization);
 
-/// How many elements lie between two neighbours along an axis.
-std::size_t strideOf(const Shape& shape, std::int64_t axis);
 /// Symmetric int8 scales for weights, one for each index along an axis, or else one for all.
 Quantization weightScales(const Constant& weights, std::optional<std::size_t> axis);
 

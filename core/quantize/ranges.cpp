@@ -69,7 +69,7 @@ Bounds usefulBounds(const Graph& graph, NodeId reader, DType dtype)
 Range rangeOfLeastError(const Range& whole, const std::vector<const Summary*>& summaries)
 {
     // Outliers tend to carry what a model has found, and new data has more of them than the samples show.
-    static const double clippingWeight = std::getenv("CW") ? std::atof(std::getenv("CW")) : 4;
+    constexpr double clippingWeight = 16;
     constexpr int candidates = 48;
     constexpr float smallestShare = 0.25F;
     std::vector<std::pair<float, float>> points;

@@ -16,6 +16,13 @@ bool Options::skips(const Graph& graph, NodeId id) const
            }));
 }
 
+const OpReport* Report::on(std::size_t graph, NodeId node) const
+{
+    const auto found =
+        std::ranges::find_if(ops, [&](const OpReport& op) { return op.graph == graph && op.node == node; });
+    return found == ops.end() ? nullptr : &*found;
+}
+
 std::string Report::headline() const
 {
     const auto inFloat = std::ranges::count_if(ops, [](const OpReport& op) { return !op.whyFloat.empty(); });

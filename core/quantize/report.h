@@ -36,6 +36,8 @@ struct Report {
     std::vector<std::string> warnings;
     Calibration calibration;
 
+    /// Null for an op that computes nothing in float.
+    const OpReport* on(std::size_t graph, NodeId node) const;
     /// "41 ops in int8, 2 in float."
     std::string headline() const;
     /// The quantized ops with the most error of their own, worst first.

@@ -40,23 +40,14 @@ std::optional<Constant> floatWeights(const Graph& graph, ValueId id)
 std::optional<Value> halved(const Constant& weights)
 {
     constexpr float smallestNormal = 0x1p-14F;
+    constexpr float largestHalf = 65504;
+    const std::vector<float> numbers = weights.reals();
     const auto [min, max] = rangeOf(weights);
-    if (const float largest = std::max(-min, max); largest > 0 && largest < smallestNormal)
+    const float largest = std::max(-min, max);
+    if ((largest > 0 && largest < smallestNormal) ||
+        !std::ranges::all_of(numbers, [](float number) { return std::abs(number) <= largestHalf; }))
         return std::nullopt;
-    std::vector<std::uint16_t> halves;
-    for (const float number : weights.reals()) {
-        const int exponent = std::ilogb(std::max(std::abs(number), smallestNormal));
-        const auto half =
-            std::isfinite(number)
-                ? toExactFloat16(std::ldexp(std::nearbyint(std::ldexp(number, 10 - exponent)), exponent - 10))
-                : std::nullopt;
-        if (!half)
-            return std::nullopt;
-        halves.push_back(*half);
-    }
-    Value value = withType(weights.value(), DType::Float16, {});
-    value.data = Buffer::of(std::move(halves));
-    return value;
+    return storedNumbers(weights.value(), numbers, DType::Float16, {});
 }
 
 class WeightShrinker {

@@ -1,6 +1,7 @@
 #include "core/recipe/choices.h"
 
 #include "core/recipe/fields.h"
+#include "core/targets/target.h"
 
 #include <cmath>
 
@@ -40,6 +41,8 @@ RuleSettings RuleChoices::settings() const
     if (fakeQuantBits < 2 || fakeQuantBits > 16)
         fail("A FakeQuant has 2 to 16 bits, not {}.", fakeQuantBits);
     RuleSettings chosen{fakeQuantBits, narrowRange, !data.empty()};
+    if (!target.empty())
+        targets::named(target).restrict(chosen);
     return chosen;
 }
 

@@ -8,6 +8,7 @@ const CommandKind& kindOf(const Command& command)
 {
     static const auto kinds = [] {
         std::vector<CommandKind> all = ruleCommands();
+        append(all, editCommands());
         all.push_back(quantizeCommand());
         return byEachName(all);
     }();
@@ -37,7 +38,7 @@ std::string failureText(const Command& command, std::string_view model, std::str
     return fmt::format("“{}” is not possible on {}: {}.", titleOf(command), model, reason);
 }
 
-QJsonObject jsonNode(const Model& model, const NodeRef& op)
+QJsonObject jsonNode(const Model& model, const edits::NodeRef& op)
 {
     const Graph& graph = model.graph(op.graph);
     QJsonObject json{{"op", jsonText(graph.node(op.node).op)},
@@ -48,7 +49,12 @@ QJsonObject jsonNode(const Model& model, const NodeRef& op)
     return json;
 }
 
-NodeRef nodeIn(const Model& model, const Fields& fields)
+edits::TensorRef tensorIn(const Model& model, const Fields& fields)
+{
+    return edits::tensorNamed(model, fields.text("tensor"));
+}
+
+edits::NodeRef nodeIn(const Model& model, const Fields& fields)
 {
     const auto index = static_cast<std::size_t>(fields.integer("subgraph", 0));
     if (index >= model.graphs.size())

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/edits/op_edits.h"
+#include "core/edits/rename.h"
 #include "core/quantize/report.h"
 #include "core/recipe/choices.h"
 
@@ -30,6 +32,8 @@ struct Applied {
     std::shared_ptr<const quantize::Report> report;
 };
 
+RewriteOptions rewriteOptions(RuleChoices choices, const Workbench& bench);
+
 /// A few words for the history.
 std::string titleOf(const Command& command);
 /// Throws `Error` with the reason if the command does not fit the model.
@@ -46,6 +50,15 @@ Command applyMatch(const Model& model, const Site& site, const RuleChoices& choi
 Command convertToTflite();
 Command cut(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs);
 
+Command rename(const std::vector<edits::Renaming>& renamings, bool keysOnly);
+Command setShapes(const std::vector<std::pair<std::string, Shape>>& shapes);
+Command channelsLast(const std::string& end);
+Command changeType(const std::string& end, DType dtype);
+/// The names of two types. One that is empty leaves its side as it is.
+Command changeAllTypes(const std::string& inputs, const std::string& outputs);
+Command setAttribute(const Model& model, const edits::NodeRef& op, const std::string& name, const std::string& value);
+Command bypass(const Model& model, const edits::NodeRef& op);
+Command replaceConstant(const std::string& constant, const std::string& path);
 Command quantize(const quantize::Options& options, const DataChoice& data);
 
 } // namespace commands

@@ -14,13 +14,11 @@ struct CommandKind {
 std::vector<CommandKind> ruleCommands();
 CommandKind quantizeCommand();
 
-struct NodeRef {
-    std::size_t graph = 0;
-    NodeId node = noNode;
-};
+std::vector<CommandKind> editCommands();
 
 /// An op goes by its type and the name of its result, and by its number where names repeat or have changed.
-QJsonObject jsonNode(const Model& model, const NodeRef& op);
-NodeRef nodeIn(const Model& model, const Fields& fields);
+QJsonObject jsonNode(const Model& model, const edits::NodeRef& op);
+edits::NodeRef nodeIn(const Model& model, const Fields& fields);
+edits::TensorRef tensorIn(const Model& model, const Fields& fields);
 
 } // namespace graft

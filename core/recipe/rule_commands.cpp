@@ -5,25 +5,17 @@
 #include "core/graph/lists.h"
 #include "core/recipe/command_kinds.h"
 #include "core/rewrite/catalog.h"
+#include "core/targets/target.h"
 
 namespace graft {
 namespace {
 
-RewriteOptions optionsFor(const Fields& fields, const Workbench& bench)
-{
-    RuleChoices choices = RuleChoices::fromJson(fields.json);
-    if (!bench.data.empty())
-        choices.data = bench.data;
-    RewriteOptions options{.evaluator = bench.runtime.evaluator(), .settings = choices.settings(), .stop = bench.stop};
-    if (auto data = choices.data.open())
-        measureRangesOn(options, bench.runtime, std::move(*data));
-    return options;
-}
-
 /// Data matters only to a rule with settings, and a recipe should not name files that it does not need.
 QJsonObject jsonChoices(RuleChoices choices, const std::vector<std::string>& names)
 {
-    if (std::ranges::none_of(names, [](const std::string& name) { return ruleNamed(name).matchWith != nullptr; }))
+    if (std::ranges::none_of(names, [](const std::string& name) {
+            return ruleNamed(name).matchWith && ruleNamed(name).fidelity == Fidelity::Lossy;
+        }))
         choices = {.target = choices.target};
     return choices.toJson();
 }
@@ -35,16 +27,18 @@ Applied runRules(const Fields& fields, const Model& model, const Workbench& benc
         if (const Rule* rule = &ruleNamed(name); !contains(rules, rule))
             rules.push_back(rule);
     }
-    RewriteOptions options = optionsFor(fields, bench);
+    RewriteOptions options = rewriteOptions(RuleChoices::fromJson(fields.json), bench);
     options.defaultOnly = rules.empty();
-    return {applyRules(model, rules.empty() ? defaultRules() : rules, options)};
+    if (const std::string target = fields.text("target", ""); rules.empty())
+        rules = target.empty() ? defaultRules() : targets::named(target).defaultRules();
+    return {applyRules(model, rules, options)};
 }
 
 Applied runMatch(const Fields& fields, const Model& model, const Workbench& bench)
 {
-    const NodeRef op = nodeIn(model, fields);
+    const edits::NodeRef op = nodeIn(model, fields);
     const Site site{&ruleNamed(fields.text("rule")), op.graph, op.node};
-    const RewriteOptions options = optionsFor(fields, bench);
+    const RewriteOptions options = rewriteOptions(RuleChoices::fromJson(fields.json), bench);
     const Findings findings = findMatches(model, {site.rule}, options.settings, bench.stop);
     if (const auto found = std::ranges::find(findings.matches, site, &FoundMatch::site);
         found != findings.matches.end())
@@ -63,6 +57,16 @@ std::string rulesTitle(const Fields& fields)
 }
 
 } // namespace
+
+RewriteOptions rewriteOptions(RuleChoices choices, const Workbench& bench)
+{
+    if (!bench.data.empty())
+        choices.data = bench.data;
+    RewriteOptions options{.evaluator = bench.runtime.evaluator(), .settings = choices.settings(), .stop = bench.stop};
+    if (auto data = choices.data.open())
+        measureRangesOn(options, bench.runtime, std::move(*data));
+    return options;
+}
 
 std::vector<CommandKind> ruleCommands()
 {

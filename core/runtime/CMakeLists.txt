@@ -1,4 +1,4 @@
-pkg_check_modules(Zip REQUIRED IMPORTED_TARGET libzip)
+
 graft_library(summary SOURCES summary.cpp LINKS Graft::graph)
 # Calibration spends its time in these loops, and only this level turns them into vector instructions.
 target_compile_options(graft_summary PRIVATE $<$<CONFIG:Release>:-O3>)
@@ -6,7 +6,7 @@ target_compile_options(graft_summary PRIVATE $<$<CONFIG:Release>:-O3>)
 graft_library(runtime
     SOURCES calibration.cpp checker.cpp comparison.cpp dataset.cpp entry.cpp images.cpp npy.cpp program.cpp
             random_inputs.cpp runtime.cpp step_regions.cpp verdict.cpp
-    LINKS Graft::rewrite Graft::io Graft::summary Graft::worker PkgConfig::Zip Qt6::Gui)
+    LINKS Graft::rewrite Graft::io Graft::summary Graft::worker  Qt6::Gui)
 target_precompile_headers(graft_runtime PRIVATE ${GRAFT_STANDARD_HEADERS})
 
 # Only the worker links this, since the library may crash on a model.

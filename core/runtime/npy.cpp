@@ -2,8 +2,9 @@
 
 #include "core/graph/error.h"
 #include "core/graph/permutation.h"
+#include "core/io/zip.h"
 
-#include <zip.h>
+#include <fmt/format.h>
 
 #include <charconv>
 
@@ -23,13 +24,19 @@ std::string_view valueOf(std::string_view header, std::string_view key)
     return header.substr(start);
 }
 
-DType dtypeOf(std::string_view text)
+const std::map<std::string_view, DType>& typeCodes()
 {
     using enum DType;
     static const std::map<std::string_view, DType> codes{
         {"f2", Float16}, {"f4", Float32}, {"f8", Float64},  {"i1", Int8},   {"i2", Int16},
         {"i4", Int32},   {"i8", Int64},   {"u1", UInt8},    {"u2", UInt16}, {"u4", UInt32},
         {"u8", UInt64},  {"b1", Bool},    {"c8", Complex64}};
+    return codes;
+}
+
+DType dtypeOf(std::string_view text)
+{
+    const auto& codes = typeCodes();
     const std::string_view code = text.substr(1, text.find(text.front(), 1) - 1);
     const auto found = code.empty() ? codes.end() : codes.find(code.substr(1));
     if (found == codes.end())
@@ -50,23 +57,6 @@ Shape shapeOf(std::string_view text)
         at = static_cast<std::size_t>(end - text.data());
     }
     return shape;
-}
-
-Buffer unpack(zip_t* archive, const zip_stat_t& entry)
-{
-    // The size in the directory is only a claim, so memory grows with what really comes out.
-    constexpr std::size_t chunk = std::size_t{1} << 22;
-    const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(zip_fopen_index(archive, entry.index, 0), zip_fclose);
-    std::vector<std::uint8_t> bytes;
-    for (zip_int64_t count = 1; count > 0;) {
-        const std::size_t done = bytes.size();
-        bytes.resize(done + std::min<std::size_t>(chunk, entry.size - std::min<std::size_t>(done, entry.size) + 1));
-        count = file ? zip_fread(file.get(), &bytes[done], bytes.size() - done) : -1;
-        if (count < 0 || done > entry.size)
-            fail("it is damaged");
-        bytes.resize(done + static_cast<std::size_t>(count));
-    }
-    return Buffer::of(std::move(bytes));
 }
 
 } // namespace
@@ -103,31 +93,37 @@ bool isNpz(const Buffer& file)
 
 std::map<std::string, Tensor> readNpz(const Buffer& file)
 {
-    zip_source_t* source = zip_source_buffer_create(file.data(), file.size(), 0, nullptr);
-    const std::unique_ptr<zip_t, void (*)(zip_t*)> archive(zip_open_from_source(source, ZIP_RDONLY, nullptr),
-                                                           zip_discard);
-    if (!archive) {
-        zip_source_free(source);
-        fail("the archive is cut off or damaged");
-    }
+    constexpr std::string_view extension = ".npy";
     std::map<std::string, Tensor> arrays;
-    std::uint64_t total = 0;
-    for (zip_int64_t index = 0; index < zip_get_num_entries(archive.get(), 0); ++index) {
-        zip_stat_t entry{};
-        if (zip_stat_index(archive.get(), static_cast<zip_uint64_t>(index), 0, &entry) != 0 ||
-            !std::string_view(entry.name).ends_with(".npy"))
-            continue;
-        total += std::min(entry.size, largestUnpacked);
-        if (total >= largestUnpacked)
-            fail("it unpacks to over {} GiB; split it into a folder of files", largestUnpacked >> 30);
-        const std::string name(entry.name, std::strlen(entry.name) - std::strlen(".npy"));
+    for (const auto& [path, data] :
+         unzip(file, largestUnpacked, [&](std::string_view name) { return name.ends_with(extension); })) {
+        const std::string name = path.substr(0, path.size() - extension.size());
         try {
-            arrays[name] = readNpy(unpack(archive.get(), entry));
+            arrays[name] = readNpy(data);
         } catch (const Error& error) {
             fail("'{}' in it cannot be read: {}", name, error.what());
         }
     }
     return arrays;
+}
+
+std::vector<Buffer> writeNpy(const Tensor& tensor)
+{
+    constexpr std::size_t alignment = 64;
+    const auto code =
+        std::ranges::find_if(typeCodes(), [&](const auto& entry) { return entry.second == tensor.dtype; });
+    if (code == typeCodes().end())
+        fail("NumPy has no type {}", nameOf(tensor.dtype));
+    std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
+                                     bitWidth(tensor.dtype) == 8 ? '|' : '<', code->first,
+                                     fmt::join(tensor.shape, ", "), tensor.shape.size() == 1 ? "," : "");
+    const std::size_t start = magic.size() + 4;
+    header.resize((start + header.size()) / alignment * alignment + alignment - start - 1, ' ');
+    header += '\n';
+    const std::array<char, 4> versionAndSize{1, 0, static_cast<char>(header.size() % 256),
+                                             static_cast<char>(header.size() / 256)};
+    return {Buffer::ofText(std::string(magic) + std::string(versionAndSize.begin(), versionAndSize.end()) + header),
+            tensor.data};
 }
 
 } // namespace graft

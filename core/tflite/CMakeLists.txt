@@ -1,3 +1,4 @@
+find_package(FlatBuffers REQUIRED)
 find_program(GRAFT_FLATC flatc REQUIRED)
 set(schemas ${CMAKE_CURRENT_SOURCE_DIR}/model.fbs ${CMAKE_CURRENT_SOURCE_DIR}/options.fbs)
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
@@ -11,8 +12,8 @@ graft_library(tflite
     SOURCES builder.cpp dialect.cpp extras.cpp inference/arithmetic.cpp inference/graph_shapes.cpp inference/images.cpp
             inference/inference.cpp
             inference/movement.cpp inference/slices.cpp lift.cpp lower.cpp oddities.cpp op_table.cpp overwrites.cpp
-            reader.cpp reflection.cpp runtime_versions.cpp shape_guesses.cpp trailer.cpp versions.cpp writer.cpp ${headers}
-    LINKS Graft::graph)
+            reader.cpp reflection.cpp runtime_versions.cpp shape_guesses.cpp tensor_metadata.cpp trailer.cpp versions.cpp writer.cpp ${headers}
+    LINKS Graft::graph flatbuffers::flatbuffers)
 target_include_directories(graft_tflite SYSTEM PUBLIC ${generated})
 # Tells the reader where the FlatBuffer ends and appended data begins.
 target_compile_definitions(graft_tflite PRIVATE FLATBUFFERS_TRACK_VERIFIER_BUFFER_SIZE)

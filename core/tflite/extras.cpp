@@ -2,6 +2,7 @@
 
 #include "core/graph/error.h"
 
+#include <flatbuffers/flexbuffers.h>
 #include <fmt/format.h>
 
 namespace graft::tflite {
@@ -23,11 +24,32 @@ Attributes::Value metadataValue(const Buffer& data)
     return isText ? Attributes::Value(std::string(text)) : Attributes::Value(data);
 }
 
+/// Custom ops keep a map of settings in a FlexBuffer, by convention. Empty for any other bytes.
+Attributes flexBufferFields(const Buffer& data)
+{
+    constexpr std::size_t largest = 1 << 20;
+    // A copy is aligned.
+    const std::vector<std::uint8_t> bytes(data.data(), data.data() + (data.size() <= largest ? data.size() : 0));
+    std::vector<std::uint8_t> visited;
+    if (bytes.size() < 3 || !flexbuffers::VerifyBuffer(bytes.data(), bytes.size(), &visited) ||
+        !flexbuffers::GetRoot(bytes).IsMap())
+        return {};
+    const flexbuffers::Map map = flexbuffers::GetRoot(bytes).AsMap();
+    Attributes fields;
+    for (std::size_t index = 0; index < std::min(map.size(), map.Keys().size()); ++index) {
+        const flexbuffers::Reference value = map.Values()[index];
+        std::string text = value.IsFloat() ? numberText(value.AsDouble()) : value.ToString();
+        fields.add(map.Keys()[index].AsKey(),
+                   value.IsBlob() ? fmt::format("{} bytes", value.AsBlob().size()) : std::move(text));
+    }
+    return fields;
+}
+
 } // namespace
 
 Attributes OperatorExtra::describe() const
 {
-    Attributes shown = options2;
+    Attributes shown = code.custom.empty() ? options2 : flexBufferFields(customOptions);
     shown.set("op version", std::int64_t{code.version});
     if (!customOptions.empty())
         shown.set("custom options", customOptions);

@@ -2,6 +2,7 @@
 
 #include "core/graph/node.h"
 #include "core/tflite/reflection.h"
+#include "core/tflite/tensor_metadata.h"
 #include "core/tflite/trailer.h"
 
 /// The parts of a .tflite file that only its writer and the inspector need.
@@ -82,6 +83,8 @@ struct ModelExtra : Native {
     std::uint32_t version = 3;
     std::string description;
     std::vector<Metadata> metadata;
+    /// Of the main graph, as the metadata knows them.
+    Ends ends;
     std::vector<Buffer> unnamedMetadata;
     std::vector<Buffer> unreferencedBuffers;
     /// The starts of the buffers that the file keeps after its FlatBuffer.

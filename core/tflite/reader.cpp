@@ -121,6 +121,7 @@ public:
         for (const schema::SignatureDef* signature : tablesOf(m_root.signature_defs()))
             readSignature(*signature);
         readModelFields();
+        m_extra->ends = {m_model.graph(0).inputs(), m_model.graph(0).outputs()};
         m_model.native = m_extra;
         m_model.warnings = findOddities(m_model);
         return std::move(m_model);

@@ -136,6 +136,13 @@ std::array<int, 3> releaseNumbers(std::string_view text)
 
 } // namespace
 
+std::string oldestRuntimeText(const Model& model, const OldestRuntime& oldest)
+{
+    const Graph& graph = model.graph(oldest.graph);
+    return fmt::format("The oldest runtime that loads it is {}, for version {} of {} at '{}'.", oldest.release,
+                       oldest.opVersion, graph.node(oldest.node).op, labelOf(graph, oldest.node));
+}
+
 bool isOlderRelease(std::string_view first, std::string_view second)
 {
     return releaseNumbers(first) < releaseNumbers(second);

@@ -16,6 +16,9 @@ struct OldestRuntime {
 /// Empty if the model has no builtin op.
 std::optional<OldestRuntime> oldestRuntime(const Model& model);
 
+/// A sentence with the release and the op.
+std::string oldestRuntimeText(const Model& model, const OldestRuntime& oldest);
+
 bool isOlderRelease(std::string_view first, std::string_view second);
 
 } // namespace graft::tflite

@@ -290,8 +290,7 @@ private:
         m_written.warnings.push_back(
             fmt::format("The model now needs runtime {} or newer; it needed {}.", needed->release, was));
         needed->release.resize(fieldSize);
-        // Buffers are told apart by address, so this one must outlive the table of them.
-        return m_runtimeVersion = Buffer::ofText(needed->release);
+        return Buffer::ofText(needed->release);
     }
 
     std::vector<Offset<schema::Metadata>> writeMetadata()
@@ -304,8 +303,13 @@ private:
                     "The metadata '{}' was left out: it plans the graph as it was before the rewrites.", name));
                 continue;
             }
-            const std::uint32_t buffer =
-                bufferIndex(isEdited && name == "min_runtime_version" ? runtimeVersion(data) : data, false);
+            auto current = std::optional(isEdited && name == "min_runtime_version" ? runtimeVersion(data) : data);
+            if (name == "TFLITE_METADATA")
+                current = metadataForEnds(data, m_extra.ends, {m_model.graph(0).inputs(), m_model.graph(0).outputs()});
+            if (!current)
+                fail("its TFLITE_METADATA is damaged, and cannot follow the new inputs and outputs");
+            // Buffers are told apart by address, so each must outlive the table of them.
+            const std::uint32_t buffer = bufferIndex(m_madeBuffers.emplace_back(*current), false);
             entries.push_back(schema::CreateMetadata(m_builder, m_builder.CreateString(name), buffer));
         }
         return entries;
@@ -317,7 +321,7 @@ private:
     bool m_isTooLarge;
     FlatBufferBuilder m_builder;
     Written m_written;
-    Buffer m_runtimeVersion;
+    std::vector<Buffer> m_madeBuffers;
     std::vector<Offset<schema::Buffer>> m_buffers;
     std::map<std::pair<const std::uint8_t*, std::size_t>, std::uint32_t> m_bufferIndices;
     std::vector<Offset<schema::OperatorCode>> m_codes;

@@ -18,6 +18,16 @@ QString Mark::tag() const
                 : std::array{"− removed", "+ added", "≠ changed"}.at(static_cast<std::size_t>(change));
 }
 
+QColor boxColor(const SceneBox& box, const Tints* tints, const Theme& theme)
+{
+    if (!tints)
+        return familyColor(box.family);
+    const auto tint = tints->find(box.target.node);
+    if (tint == tints->end())
+        return theme.isDark ? QColor(0x3a404c) : QColor(0xb4bac6);
+    return tint->second.color.isValid() ? tint->second.color : familyColor(box.family);
+}
+
 Marks matchMarks(const Scene& scene, std::size_t graph, const Findings& findings, const Site* chosen)
 {
     Marks marks;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/graph/diff.h"
+#include "views/scene/highlight.h"
 #include "views/scene/scene.h"
 #include "views/scene/theme.h"
 
@@ -35,6 +36,13 @@ struct Overlay {
     Marks marks;
     Target selected;
     Target hovered;
+    std::shared_ptr<const Highlight> highlight;
+
+    /// Null unless there is a highlight for the scene's graph.
+    const Tints* tintsFor(const Scene& scene) const { return highlight ? highlight->tintsOf(scene.graph) : nullptr; }
 };
+
+/// The colour of an op's box: of its family, or of its tint.
+QColor boxColor(const SceneBox& box, const Tints* tints, const Theme& theme);
 
 } // namespace graft

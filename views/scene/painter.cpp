@@ -38,7 +38,12 @@ QPainterPath capOf(const QRectF& strip, bool isTop)
 class ScenePainter {
 public:
     ScenePainter(QPainter& painter, const Scene& scene, const Overlay& overlay, const Theme& theme, double zoom)
-        : m_painter(painter), m_scene(scene), m_overlay(overlay), m_theme(theme), m_zoom(zoom)
+        : m_painter(painter),
+          m_scene(scene),
+          m_overlay(overlay),
+          m_theme(theme),
+          m_zoom(zoom),
+          m_tints(overlay.tintsFor(scene))
     {
     }
 
@@ -64,7 +69,7 @@ public:
             paintBox(box);
         if (m_zoom >= smallestForTitles) {
             for (const std::size_t box : boxes)
-                paintTags(box);
+                m_tints ? paintTintTag(m_scene.boxes[box]) : paintTags(box);
         }
     }
 
@@ -76,7 +81,8 @@ private:
     {
         static const std::vector<Mark> none;
         const auto found = m_overlay.marks.find(box);
-        return found == m_overlay.marks.end() ? none : found->second;
+        // Two kinds of colour at once would say nothing.
+        return found == m_overlay.marks.end() || m_tints ? none : found->second;
     }
 
     void write(const QString& text, double left, double middle, const QFont& font, const QColor& color)
@@ -236,18 +242,28 @@ private:
         }
     }
 
+    void paintTintTag(const SceneBox& box)
+    {
+        const auto tint = m_tints->find(box.target.node);
+        if (tint == m_tints->end() || tint->second.tag.isEmpty())
+            return;
+        const QRectF rect = placeForTags(box.rect, QFontMetricsF(m_style.tag).horizontalAdvance(tint->second.tag) + 12);
+        shape(rect, 4, m_theme.card, QPen(tint->second.color, 1));
+        writeCentered(tint->second.tag, rect, m_style.tag, m_theme.text);
+    }
+
     void paintBox(std::size_t index)
     {
         const SceneBox& box = m_scene.boxes[index];
         const bool isOp = box.role == SceneBox::Role::Op;
-        const QColor color = isOp ? familyColor(box.family) : m_theme.card;
+        const QColor color = isOp ? boxColor(box, m_tints, m_theme) : m_theme.card;
         const QRectF header(box.rect.topLeft(), QSizeF(box.rect.width(), SceneStyle::headerHeight));
         if (!isOp)
             shape(box.rect, radiusOf(box), color, QPen(m_theme.edge, stroke(1.2)));
         else if (m_zoom < smallestForTitles || box.rect.height() <= SceneStyle::headerHeight)
             shape(box.rect, SceneStyle::radius, color);
         else
-            paintCard(box, header);
+            paintCard(box, header, color);
         if (m_zoom < smallestForTitles)
             return;
         QFont font = m_style.title;
@@ -257,15 +273,14 @@ private:
               isOp ? Qt::white : m_theme.text);
     }
 
-    void paintCard(const SceneBox& box, const QRectF& header)
+    void paintCard(const SceneBox& box, const QRectF& header, const QColor& color)
     {
-        shape(grown(box.rect, -0.5), SceneStyle::radius, m_theme.card,
-              QPen(withAlpha(familyColor(box.family), 150), 1));
-        m_painter.fillPath(capOf(header, true), familyColor(box.family));
+        shape(grown(box.rect, -0.5), SceneStyle::radius, m_theme.card, QPen(withAlpha(color, 150), 1));
+        m_painter.fillPath(capOf(header, true), color);
         const QRectF strip(box.rect.left(), box.rect.bottom() - SceneStyle::activationHeight, box.rect.width(),
                            SceneStyle::activationHeight);
         if (!box.activation.isEmpty())
-            m_painter.fillPath(capOf(strip, false), familyColor(Family::Activation));
+            m_painter.fillPath(capOf(strip, false), m_tints ? color : familyColor(Family::Activation));
         if (m_zoom < smallestForRows)
             return;
         if (!box.activation.isEmpty())
@@ -286,6 +301,7 @@ private:
     const Overlay& m_overlay;
     const Theme& m_theme;
     double m_zoom;
+    const Tints* m_tints;
     SceneStyle m_style;
 };
 

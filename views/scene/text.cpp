@@ -29,6 +29,12 @@ QString shown(std::string_view text)
     return safe;
 }
 
+QString sentence(std::string_view reason)
+{
+    const QString text = shown(reason);
+    return text.left(1).toUpper() + text.mid(1) + (text.endsWith('.') ? "" : ".");
+}
+
 QString plainTooltip(const QString& text)
 {
     return text.isEmpty() ? text : "<p style='white-space:pre-wrap'>" + text.toHtmlEscaped() + "</p>";

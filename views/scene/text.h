@@ -12,6 +12,9 @@ struct ModelSize;
 /// reorder text all become U+FFFD.
 QString shown(std::string_view text);
 
+/// The reason of an error, with a capital and a full stop.
+QString sentence(std::string_view reason);
+
 /// Qt takes any tooltip that looks like HTML for HTML, so every one goes through here.
 QString plainTooltip(const QString& text);
 

@@ -65,6 +65,18 @@ QColor familyColor(Family family)
     return colors.at(static_cast<std::size_t>(family));
 }
 
+QColor heatColor(double level)
+{
+    constexpr std::array<QRgb, 4> stops{0x3f6f9f, 0x3f8f7f, 0xc0841a, 0xcf3030};
+    const double position = std::fmin(std::fmax(level, 0), 1) * (stops.size() - 1);
+    const auto first = std::min(static_cast<std::size_t>(position), stops.size() - 2);
+    const auto blend = [&](int (*channel)(QRgb)) {
+        return static_cast<int>(
+            std::lerp(channel(stops.at(first)), channel(stops.at(first + 1)), position - static_cast<double>(first)));
+    };
+    return {blend(qRed), blend(qGreen), blend(qBlue)};
+}
+
 QColor ruleColor(const Rule& rule)
 {
     // In the order of the catalog. Rules that tend to meet in one model are far apart in hue.

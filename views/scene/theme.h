@@ -32,6 +32,8 @@ struct Theme {
 
 /// Each is dark enough for white text, and serves both themes.
 QColor familyColor(Family family);
+/// From calm at 0 to alarming at 1.
+QColor heatColor(double level);
 QColor ruleColor(const Rule& rule);
 QColor withAlpha(QColor color, int alpha);
 /// Black or white, whichever reads better.

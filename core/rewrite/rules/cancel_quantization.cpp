@@ -6,7 +6,7 @@
 namespace graft::rules {
 namespace {
 
-Outcome match(const Graph& graph, NodeId id)
+Outcome matchCancelQuantization(const Graph& graph, NodeId id)
 {
     const auto quantize = graph.op(id);
     const auto dequantize = quantize ? graph.producerOp(quantize->operands.front(), Kind::Dequantize) : std::nullopt;
@@ -30,7 +30,7 @@ Rule cancelQuantization()
     return {.name = "cancel-quantization",
             .description = "A DEQUANTIZE and a QUANTIZE back to the same parameters both go.",
             .roots = {Kind::Quantize},
-            .match = match};
+            .match = matchCancelQuantization};
 }
 
 } // namespace graft::rules

@@ -2,7 +2,7 @@
 // max(x, 0)                                 =>  RELU(x)
 
 #include "core/rewrite/catalog.h"
-#include "core/rewrite/clamp.h"
+#include "core/rewrite/fusion.h"
 #include "core/rewrite/patterns.h"
 
 #include <fmt/format.h>
@@ -15,7 +15,21 @@ bool isMinOrMax(const Graph& graph, NodeId id)
     return graph.node(id).kind == Kind::Minimum || graph.node(id).kind == Kind::Maximum;
 }
 
-Outcome rewriteAs(const Graph& graph, std::vector<NodeId> nodes, const Clamp& clamp)
+/// A target may have an activation only in its fused form.
+std::optional<Match> fuseDirectly(const Graph& graph, std::vector<NodeId> nodes, const Clamp& clamp)
+{
+    const auto fusion = fusionInto(graph, clamp.input, nodes.front(), clamp.bounds);
+    if (!fusion || !fusion->obstacle.empty() ||
+        (nodes.size() > 1 && graph.soleReader(graph.output(nodes.front())) != nodes.back()))
+        return std::nullopt;
+    const NodeId producer = graph.producer(clamp.input);
+    const std::string summary = fmt::format("{} into {}", opNames(graph, nodes), graph.node(producer).op);
+    const ValueId result = graph.output(nodes.back());
+    nodes.push_back(producer);
+    return Match{nodes, summary, [=, op = fusion->op](Edit& edit) { edit.modify(producer, op, {result}); }};
+}
+
+Outcome rewriteAs(const Graph& graph, std::vector<NodeId> nodes, const Clamp& clamp, const RuleSettings& settings)
 {
     if (!clamp.obstacle.empty())
         return Declined{clamp.obstacle};
@@ -32,6 +46,10 @@ Outcome rewriteAs(const Graph& graph, std::vector<NodeId> nodes, const Clamp& cl
     if (!isFloat(dtype) && input.quantization.empty())
         return Declined{fmt::format("{} needs a scale, and the input has none", relu->name)};
 
+    if (settings.refusalOfNew && !settings.refusalOfNew(relu->kind, dtype).empty()) {
+        if (auto fused = fuseDirectly(graph, nodes, clamp))
+            return std::move(*fused);
+    }
     const std::string summary = opNames(graph, nodes);
     const ValueId result = graph.output(nodes.back());
     const Op replacement{relu->kind, {clamp.input}};
@@ -42,7 +60,7 @@ Outcome rewriteAs(const Graph& graph, std::vector<NodeId> nodes, const Clamp& cl
                  {relu->kind}};
 }
 
-Outcome matchPair(const Graph& graph, NodeId id)
+Outcome matchPair(const Graph& graph, NodeId id, const RuleSettings& settings)
 {
     const auto outer = clampOf(graph, id);
     const NodeId innerId = outer ? graph.producer(outer->input) : noNode;
@@ -53,20 +71,20 @@ Outcome matchPair(const Graph& graph, NodeId id)
     if (!bounds)
         return Declined{"the lower bound is not below the upper one"};
     return rewriteAs(graph, {innerId, id},
-                     {inner->input, *bounds, outer->obstacle.empty() ? inner->obstacle : outer->obstacle});
+                     {inner->input, *bounds, outer->obstacle.empty() ? inner->obstacle : outer->obstacle}, settings);
 }
 
-Outcome match(const Graph& graph, NodeId id)
+Outcome matchClamp(const Graph& graph, NodeId id, const RuleSettings& settings)
 {
-    Outcome pair = matchPair(graph, id);
+    Outcome pair = matchPair(graph, id, settings);
     const auto single = clampOf(graph, id);
     if (std::holds_alternative<Match>(pair) || !single || single->bounds != Bounds{.low = 0} || !isMinOrMax(graph, id))
         return pair;
     // The first half of a pair goes with its second.
     const NodeId reader = graph.soleReader(graph.output(id));
-    if (std::holds_alternative<Match>(matchPair(graph, reader)))
+    if (std::holds_alternative<Match>(matchPair(graph, reader, settings)))
         return NoMatch{};
-    return rewriteAs(graph, {id}, *single);
+    return rewriteAs(graph, {id}, *single, settings);
 }
 
 } // namespace
@@ -76,7 +94,7 @@ Rule clampToRelu()
     return {.name = "clamp-to-relu",
             .description = "MINIMUM and MAXIMUM with constant bounds become one activation.",
             .roots = {Kind::Minimum, Kind::Maximum, Kind::Relu, Kind::Relu6, Kind::ReluN1To1, Kind::Relu0To1},
-            .match = match};
+            .matchWith = matchClamp};
 }
 
 } // namespace graft::rules

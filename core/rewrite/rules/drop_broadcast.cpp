@@ -23,7 +23,7 @@ bool reach(const Graph& graph, const std::vector<ValueId>& operands, const Shape
     return true;
 }
 
-Outcome match(const Graph& graph, NodeId id)
+Outcome matchDropBroadcast(const Graph& graph, NodeId id)
 {
     const auto op = graph.fusedOp(id);
     Outcome outcome = NoMatch{};
@@ -55,7 +55,7 @@ Rule dropBroadcast()
     return {.name = "drop-broadcast",
             .description = "A BROADCAST_TO goes where the next op broadcasts anyway.",
             .roots = {Kind::Add, Kind::Sub, Kind::Mul, Kind::Div, Kind::Minimum, Kind::Maximum, Kind::Elementwise},
-            .match = match};
+            .match = matchDropBroadcast};
 }
 
 } // namespace graft::rules

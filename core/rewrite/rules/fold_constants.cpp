@@ -115,7 +115,7 @@ std::function<void(Rewriter&)> moveStoredWeights(const Graph& graph, NodeId id)
     return {};
 }
 
-Outcome match(const Graph& graph, NodeId id)
+Outcome matchFoldConstants(const Graph& graph, NodeId id)
 {
     const Node& node = graph.node(id);
     if (node.kind == Kind::Opaque || node.kind == Kind::ShapeOf || !readsOnlyWeights(graph, id) ||
@@ -154,7 +154,7 @@ Rule foldConstants()
 {
     return {.name = "fold-constants",
             .description = "An op whose inputs are all constant becomes its result.",
-            .match = match};
+            .match = matchFoldConstants};
 }
 
 } // namespace graft::rules

@@ -12,7 +12,7 @@ namespace graft::rules {
 namespace {
 
 /// `shape`, `before` and `after` have the channels last.
-std::string findObstacle(const Params& window, const Shape& shape, const Ints& before, const Ints& after)
+std::string findPaddingObstacle(const Params& window, const Shape& shape, const Ints& before, const Ints& after)
 {
     if (before[0] != 0 || after[0] != 0 || before[3] != 0 || after[3] != 0)
         return "it also pads the batch or the channels";
@@ -41,7 +41,7 @@ void fold(Edit& edit, NodeId id, Op conv, NodeId transpose, ValueId input, const
     edit.modify(id, conv);
 }
 
-Outcome match(const Graph& graph, NodeId id)
+Outcome matchFoldPad(const Graph& graph, NodeId id)
 {
     const auto conv = graph.fusedOp(id);
     if (!conv || conv->params.samePadding || !conv->params.begin.empty())
@@ -63,8 +63,9 @@ Outcome match(const Graph& graph, NodeId id)
         return Declined{"the border is not zero"};
     if (!sameEncoding(graph.value(input), graph.value(padded)))
         return Declined{"the scale or zero point changes on the way"};
-    if (std::string obstacle = findObstacle(conv->params, permuted(graph.shape(input), order),
-                                            permuted(pad->params.begin, order), permuted(pad->params.end, order));
+    if (std::string obstacle =
+            findPaddingObstacle(conv->params, permuted(graph.shape(input), order), permuted(pad->params.begin, order),
+                                permuted(pad->params.end, order));
         !obstacle.empty())
         return Declined{std::move(obstacle)};
     std::vector nodes{graph.producer(padded), transpose, id};
@@ -80,7 +81,7 @@ Rule foldPad()
     return {.name = "fold-pad",
             .description = "A PAD becomes the SAME padding of the convolution after it, if the amounts are SAME's own.",
             .roots = {Kind::Conv, Kind::DepthwiseConv},
-            .match = match};
+            .match = matchFoldPad};
 }
 
 } // namespace graft::rules

@@ -130,7 +130,7 @@ Outcome foldTarget(const Graph& graph, NodeId id)
     return Match{*nodes, node.op + " to " + attributeText(op->params.sizes), [=](Edit& edit) { edit.modify(id, *op); }};
 }
 
-Outcome match(const Graph& graph, NodeId id)
+Outcome matchFoldShapes(const Graph& graph, NodeId id)
 {
     if (graph.node(id).kind == Kind::Reshape)
         return foldTarget(graph, id);
@@ -150,7 +150,7 @@ Rule foldShapes()
     return {.name = "fold-shapes",
             .description = "Sizes that are read with SHAPE become constants, where they are static.",
             .roots = {Kind::ShapeOf, Kind::Slice, Kind::StridedSlice, Kind::Gather, Kind::Reshape},
-            .match = match};
+            .match = matchFoldShapes};
 }
 
 } // namespace graft::rules

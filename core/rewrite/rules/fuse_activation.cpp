@@ -31,7 +31,7 @@ Outcome mergeNested(const Graph& graph, NodeId id, const Clamp& outer)
                  {relu->kind}};
 }
 
-Outcome match(const Graph& graph, NodeId id)
+Outcome matchFuseActivation(const Graph& graph, NodeId id)
 {
     const auto clamp = clampOf(graph, id);
     if (!clamp)
@@ -57,7 +57,7 @@ Rule fuseActivation()
     return {.name = "fuse-activation",
             .description = "An activation moves into the op before it, where that op's kernel applies it.",
             .roots = {Kind::Relu, Kind::Relu6, Kind::ReluN1To1, Kind::Relu0To1, Kind::Minimum, Kind::Maximum},
-            .match = match};
+            .match = matchFuseActivation};
 }
 
 } // namespace graft::rules

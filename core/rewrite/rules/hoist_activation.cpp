@@ -43,7 +43,7 @@ void hoist(Edit& edit, Op activation, const std::vector<Mover>& movers, ValueId 
     }
 }
 
-Outcome match(const Graph& graph, NodeId id)
+Outcome matchHoistActivation(const Graph& graph, NodeId id)
 {
     const auto clamp = clampOf(graph, id);
     if (!clamp)
@@ -78,7 +78,7 @@ Rule hoistActivation()
     return {.name = "hoist-activation",
             .description = "An activation moves above ops that only move data, when it can then fuse.",
             .roots = {Kind::Relu, Kind::Relu6, Kind::ReluN1To1, Kind::Relu0To1},
-            .match = match};
+            .match = matchHoistActivation};
 }
 
 } // namespace graft::rules

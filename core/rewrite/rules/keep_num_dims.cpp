@@ -6,7 +6,7 @@
 namespace graft::rules {
 namespace {
 
-Outcome match(const Graph& graph, NodeId id)
+Outcome matchKeepNumDims(const Graph& graph, NodeId id)
 {
     const ValueId flat = graph.op(id) ? reshapedFrom(graph, graph.output(id)) : noValue;
     auto layer = graph.isProducedBy(flat, Kind::FullyConnected) ? graph.fusedOp(graph.producer(flat)) : std::nullopt;
@@ -44,7 +44,7 @@ Rule keepNumDims()
             .description =
                 "A RESHAPE that restores the leading dimensions after FULLY_CONNECTED becomes its keep_num_dims.",
             .roots = reshapeKinds,
-            .match = match};
+            .match = matchKeepNumDims};
 }
 
 } // namespace graft::rules

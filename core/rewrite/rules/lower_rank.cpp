@@ -63,7 +63,7 @@ void lower(Rewriter& edit, NodeId id, Op op, const std::vector<Shape>& shapes, N
     edit.modify(readerId, reader);
 }
 
-Outcome match(const Graph& graph, NodeId id)
+Outcome matchLowerRank(const Graph& graph, NodeId id)
 {
     const auto op = graph.fusedOp(id);
     const ValueId result = op ? graph.output(id) : noValue;
@@ -117,7 +117,7 @@ Rule lowerRank()
     return {.name = "lower-rank",
             .description = "An element-wise op between reshapes comes down to rank 4, which the GPU delegate needs.",
             .roots = elementwiseKinds(),
-            .match = match};
+            .match = matchLowerRank};
 }
 
 } // namespace graft::rules

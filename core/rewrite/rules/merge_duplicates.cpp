@@ -38,7 +38,7 @@ ValueId rarestInput(const Graph& graph, const Node& node)
     });
 }
 
-Outcome match(const Graph& graph, NodeId id)
+Outcome matchMergeDuplicates(const Graph& graph, NodeId id)
 {
     const Node& node = graph.node(id);
     if (node.kind == Kind::Opaque || node.inputs.empty() || graph.isGuarded(id))
@@ -65,7 +65,7 @@ Rule mergeDuplicates()
 {
     return {.name = "merge-duplicates",
             .description = "Two ops that compute the same from the same inputs become one.",
-            .match = match};
+            .match = matchMergeDuplicates};
 }
 
 } // namespace graft::rules

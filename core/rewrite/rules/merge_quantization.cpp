@@ -21,7 +21,7 @@ bool convertsDirectly(const Value& from, const Value& to)
     return isUsual(from) && isUsual(to) && !(from.type.dtype == Int16 && to.type.dtype == UInt8);
 }
 
-Outcome match(const Graph& graph, NodeId id)
+Outcome matchMergeQuantization(const Graph& graph, NodeId id)
 {
     auto outer = graph.op(id);
     const NodeId innerId = outer ? graph.producer(outer->operands.front()) : noNode;
@@ -55,7 +55,7 @@ Rule mergeQuantization()
             .fidelity = Fidelity::Lossy,
             .isDefault = false,
             .roots = {Kind::Quantize, Kind::Dequantize},
-            .match = match};
+            .match = matchMergeQuantization};
 }
 
 } // namespace graft::rules

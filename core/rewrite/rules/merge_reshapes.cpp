@@ -8,7 +8,7 @@
 namespace graft::rules {
 namespace {
 
-Outcome match(const Graph& graph, NodeId id)
+Outcome matchMergeReshapes(const Graph& graph, NodeId id)
 {
     const auto outer = graph.op(id);
     const ValueId middle = outer ? reshapedFrom(graph, graph.output(id)) : noValue;
@@ -38,7 +38,7 @@ Rule mergeReshapes()
     return {.name = "merge-reshapes",
             .description = "A chain of RESHAPE, SQUEEZE and EXPAND_DIMS becomes one RESHAPE.",
             .roots = reshapeKinds,
-            .match = match};
+            .match = matchMergeReshapes};
 }
 
 } // namespace graft::rules

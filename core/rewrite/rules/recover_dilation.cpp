@@ -41,7 +41,7 @@ void dilate(Edit& edit, NodeId id, Op conv, const Border& border, ValueId result
     edit.modify(id, conv, {result});
 }
 
-Outcome match(const Graph& graph, NodeId id)
+Outcome matchRecoverDilation(const Graph& graph, NodeId id)
 {
     const auto gathered = graph.op(id);
     const ValueId convolved = gathered ? gathered->operands.front() : noValue;
@@ -86,7 +86,7 @@ Rule recoverDilation()
     return {.name = "recover-dilation",
             .description = "A convolution between SPACE_TO_BATCH_ND and BATCH_TO_SPACE_ND becomes a dilated one.",
             .roots = {Kind::BatchToSpace},
-            .match = match};
+            .match = matchRecoverDilation};
 }
 
 } // namespace graft::rules

@@ -81,7 +81,7 @@ Outcome matchProduct(const Graph& graph, const Product& product, ValueId result)
     return NoMatch{};
 }
 
-Outcome match(const Graph& graph, NodeId id)
+Outcome matchRecoverHardSwish(const Graph& graph, NodeId id)
 {
     Product outer;
     if (!outer.absorb(graph, id))
@@ -105,7 +105,7 @@ Rule recoverHardSwish()
             .description = "A float x · RELU6(x + 3) / 6 becomes one HARD_SWISH.",
             .fidelity = Fidelity::Rounding,
             .roots = {Kind::Mul, Kind::Div},
-            .match = match};
+            .match = matchRecoverHardSwish};
 }
 
 } // namespace graft::rules

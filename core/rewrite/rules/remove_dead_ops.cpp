@@ -5,7 +5,7 @@
 namespace graft::rules {
 namespace {
 
-Outcome match(const Graph& graph, NodeId id)
+Outcome matchRemoveDeadOps(const Graph& graph, NodeId id)
 {
     const Node& node = graph.node(id);
     if (node.outputs.empty() || std::ranges::any_of(node.outputs, [&](ValueId output) { return graph.isUsed(output); }))
@@ -21,7 +21,7 @@ Rule removeDeadOps()
 {
     return {.name = "remove-dead-ops",
             .description = "An op whose results nothing uses goes, unless it may have state.",
-            .match = match};
+            .match = matchRemoveDeadOps};
 }
 
 } // namespace graft::rules

@@ -76,7 +76,7 @@ bool passesInputThrough(const Graph& graph, const Op& op, ValueId result)
     }
 }
 
-Outcome match(const Graph& graph, NodeId id)
+Outcome matchRemoveNoOps(const Graph& graph, NodeId id)
 {
     const auto op = graph.op(id);
     if (!op)
@@ -103,7 +103,7 @@ Rule removeNoOps()
             .description = "An op that returns its input as it is goes.",
             .roots = {Identity, Reshape, Squeeze, Transpose, Pad, Slice, StridedSlice, Concat, Split, Tile, BroadcastTo,
                       ResizeNearest, Reduce, Cast, Quantize, Add, Sub, Mul, Div},
-            .match = match};
+            .match = matchRemoveNoOps};
 }
 
 } // namespace graft::rules

@@ -38,7 +38,7 @@ Outcome explainBarrier(const Graph& graph, NodeId id, const Ints& order)
     return Declined{fmt::format("the {} before its inverse depends on the layout", graph.node(between).op)};
 }
 
-Outcome match(const Graph& graph, NodeId id)
+Outcome matchSinkTransposes(const Graph& graph, NodeId id)
 {
     const auto order = permutationOf(graph, id);
     if (!order || isIdentity(*order) || !graph.isUsed(graph.output(id)))
@@ -57,7 +57,7 @@ Rule sinkTransposes()
             .description = "Transposes cancel and merge, moving through the ops between them.",
             .fidelity = Fidelity::Rounding,
             .roots = {Kind::Transpose},
-            .match = match};
+            .match = matchSinkTransposes};
 }
 
 } // namespace graft::rules

@@ -9,7 +9,7 @@
 namespace graft::rules {
 namespace {
 
-Outcome match(const Graph& graph, NodeId id)
+Outcome matchTransposeToReshape(const Graph& graph, NodeId id)
 {
     const auto op = graph.op(id);
     if (!op || isIdentity(op->params.axes))
@@ -37,7 +37,7 @@ Rule transposeToReshape()
     return {.name = "transpose-to-reshape",
             .description = "A TRANSPOSE that moves only axes of size 1 becomes a RESHAPE.",
             .roots = {Kind::Transpose},
-            .match = match};
+            .match = matchTransposeToReshape};
 }
 
 } // namespace graft::rules

@@ -36,7 +36,7 @@ void packCopies(Edit& edit, const Repetition& repetition, Shape shape, ValueId r
     }
 }
 
-Outcome match(const Graph& graph, NodeId id)
+Outcome matchUpsampleToPack(const Graph& graph, NodeId id)
 {
     const auto repetition = repetitionOf(graph, id);
     if (!repetition)
@@ -71,7 +71,7 @@ Rule upsampleToPack()
             .description = "A broadcast MUL by ones becomes a RESHAPE and one PACK an axis. It adds ops.",
             .isDefault = false,
             .roots = {Kind::Mul},
-            .match = match};
+            .match = matchUpsampleToPack};
 }
 
 } // namespace graft::rules

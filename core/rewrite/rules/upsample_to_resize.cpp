@@ -113,7 +113,7 @@ void resize(Edit& edit, ValueId source, const Shape& image, const ReluForm* relu
                   {Kind::ResizeNearest, {source}, {.sizes = {target[1], target[2]}, .halfPixelCenters = useCenters}});
 }
 
-Outcome match(const Graph& graph, NodeId id)
+Outcome matchUpsampleToResize(const Graph& graph, NodeId id)
 {
     const auto reshape = graph.op(id);
     const ValueId result = reshape ? graph.output(id) : noValue;
@@ -169,7 +169,7 @@ Rule upsampleToResize()
     return {.name = "upsample-to-resize",
             .description = "Upsampling spelled as a MUL by ones, or as PACKs, becomes RESIZE_NEAREST_NEIGHBOR.",
             .roots = {Kind::Reshape},
-            .match = match};
+            .match = matchUpsampleToResize};
 }
 
 } // namespace graft::rules

@@ -6,7 +6,7 @@
 namespace graft::rules {
 namespace {
 
-Outcome match(const Graph& graph, NodeId id)
+Outcome matchWidenWeights(const Graph& graph, NodeId id)
 {
     if (!unpacksWeights(graph, id))
         return NoMatch{};
@@ -32,7 +32,7 @@ Rule widenWeights()
             .description = "Float16 weights become float32, and their DEQUANTIZE goes. It doubles their size.",
             .isDefault = false,
             .roots = {Kind::Dequantize},
-            .match = match};
+            .match = matchWidenWeights};
 }
 
 } // namespace graft::rules

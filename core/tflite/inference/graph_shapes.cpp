@@ -33,4 +33,19 @@ bool GraphShapes::infer(const Node& node)
     return isKnown;
 }
 
+ShapeInference shapeInference(const Graph& graph)
+{
+    return [&graph, known = std::make_shared<GraphShapes>(graph)](const Node& node) -> ShapeInference::result_type {
+        const bool isKnown = known->infer(node);
+        std::vector<std::optional<Shape>> shapes;
+        for (const ValueId output : node.outputs) {
+            shapes.push_back(known->of(output).shape);
+            // Later ops go by what the file declares, where that says more.
+            if (!shapes.back() && graph.has(output) && graph.type(output).ranked)
+                known->setShape(output, isKnown ? Shape(graph.type(output).rank(), dynamicSize) : graph.shape(output));
+        }
+        return isKnown ? std::optional(shapes) : std::nullopt;
+    };
+}
+
 } // namespace graft::tflite

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/graph/graph.h"
+#include "core/graph/shape_inference.h"
 #include "core/tflite/inference/inference.h"
 
 namespace graft::tflite {
@@ -23,5 +24,8 @@ private:
     const Graph& m_graph;
     std::unordered_map<ValueId, Inferred> m_known;
 };
+
+/// The graph may be that of an edit, and must outlive the result.
+ShapeInference shapeInference(const Graph& graph);
 
 } // namespace graft::tflite

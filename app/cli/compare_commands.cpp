@@ -1,0 +1,124 @@
+// The commands that give a verdict without running anything: diff and check.
+
+#include "app/cli/output.h"
+#include "core/graph/print.h"
+#include "core/graphdef/dialect.h"
+#include "core/inspect/file_diff.h"
+#include "core/targets/target.h"
+#include "core/tflite/runtime_versions.h"
+
+namespace graft::cli {
+namespace {
+
+constexpr std::array changeNames{"removed", "added", "changed"};
+
+QJsonArray jsonFields(const std::vector<FieldChange>& fields)
+{
+    QJsonArray list;
+    for (const auto& [field, before, after] : fields)
+        list.append(QJsonObject{{"field", jsonText(field)}, {"before", jsonText(before)}, {"after", jsonText(after)}});
+    return list;
+}
+
+void sayFields(const std::vector<FieldChange>& fields)
+{
+    for (const auto& [field, before, after] : fields) {
+        if (before.empty() || after.empty())
+            say("    {}: {}", field, before.empty() ? after : "was " + before);
+        else
+            say("    {}: {} → {}", field, before, after);
+    }
+}
+
+QJsonObject jsonOp(const Model& model, std::size_t index, NodeId id)
+{
+    const Graph& graph = model.graph(index);
+    return {{"op", jsonText(graph.node(id).op)},
+            {"tensor", jsonText(labelOf(graph, id))},
+            {"subgraph", static_cast<qint64>(index)}};
+}
+
+std::string opText(const Model& model, std::size_t index, NodeId id)
+{
+    const Graph& graph = model.graph(index);
+    return fmt::format("{} '{}'{}", graph.node(id).op, labelOf(graph, id),
+                       index == 0 ? "" : fmt::format(" in subgraph {}", index));
+}
+
+} // namespace
+
+Status diffFiles(const Arguments& arguments)
+{
+    const Model first = loadModel(arguments.model);
+    const FileDiff found = graft::diffFiles(first, loadModel(arguments.otherModel));
+    if (!arguments.json && !found.surroundings.empty()) {
+        say("changed  the model");
+        sayFields(found.surroundings);
+    }
+    QJsonArray changes;
+    std::array<std::int64_t, changeNames.size()> counts{};
+    for (const NodeChange& change : found.changes) {
+        const Model& owner = change.kind == ChangeKind::Removed ? first : found.aligned;
+        const auto kind = static_cast<std::size_t>(change.kind);
+        ++counts.at(kind);
+        QJsonObject entry = jsonOp(owner, change.graph, change.node);
+        entry["change"] = changeNames.at(kind);
+        entry["fields"] = jsonFields(change.fields);
+        if (change.largestDifference > 0)
+            entry["largest_weight_difference"] = change.largestDifference;
+        changes.append(entry);
+        if (!arguments.json)
+            say("{:<8} {}", changeNames.at(kind), opText(owner, change.graph, change.node));
+        if (!arguments.json && change.kind == ChangeKind::Changed)
+            sayFields(change.fields);
+    }
+    if (arguments.json)
+        printJson({{"same", found.empty()}, {"model", jsonFields(found.surroundings)}, {"changes", changes}});
+    else
+        say("{}", found.empty()
+                      ? "No differences."
+                      : fmt::format("Ops: {} removed, {} added, {} changed.", counts[0], counts[1], counts[2]));
+    return found.empty() ? Status::Done : Status::Negative;
+}
+
+Status check(const Arguments& arguments)
+{
+    const targets::Target& target = targets::named(arguments.choices.target);
+    Model model = chosenModel(arguments);
+    warn(model.warnings);
+    if (graphdef::isGraphDef(model.graph(0)))
+        model = afterCommand(arguments, model, commands::convertToTflite()).result;
+    const auto refused = target.refusedOps(model);
+    const auto oldest = tflite::oldestRuntime(model);
+    if (arguments.json) {
+        QJsonArray ops;
+        for (const targets::RefusedOp& op : refused) {
+            QJsonObject entry = jsonOp(model, op.graph, op.node);
+            entry["cause"] = jsonText(op.refusal.cause);
+            entry["reason"] = jsonText(op.refusal.reason);
+            entry["fixed_by"] = op.remedy ? QJsonValue(jsonText(op.remedy->name)) : QJsonValue();
+            ops.append(entry);
+        }
+        QJsonObject report{{"target", jsonText(target.name)},
+                           {"describes", jsonText(target.source)},
+                           {"static", true},
+                           {"refused", ops}};
+        if (oldest) {
+            QJsonObject entry = jsonOp(model, oldest->graph, oldest->node);
+            entry["release"] = jsonText(oldest->release);
+            entry["version"] = oldest->opVersion;
+            report["oldest_runtime"] = entry;
+        }
+        printJson(report);
+    } else {
+        for (const targets::RefusedOp& op : refused)
+            say("{}: {}{}", opText(model, op.graph, op.node), op.refusal.reason,
+                op.remedy ? fmt::format(". The rule {} fixes it", op.remedy->name) : "");
+        say("{}", target.verdictText(std::ssize(refused)));
+        if (oldest)
+            say("{}", tflite::oldestRuntimeText(model, *oldest));
+    }
+    return refused.empty() ? Status::Done : Status::Negative;
+}
+
+} // namespace graft::cli

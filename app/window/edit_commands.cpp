@@ -1,0 +1,261 @@
+#include "app/window/edit_commands.h"
+
+#include "core/edits/end_types.h"
+#include "core/edits/input_shape.h"
+#include "core/graph/constant.h"
+#include "views/form_dialog.h"
+#include "views/scene/text.h"
+
+#include <QAction>
+#include <QComboBox>
+#include <QLineEdit>
+#include <QPlainTextEdit>
+
+namespace graft {
+namespace {
+
+QPlainTextEdit* nameList(const std::vector<std::string>& names)
+{
+    auto* list = new QPlainTextEdit(QString::fromStdString(fmt::format("{}", fmt::join(names, "\n"))));
+    list->setTabChangesFocus(true);
+    list->setFixedHeight(96);
+    return list;
+}
+
+std::vector<std::string> namesIn(const QPlainTextEdit& list)
+{
+    std::vector<std::string> names;
+    for (const QString& line : list.toPlainText().split('\n')) {
+        if (!line.trimmed().isEmpty())
+            names.push_back(line.trimmed().toStdString());
+    }
+    return names;
+}
+
+} // namespace
+
+EditCommands::EditCommands(QWidget& window, Document& document, GraphPresenter& graph, FileCommands& files,
+                           const Actions::Edits& actions)
+    : m_window(window), m_document(document), m_graph(graph), m_actions(actions)
+{
+    const auto on = [this](const QAction* action, auto handler) {
+        connect(action, &QAction::triggered, this, handler);
+    };
+    on(actions.chooseEnds, &EditCommands::askForEnds);
+    on(actions.rename, &EditCommands::askForName);
+    on(actions.renameKey, &EditCommands::askForKey);
+    on(actions.setShape, &EditCommands::askForShape);
+    on(actions.changeType, &EditCommands::askForType);
+    on(actions.setAttribute, &EditCommands::askForAttribute);
+    on(actions.makeInput, [this] { m_document.apply(commands::cut({reference(tensor())}, {})); });
+    on(actions.makeOutput, [this] { m_document.apply(commands::cut({}, {reference(tensor())})); });
+    on(actions.addOutput, [this] {
+        std::vector<ValueId> outputs = this->graph().outputs();
+        outputs.push_back(tensor());
+        m_document.apply(commands::cut({}, references(outputs)));
+    });
+    on(actions.channelsLast, [this] { m_document.apply(commands::channelsLast(reference(tensor()))); });
+    on(actions.bypass, [this] { m_document.apply(commands::bypass(m_document.model(), op())); });
+    on(actions.keepInFloat,
+       [this] { m_document.keepInFloat({m_document.currentStep().report->on(op().graph, op().node)->name}); });
+    on(actions.replaceConstant, [this, &files] {
+        files.chooseInput(
+            tr("Replace the Constant"), tr("NumPy array (*.npy)"),
+            [this, name = reference(constantAt(this->graph(), m_graph.selection().target))](const QString& path) {
+                m_document.apply(commands::replaceConstant(name, toPath(path).string()));
+            });
+    });
+    on(actions.upstream, [this] { m_graph.showReach(Direction::Upstream); });
+    on(actions.downstream, [this] { m_graph.showReach(Direction::Downstream); });
+    connect(&graph, &GraphPresenter::selectionChanged, this, &EditCommands::refreshActions);
+}
+
+const Graph& EditCommands::graph() const
+{
+    return m_document.model().graph(m_graph.graph());
+}
+
+ValueId EditCommands::tensor() const
+{
+    const auto [node, value] = m_graph.selection().target;
+    return graph().has(node) && !graph().node(node).outputs.empty() ? graph().output(node) : value;
+}
+
+edits::NodeRef EditCommands::op() const
+{
+    return {m_graph.graph(), m_graph.selection().target.node};
+}
+
+std::string EditCommands::reference(ValueId id) const
+{
+    return edits::referenceTo(m_document.model(), {m_graph.graph(), id});
+}
+
+std::vector<std::string> EditCommands::references(const std::vector<ValueId>& ids) const
+{
+    std::vector<std::string> names(ids.size());
+    std::ranges::transform(ids, names.begin(), [&](ValueId id) { return reference(id); });
+    return names;
+}
+
+void EditCommands::refreshActions()
+{
+    const bool isOpen = m_document.isOpen() && m_graph.graph() < m_document.model().graphs.size();
+    const bool canEdit = isOpen && m_document.canEdit();
+    const bool isOp = isOpen && graph().has(op().node);
+    const bool isTensor = isOpen && graph().has(tensor()) && graph().type(tensor()).dtype != DType::Control;
+    const bool isInput = isTensor && contains(graph().inputs(), tensor());
+    const bool isOutput = isTensor && contains(graph().outputs(), tensor());
+    const bool isConstant = isOpen && constantAt(graph(), m_graph.selection().target) != noValue;
+    const bool isComputed = isTensor && !isInput && storedWeights(graph(), tensor()) == noValue;
+    const quantize::OpReport* quantized =
+        isOp && m_document.currentStep().report ? m_document.currentStep().report->on(op().graph, op().node) : nullptr;
+
+    m_actions.chooseEnds->setEnabled(canEdit);
+    m_actions.renameKey->setEnabled(canEdit && !m_document.model().signatures.empty());
+    m_actions.rename->setEnabled(canEdit && isTensor);
+    m_actions.makeInput->setEnabled(canEdit && isComputed && !isOutput);
+    m_actions.makeOutput->setEnabled(canEdit && isComputed && graph().outputs() != std::vector{tensor()});
+    m_actions.addOutput->setEnabled(canEdit && isComputed && !isOutput);
+    m_actions.setShape->setEnabled(canEdit && isInput);
+    m_actions.channelsLast->setEnabled(canEdit && (isInput || isOutput) && graph().type(tensor()).rank() > 2);
+    m_actions.changeType->setEnabled(canEdit && (isInput || isOutput) &&
+                                     graph().dialect().hasKernel(Kind::Quantize, DType::Float32));
+    m_actions.setAttribute->setEnabled(canEdit && isOp && !edits::editableAttributes(graph(), op().node).empty());
+    m_actions.bypass->setEnabled(canEdit && isOp);
+    m_actions.keepInFloat->setEnabled(canEdit && quantized && quantized->whyFloat.empty());
+    m_actions.replaceConstant->setEnabled(canEdit && isConstant);
+    m_actions.showValues->setEnabled(isConstant);
+    m_actions.upstream->setEnabled(isOp || (isTensor && !isInput));
+    m_actions.downstream->setEnabled(isOp || isTensor);
+}
+
+void EditCommands::askForEnds()
+{
+    auto* form = new FormDialog(
+        m_window, tr("Inputs and Outputs"),
+        tr("One tensor name a line, in the order that the caller is to see them. What is no longer needed goes."),
+        tr("Cut"));
+    const std::vector<std::string> present = references(graph().inputs());
+    const auto* inputs = form->add(tr("&Inputs"), nameList(present));
+    const auto* outputs = form->add(tr("&Outputs"), nameList(references(graph().outputs())));
+    form->ask([=, this] {
+        if (namesIn(*outputs).empty())
+            fail("a model needs an output");
+        for (const QPlainTextEdit* list : {inputs, outputs}) {
+            for (const std::string& name : namesIn(*list))
+                edits::tensorNamed(m_document.model(), name);
+        }
+        m_document.apply(commands::cut(namesIn(*inputs) == present ? std::vector<std::string>{} : namesIn(*inputs),
+                                       namesIn(*outputs)));
+    });
+}
+
+void EditCommands::askForName()
+{
+    auto* form = new FormDialog(m_window, tr("Rename"), tr("Signatures keep their keys, and stay tied to the tensor."),
+                                tr("Rename"));
+    const QLineEdit* name = form->addText(tr("&Name"), shown(graph().value(tensor()).name));
+    form->ask([this, name, old = reference(tensor())] {
+        m_document.apply(commands::rename({{old, name->text().toStdString()}}, false));
+    });
+}
+
+void EditCommands::askForKey()
+{
+    std::vector<std::string> keys;
+    for (const Signature& signature : m_document.model().signatures) {
+        keys.push_back(signature.key);
+        for (const auto* ports : {&signature.inputs, &signature.outputs})
+            std::ranges::transform(*ports, std::back_inserter(keys), &Signature::Port::key);
+    }
+    sortUnique(keys);
+    QStringList titles;
+    std::ranges::transform(keys, std::back_inserter(titles), shown);
+    auto* form = new FormDialog(m_window, tr("Rename a Signature or a Key"),
+                                tr("Programs that use the old name must change too."), tr("Rename"));
+    const QComboBox* old = form->addChoice(tr("&Old name"), titles);
+    const QLineEdit* name = form->addText(tr("&New name"), {});
+    form->ask([=, this] {
+        m_document.apply(commands::rename(
+            {{keys.at(static_cast<std::size_t>(old->currentIndex())), name->text().toStdString()}}, true));
+    });
+}
+
+void EditCommands::askForShape()
+{
+    auto* form = new FormDialog(
+        m_window, tr("Set the Shape"),
+        tr("The shapes after it follow, and so do the constants of reshapes. A ? is a size that stays open."),
+        tr("Set Shape"));
+    // Inputs that meet must change together.
+    std::vector<std::pair<std::string, const QLineEdit*>> fields;
+    std::vector<ValueId> inputs = graph().inputs();
+    std::ranges::stable_partition(inputs, [&](ValueId id) { return id == tensor(); });
+    constexpr std::size_t mostFields = 12;
+    for (const ValueId id : std::span(inputs).first(std::min(inputs.size(), mostFields))) {
+        const QString sizes =
+            graph().shape(id).empty() ? QString() : shown(shapeText(graph().shape(id))).replace("×", ", ");
+        QLineEdit* field = form->addText(form->fontMetrics()
+                                             .elidedText(shown(labelOf(graph(), id)), Qt::ElideMiddle, 220)
+                                             .replace('&', "&&")
+                                             .replace('<', "‹"),
+                                         sizes);
+        field->setPlaceholderText(sizes);
+        fields.emplace_back(reference(id), field);
+    }
+    form->ask([this, fields] {
+        std::vector<std::pair<std::string, Shape>> shapes;
+        for (const auto& [name, field] : fields) {
+            if (!field->text().isEmpty() && field->text() != field->placeholderText())
+                shapes.emplace_back(name, edits::parseShape(field->text().toStdString()));
+        }
+        if (!shapes.empty())
+            m_document.apply(commands::setShapes(shapes));
+    });
+}
+
+void EditCommands::askForType()
+{
+    const QStringList types{"float32", "int8", "uint8", "int16"};
+    auto* form = new FormDialog(
+        m_window, tr("Change the Type"),
+        tr("The scale and zero point that the caller then needs show in the inspector and in the history."),
+        tr("Change Type"));
+    const QComboBox* type = form->addChoice(
+        tr("&Type"), types, std::max(0, static_cast<int>(types.indexOf(shown(nameOf(graph().type(tensor()).dtype))))));
+    form->ask([this, type, name = reference(tensor())] {
+        m_document.apply(commands::changeType(name, edits::endTypeNamed(type->currentText().toStdString())));
+    });
+}
+
+void EditCommands::askForAttribute()
+{
+    const auto attributes = edits::editableAttributes(graph(), op().node);
+    QStringList names;
+    for (const edits::EditableAttribute& attribute : attributes)
+        names.append(shown(attribute.name));
+    auto* form = new FormDialog(m_window, tr("Change an Attribute"),
+                                tr("Of %1. The shapes after it follow. A change that would break the graph is refused.")
+                                    .arg(shown(graph().node(op().node).op)),
+                                tr("Change"));
+    const QComboBox* name = form->addChoice(tr("&Attribute"), names);
+    QComboBox* value = form->addChoice(tr("&Value"), {});
+    const auto showValue = [attributes, value](int index) {
+        const edits::EditableAttribute& attribute = attributes.at(static_cast<std::size_t>(index));
+        value->clear();
+        value->setEditable(attribute.choices.empty());
+        for (const std::string& choice : attribute.choices)
+            value->addItem(shown(choice));
+        value->setCurrentText(shown(attribute.text));
+    };
+    showValue(0);
+    connect(name, &QComboBox::currentIndexChanged, form, showValue);
+    form->ask([=, this, at = op()] {
+        m_document.apply(commands::setAttribute(m_document.model(), at,
+                                                attributes.at(static_cast<std::size_t>(name->currentIndex())).name,
+                                                value->currentText().toStdString()));
+    });
+}
+
+} // namespace graft

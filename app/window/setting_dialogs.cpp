@@ -1,0 +1,172 @@
+#include "app/window/setting_dialogs.h"
+
+#include "core/edits/end_types.h"
+#include "views/form_dialog.h"
+#include "views/scene/text.h"
+
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QComboBox>
+#include <QFile>
+#include <QLineEdit>
+#include <QPushButton>
+
+namespace graft {
+namespace {
+
+QString translated(const char* text)
+{
+    return FormDialog::tr(text);
+}
+
+struct PictureFields {
+    QComboBox* range;
+    QComboBox* order;
+
+    PictureFields(FormDialog& form, const ImageFormat& format)
+        : range(form.addChoice(translated("&Value range"), {"0 to 1", "-1 to 1", "0 to 255"})),
+          order(form.addChoice(translated("&Channel order"), {"RGB", "BGR"}, format.isBgr ? 1 : 0))
+    {
+        range->setEditable(true);
+        range->setCurrentText(QString("%1 to %2").arg(format.low).arg(format.high));
+        range->setToolTip(translated("What black and white in a picture become"));
+    }
+
+    ImageFormat format() const
+    {
+        const QStringList ends = range->currentText().split("to");
+        std::array<bool, 2> isNumber{};
+        const ImageFormat chosen{ends.value(0).toFloat(isNumber.data()), ends.value(1).toFloat(&isNumber[1]),
+                                 order->currentIndex() == 1};
+        if (ends.size() != 2 || !isNumber[0] || !isNumber[1] || !(chosen.low < chosen.high))
+            fail("give the value range as two numbers, such as -1 to 1");
+        return chosen;
+    }
+};
+
+/// A path, with buttons to choose a file or a folder.
+QLineEdit* addDataPath(FormDialog& form, FileCommands& files, const DataChoice& data)
+{
+    auto* path = new QLineEdit(QFile::decodeName(data.path.c_str()));
+    path->setObjectName("Data path");
+    path->setAccessibleName(translated("Sample inputs"));
+    path->setPlaceholderText(translated(".npy, .npz or pictures"));
+    QWidget* row = form.add(translated("&Data"), new QWidget);
+    row->setFocusProxy(path);
+    auto* parts = new QHBoxLayout(row);
+    parts->setContentsMargins({});
+    parts->addWidget(path, 1);
+    for (const bool isFolder : {false, true}) {
+        auto* button = new QPushButton(isFolder ? translated("Folder…") : translated("File…"));
+        button->setAutoDefault(false);
+        parts->addWidget(button);
+        QObject::connect(button, &QPushButton::clicked, &form, [&form, &files, path, isFolder] {
+            files.chooseData(form, isFolder, [path](const QString& chosen) { path->setText(chosen); });
+        });
+    }
+    return path;
+}
+
+} // namespace
+
+void askToQuantize(QWidget& window, Document& document, FileCommands& files)
+{
+    // From a quantized step, the dialog changes that step.
+    const auto last = document.currentStep().report;
+    const quantize::Options old = last ? last->options : quantize::Options{};
+    const DataChoice data = document.choices().data;
+    auto* form =
+        new FormDialog(window, translated("Quantize"),
+                       translated("Activations need ranges: from sample inputs like those that the model will see, or "
+                                  "else from the model itself. With data, every mode also shows the noise of each op."),
+                       last ? translated("Quantize Again") : translated("Quantize"));
+    const QComboBox* mode = form->addChoice(
+        translated("&Mode"),
+        {translated("int8: weights and activations"), translated("int16: 16-bit activations, 8-bit weights"),
+         translated("dynamic: 8-bit weights, no data needed"), translated("float16: 16-bit weights, no data needed")},
+        static_cast<int>(old.mode));
+    const QLineEdit* path = addDataPath(*form, files, data);
+    const PictureFields pictures(*form, data.images);
+    QCheckBox* random = form->addCheck(translated("Use &random data (for size and speed only)"), false);
+    const QStringList types{"float32", "int8", "uint8", "int16"};
+    QComboBox* input = form->addChoice(translated("&Input type"), types,
+                                       static_cast<int>(types.indexOf(shown(nameOf(old.inputType)))));
+    QComboBox* output = form->addChoice(translated("&Output type"), types,
+                                        static_cast<int>(types.indexOf(shown(nameOf(old.outputType)))));
+    QLineEdit* skipped =
+        form->addText(translated("&Keep in float"), shown(fmt::format("{}", fmt::join(old.skippedOps, ", "))));
+    skipped->setPlaceholderText(translated("Op types, such as SOFTMAX, MEAN"));
+    QCheckBox* refines = form->addCheck(translated("Re&fine ranges and biases on the data"), !old.isPlain);
+    const QCheckBox* perTensor = form->addCheck(translated("One scale &per tensor of weights"), old.isPerTensor);
+    const QCheckBox* strict = form->addCheck(translated("&Strict: refuse to leave an op in float"), old.isStrict);
+    const auto enableFields = [=] {
+        for (QWidget* field : std::initializer_list<QWidget*>{random, input, output, refines})
+            form->setRowEnabled(field,
+                                quantize::Options{static_cast<quantize::Mode>(mode->currentIndex())}.needsRanges());
+        form->setRowEnabled(path->parentWidget(), !random->isEnabled() || !random->isChecked());
+    };
+    enableFields();
+    QObject::connect(mode, &QComboBox::currentIndexChanged, form, enableFields);
+    QObject::connect(random, &QCheckBox::toggled, form, enableFields);
+
+    form->ask([=, &document] {
+        const auto typeIn = [](const QComboBox* field) {
+            return field->isEnabled() ? edits::endTypeNamed(field->currentText().toStdString()) : DType::Float32;
+        };
+        quantize::Options options{static_cast<quantize::Mode>(mode->currentIndex()),
+                                  strict->isChecked(),
+                                  perTensor->isChecked(),
+                                  !refines->isChecked(),
+                                  typeIn(input),
+                                  typeIn(output),
+                                  {},
+                                  old.skippedNodes};
+        for (const QString& op : skipped->text().replace(',', ' ').split(' ', Qt::SkipEmptyParts))
+            options.skippedOps.push_back(op.toStdString());
+        RuleChoices choices = document.choices();
+        choices.data = {toPath(path->text().trimmed()).string(), pictures.format()};
+        document.setChoices(choices);
+        const Command command =
+            commands::quantize(options, path->isEnabled() ? choices.data : DataChoice{{}, choices.data.images, true});
+        last ? document.redoStep(command) : document.apply(command);
+    });
+}
+
+void askForFakeQuantSettings(QWidget& window, Document& document)
+{
+    auto* form =
+        new FormDialog(window, translated("FakeQuant Settings"),
+                       translated("For the rule insert-fake-quant. It takes the ranges of results from the inputs that "
+                                  "are chosen in the Check menu, or else from bounded activations."),
+                       translated("OK"));
+    constexpr int fewestBits = 2;
+    QStringList counts;
+    for (int count = fewestBits; count <= 16; ++count)
+        counts.append(QString::number(count));
+    const QComboBox* bits =
+        form->addChoice(translated("&Bits"), counts, static_cast<int>(document.choices().fakeQuantBits) - fewestBits);
+    const QCheckBox* narrow = form->addCheck(translated("&Narrow range on weights"), document.choices().narrowRange);
+    form->ask([=, &document] {
+        RuleChoices choices = document.choices();
+        choices.fakeQuantBits = bits->currentIndex() + fewestBits;
+        choices.narrowRange = narrow->isChecked();
+        document.setChoices(choices);
+    });
+}
+
+void askForPictureFormat(QWidget& window, Document& document)
+{
+    auto* form = new FormDialog(
+        window, translated("Picture Format"),
+        translated(
+            "How pictures among the inputs become numbers. They are stretched to the size that the model takes."),
+        translated("OK"));
+    const PictureFields pictures(*form, document.choices().data.images);
+    form->ask([pictures, &document] {
+        RuleChoices choices = document.choices();
+        choices.data.images = pictures.format();
+        document.setChoices(choices);
+    });
+}
+
+} // namespace graft

@@ -1,0 +1,64 @@
+#include "core/inspect/file_diff.h"
+
+#include "core/graph/print.h"
+#include "core/inspect/alignment.h"
+#include "core/inspect/attachments.h"
+
+#include <fmt/format.h>
+
+namespace graft {
+namespace {
+
+std::string endText(const Graph& graph, ValueId id)
+{
+    const Value& value = graph.value(id);
+    return fmt::format("{}: {}{}", labelOf(graph, id), typeText(value.declaredType()),
+                       value.quantization.empty() ? "" : ", " + quantizationText(value.quantization));
+}
+
+Attributes surroundingsOf(const Model& model, bool withAttachments)
+{
+    Attributes facts = model.native && withAttachments ? model.native->describe() : Attributes{};
+    facts.set("format", std::string(model.graph(0).dialect().formatName()));
+    facts.set("subgraphs", std::ssize(model.graphs));
+    const Graph& main = model.graph(0);
+    for (const auto& [role, ends] : {std::pair("input", &main.inputs()), std::pair("output", &main.outputs())}) {
+        for (std::size_t slot = 0; slot < ends->size(); ++slot)
+            facts.set(fmt::format("{} {}", role, slot), endText(main, (*ends)[slot]));
+    }
+    for (const Signature& signature : model.signatures) {
+        for (const auto& [role, ports] :
+             {std::pair("input", &signature.inputs), std::pair("output", &signature.outputs)}) {
+            for (const auto& [key, value] : *ports)
+                facts.set(fmt::format("signature '{}', {} '{}'", signature.key, role, key),
+                          endText(model.graph(signature.graph), value));
+        }
+    }
+    for (const Attachment& attachment : withAttachments ? attachmentsOf(model) : std::vector<Attachment>{}) {
+        if (attachment.isPackedFile)
+            facts.set(fmt::format("packed file '{}'", attachment.name), attachment.data);
+    }
+    return facts;
+}
+
+} // namespace
+
+std::vector<FieldChange> surroundingChanges(const Model& before, const Model& after)
+{
+    const bool mayDiffer = before.native != after.native;
+    return changedAttributes(surroundingsOf(before, mayDiffer), surroundingsOf(after, mayDiffer));
+}
+
+FileDiff diffFiles(const Model& first, const Model& second)
+{
+    FileDiff result{alignedTo(first, second)};
+    result.surroundings = surroundingChanges(first, second);
+    result.changes = diff(first, result.aligned, Names::Ignored);
+    for (std::size_t index = 0; index < std::min(first.graphs.size(), second.graphs.size()); ++index) {
+        if (first.graph(index).outputs() != result.aligned.graph(index).outputs() && result.empty())
+            result.surroundings.push_back({fmt::format("outputs of subgraph {}", index), "", "come from other ops"});
+    }
+    return result;
+}
+
+} // namespace graft

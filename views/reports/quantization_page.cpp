@@ -1,0 +1,176 @@
+#include "views/reports/quantization_page.h"
+
+#include "views/histogram_view.h"
+#include "views/scene/text.h"
+#include "views/style.h"
+
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QPushButton>
+#include <QSpinBox>
+
+namespace graft {
+namespace {
+
+constexpr int ownColumn = 2;
+
+/// Eight bits reach about 45 dB on one op, and under 15 dB the result is hardly the same.
+QColor noiseColor(double decibels)
+{
+    return heatColor((45 - decibels) / 30);
+}
+
+OpRow::Cell noiseCell(const std::optional<double>& decibels)
+{
+    return decibels
+               ? OpRow::Cell{shown(quantize::decibelText(*decibels)), std::min(*decibels, 999.0), noiseColor(*decibels)}
+               : OpRow::Cell{"–"};
+}
+
+Histogram histogramOf(const Summary& summary)
+{
+    constexpr std::size_t mostBars = 96;
+    const double width = 2.0 * summary.limit / Summary::binCount;
+    const auto binOf = [&](float number) {
+        return std::min(static_cast<std::size_t>(std::max(0.0, (double{number} + summary.limit) / width)),
+                        Summary::binCount - 1);
+    };
+    const std::size_t first = binOf(summary.min);
+    const std::size_t count = binOf(summary.max) + 1 - first;
+    const std::size_t perBar = (count + mostBars - 1) / mostBars;
+    Histogram histogram{summary.binCenter(first) - width / 2, 0, std::vector<double>((count + perBar - 1) / perBar)};
+    histogram.high = histogram.low + width * static_cast<double>(perBar * histogram.counts.size());
+    for (std::size_t bin = 0; bin < count; ++bin)
+        histogram.counts[bin / perBar] += summary.bins[first + bin];
+    return histogram;
+}
+
+QString summaryOf(const quantize::Report& report)
+{
+    std::string text = report.headline();
+    if (const auto worst = std::ranges::min_element(report.outputs, {}, &quantize::OutputReport::decibels);
+        worst != report.outputs.end())
+        text += fmt::format(" {} {}.", report.outputs.size() == 1 ? "Output:" : "Worst output:",
+                            quantize::decibelText(worst->decibels));
+    if (!report.rangeSource.empty())
+        text += " Ranges come from " + report.rangeSource + ".";
+    return shown(report.outputs.empty() ? text + " " + report.errorSource : text);
+}
+
+} // namespace
+
+QuantizationPage::QuantizationPage()
+    : ReportPage("Quantization"),
+      m_measure(new QComboBox),
+      m_keepOne(new QPushButton(tr("Keep This Op in Float"))),
+      m_keepWorst(new QPushButton(tr("Keep the Worst in Float"))),
+      m_worstCount(new QSpinBox),
+      m_table(new OpTable("Op errors",
+                          {{tr("Op"), 150}, {tr("Result")}, {tr("Own"), 84, true}, {tr("Accumulated"), 100, true}})),
+      m_histogram(new HistogramView)
+{
+    m_measure->setAccessibleName(tr("Colour by"));
+    m_measure->addItems({tr("Colour by own noise"), tr("Colour by accumulated noise")});
+    m_keepOne->setObjectName("Keep this op");
+    m_keepWorst->setObjectName("Keep the worst");
+    m_worstCount->setObjectName("Worst count");
+    m_worstCount->setAccessibleName(tr("How many of the worst ops"));
+    m_worstCount->setButtonSymbols(QAbstractSpinBox::NoButtons);
+    m_worstCount->setRange(1, 999);
+    m_worstCount->setValue(3);
+    addControl(m_measure);
+    auto* side = new QGridLayout;
+    side->setContentsMargins(4, 0, 8, 6);
+    side->addWidget(m_histogram, 0, 0, 1, 2);
+    side->addWidget(m_keepOne, 1, 0, 1, 2);
+    side->addWidget(m_keepWorst, 2, 0);
+    side->addWidget(m_worstCount, 2, 1);
+    side->setRowStretch(0, 1);
+    body().addWidget(m_table, 1);
+    body().addLayout(side);
+    m_table->sortByColumn(ownColumn, Qt::AscendingOrder);
+
+    connect(m_table, &OpTable::chosen, this, &ReportPage::chosen);
+    connect(m_measure, &QComboBox::currentIndexChanged, this, &QuantizationPage::colorByNoise);
+    connect(m_keepOne, &QPushButton::clicked, this, [this] { Q_EMIT keepInFloatRequested({m_current->name}); });
+    connect(m_keepWorst, &QPushButton::clicked, this, [this] {
+        std::vector<std::string> names;
+        for (const quantize::OpReport* op : m_report->worst(static_cast<std::size_t>(m_worstCount->value())))
+            names.push_back(op->name);
+        Q_EMIT keepInFloatRequested(names);
+    });
+}
+
+void QuantizationPage::setReport(Model model, std::shared_ptr<const quantize::Report> report)
+{
+    m_model = std::move(model);
+    m_report = std::move(report);
+    m_measure->setVisible(m_report && !m_report->worst(1).empty());
+    showOp(nullptr);
+    if (!m_report)
+        return showMessage(tr("After Rewrite > Quantize, this shows where the accuracy goes."));
+    std::vector<OpRow> rows;
+    for (const quantize::OpReport& op : m_report->ops) {
+        rows.push_back({{op.graph, {.node = op.node}},
+                        {{shown(op.op)},
+                         {shown(op.whyFloat.empty() ? op.name : "float: " + op.whyFloat)},
+                         noiseCell(op.own),
+                         noiseCell(op.accumulated)}});
+    }
+    m_table->setRows(std::move(rows));
+    m_keepWorst->setEnabled(!m_report->worst(1).empty());
+    constexpr std::size_t mostWarnings = 2;
+    QStringList warnings;
+    for (const std::string& warning :
+         std::span(m_report->warnings).first(std::min(m_report->warnings.size(), mostWarnings)))
+        warnings.append(shown(warning));
+    if (m_report->warnings.size() > mostWarnings)
+        warnings.back() += tr(" (%1 more like this)").arg(m_report->warnings.size() - mostWarnings);
+    setSummary(summaryOf(*m_report), warnings.join('\n'));
+    colorByNoise();
+}
+
+void QuantizationPage::showSelection(const Location& location)
+{
+    const quantize::OpReport* op = reportOn(location);
+    m_table->showOp(op ? Location{op->graph, {.node = op->node}} : Location{});
+    showOp(op);
+}
+
+const quantize::OpReport* QuantizationPage::reportOn(const Location& location) const
+{
+    if (!m_report || location.graph >= m_model.graphs.size())
+        return nullptr;
+    const NodeId node = location.target.node != noNode ? location.target.node
+                                                       : m_model.graph(location.graph).producer(location.target.value);
+    return m_report->on(location.graph, node);
+}
+
+void QuantizationPage::showOp(const quantize::OpReport* op)
+{
+    m_current = op;
+    m_keepOne->setEnabled(op && op->whyFloat.empty());
+    if (const Summary* summary = op ? m_report->calibration.find(op->graph, op->result) : nullptr)
+        m_histogram->setHistogram(histogramOf(*summary), op->range);
+    else
+        m_histogram->showMessage(op ? tr("Its result was not measured.")
+                                    : tr("Choose an op to see the numbers in its result."));
+}
+
+void QuantizationPage::colorByNoise()
+{
+    if (!m_report)
+        return;
+    auto highlight = std::make_shared<Highlight>(m_model);
+    for (const quantize::OpReport& op : m_report->ops) {
+        const auto& decibels = m_measure->currentIndex() == 0 ? op.own : op.accumulated;
+        if (decibels)
+            highlight->tints[op.graph][op.node] = {noiseColor(*decibels), shown(quantize::decibelText(*decibels))};
+        else
+            highlight->tints[op.graph][op.node] =
+                op.whyFloat.empty() ? Tint{} : Tint{currentTheme().edge.darker(130), tr("float")};
+    }
+    setHighlight(std::move(highlight));
+}
+
+} // namespace graft
