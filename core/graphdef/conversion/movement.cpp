@@ -1,5 +1,6 @@
 // Ops that move, pick or make elements.
 
+#include "core/graph/lists.h"
 #include "core/graphdef/conversion/draft.h"
 #include "core/tflite/extras.h"
 
@@ -17,10 +18,108 @@ Tensors withIndices(const Source& source)
     Tensors inputs{source.input(0)};
     while (inputs.size() < source.inputs.size())
         inputs.push_back(source.indices(inputs.size()));
-    return {source.draft.op(
-        source.target, inputs,
-        source.copied(
-            "begin_mask end_mask ellipsis_mask new_axis_mask shrink_axis_mask align_corners half_pixel_centers"))};
+    return {source.draft.op(source.target, inputs,
+                            source.copied("begin_mask end_mask shrink_axis_mask align_corners half_pixel_centers"))};
+}
+
+/// The subscripts of a StridedSlice, by their place in its bounds and masks.
+struct Subscripts {
+    /// Those that take an axis of the input, before and after the ellipsis.
+    Ints leading;
+    Ints trailing;
+    /// Axes of the result, in the order in which to add them. Those after the ellipsis count from the end.
+    Ints newAxes;
+};
+
+bool hasMaskBit(const Source& source, std::string_view mask, std::int64_t entry)
+{
+    return ((source.node.attributes.integer(mask) >> entry) & 1) != 0;
+}
+
+Subscripts subscriptsOf(const Source& source, std::int64_t count)
+{
+    Subscripts subscripts;
+    const auto take = [&](std::int64_t entry, Ints& side, std::int64_t& axis, std::int64_t step) {
+        const bool isNew = hasMaskBit(source, "new_axis_mask", entry);
+        (isNew ? subscripts.newAxes : side).push_back(isNew ? axis : entry);
+        if (isNew || !hasMaskBit(source, "shrink_axis_mask", entry))
+            axis += step;
+    };
+    std::int64_t ellipsis = 0;
+    for (std::int64_t axis = 0; ellipsis < count && !hasMaskBit(source, "ellipsis_mask", ellipsis); ++ellipsis)
+        take(ellipsis, subscripts.leading, axis, 1);
+    for (std::int64_t axis = -1, entry = count - 1; entry > ellipsis; --entry)
+        take(entry, subscripts.trailing, axis, -1);
+    std::ranges::reverse(subscripts.trailing);
+    return subscripts;
+}
+
+/// Some entries of a list of bounds. The one past its end is 1, which is the stride of a whole axis.
+ValueId pickedBounds(Draft& draft, ValueId list, const Ints& entries)
+{
+    if (auto numbers = draft.knownInts(list)) {
+        numbers->push_back(1);
+        Ints picked(entries.size());
+        std::ranges::transform(entries, picked.begin(), [&](std::int64_t entry) { return (*numbers)[entry]; });
+        return draft.ints(picked);
+    }
+    return draft.op("GATHER", {draft.op("CONCATENATION", {list, draft.ints({1})}), draft.ints(entries)});
+}
+
+ValueId slicedAt(const Source& source, const Subscripts& subscripts, std::int64_t count)
+{
+    Draft& draft = source.draft;
+    const TensorType& type = draft.type(source.input(0));
+    const std::int64_t before = std::ssize(subscripts.leading);
+    const std::int64_t between = type.ranked ? std::ssize(type.shape) - before - std::ssize(subscripts.trailing) : 1;
+    if (between < 0 || type.rank() > 31)
+        fail("its subscripts do not fit the rank of its input");
+    // Without a rank the ellipsis has to stay, so it gets a spare axis and is never empty.
+    const bool keepsEllipsis = !type.ranked && !subscripts.trailing.empty();
+    Ints entries = subscripts.leading;
+    entries.resize(entries.size() + static_cast<std::size_t>(type.ranked || keepsEllipsis ? between : 0), count);
+    append(entries, subscripts.trailing);
+
+    Attributes options{{"ellipsis_mask", std::int64_t{keepsEllipsis} << before}};
+    for (const std::string_view mask : {"begin_mask", "end_mask", "shrink_axis_mask"}) {
+        std::int64_t bits = 0;
+        for (std::size_t axis = 0; axis < entries.size(); ++axis) {
+            const bool isSet =
+                entries[axis] == count ? mask != "shrink_axis_mask" : hasMaskBit(source, mask, entries[axis]);
+            bits |= std::int64_t{isSet} << axis;
+        }
+        options.set(mask, bits);
+    }
+    Tensors inputs{keepsEllipsis ? draft.op("EXPAND_DIMS", {source.input(0), draft.ints({before})}) : source.input(0)};
+    while (inputs.size() < 4)
+        inputs.push_back(pickedBounds(draft, source.indices(inputs.size()), entries));
+    const ValueId sliced = draft.op("STRIDED_SLICE", inputs, options);
+    const std::int64_t spareAxis = std::ranges::count_if(
+        subscripts.leading, [&](std::int64_t entry) { return !hasMaskBit(source, "shrink_axis_mask", entry); });
+    return keepsEllipsis ? draft.op("SQUEEZE", {sliced}, {{"squeeze_dims", Ints{spareAxis}}}) : sliced;
+}
+
+/// LiteRT takes an empty ellipsis for one axis, and counts new axes against its limit of five, so both are spelled out.
+Tensors stridedSlice(const Source& source)
+{
+    const Attributes& masks = source.node.attributes;
+    if (masks.integer("ellipsis_mask") == 0 && masks.integer("new_axis_mask") == 0)
+        return withIndices(source);
+    Draft& draft = source.draft;
+    const Shape& bounds = draft.type(source.input(3)).shape;
+    if (bounds.size() != 1 || bounds.front() < 0 || bounds.front() > 31)
+        fail("the number of its subscripts is not known");
+    for (const std::size_t slot : {1, 2}) {
+        if (const auto numbers = draft.knownInts(source.input(slot)); numbers && std::ssize(*numbers) != bounds.front())
+            fail("its bounds and strides differ in length");
+    }
+    const Subscripts subscripts = subscriptsOf(source, bounds.front());
+    ValueId result = subscripts.leading.empty() && subscripts.trailing.empty()
+                         ? source.input(0)
+                         : slicedAt(source, subscripts, bounds.front());
+    for (const std::int64_t axis : subscripts.newAxes)
+        result = draft.op("EXPAND_DIMS", {result, draft.ints({axis})});
+    return {result};
 }
 
 Tensors resizeBilinear(const Source& source)
@@ -128,9 +227,10 @@ std::vector<Translation> movementTranslations()
     return {
         {"Identity IdentityN Snapshot StopGradient CheckNumerics PlaceholderWithDefault", passedOn, Anything},
         {"Reshape=RESHAPE ExpandDims=EXPAND_DIMS Transpose=TRANSPOSE BroadcastTo=BROADCAST_TO Tile=TILE Pad=PAD "
-         "Slice=SLICE StridedSlice=STRIDED_SLICE ReverseV2=REVERSE_V2 SpaceToBatchND=SPACE_TO_BATCH_ND "
+         "Slice=SLICE ReverseV2=REVERSE_V2 SpaceToBatchND=SPACE_TO_BATCH_ND "
          "BatchToSpaceND=BATCH_TO_SPACE_ND ZerosLike=ZEROS_LIKE ResizeNearestNeighbor=RESIZE_NEAREST_NEIGHBOR",
          withIndices, Anything},
+        {"StridedSlice=STRIDED_SLICE", stridedSlice, Anything},
         {"ResizeBilinear=RESIZE_BILINEAR", resizeBilinear, Anything},
         {"Squeeze", squeeze, Anything},
         {"PadV2", padWithValue, Anything},
