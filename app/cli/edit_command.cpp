@@ -22,6 +22,8 @@ std::vector<Command> editsIn(const Arguments& arguments)
     std::vector<std::pair<std::string, Shape>> shapes;
     for (const std::string& text : arguments.shapes) {
         const auto [name, sizes] = splitPair(text, "--shape", "NAME=2,440");
+        if (std::ranges::count(shapes, name, &decltype(shapes)::value_type::first) > 0)
+            fail("--shape names '{}' twice.", name);
         shapes.emplace_back(name, edits::parseShape(sizes));
     }
     if (!shapes.empty())

@@ -2,15 +2,39 @@
 
 #include "core/graph/lists.h"
 #include "core/graph/print.h"
+#include "core/graphdef/dialect.h"
+#include "core/targets/target.h"
 
 #include <unistd.h>
 
 namespace graft::cli {
 namespace {
 
+std::filesystem::path resolvedPath(const std::string& path)
+{
+    std::error_code error;
+    const auto resolved = std::filesystem::weakly_canonical(std::filesystem::current_path() / path, error);
+    return error ? std::filesystem::path(path) : resolved;
+}
+
+/// The rules cannot remove every op that a target refuses.
+std::string targetNote(const Model& model, const Arguments& arguments)
+{
+    const targets::Target& target = targets::named(arguments.choices.target);
+    const auto refused = target.refusedOps(model);
+    std::string note = target.verdictText(std::ssize(refused));
+    if (!refused.empty())
+        note += fmt::format(" 'graft-cli check {} --target {}' lists them.", arguments.output, target.name);
+    return note;
+}
+
 Model sourceFor(const Arguments& arguments)
 {
     formatFor(arguments.output);
+    for (const std::string& path : {arguments.model, arguments.output}) {
+        if (!arguments.recipeOutput.empty() && resolvedPath(arguments.recipeOutput) == resolvedPath(path))
+            fail("--save-recipe would overwrite the model {}. Name a .json file.", path);
+    }
     Model model = loadModel(arguments.model);
     needsConversion(model, arguments.output);
     return model;
@@ -119,6 +143,8 @@ Status Job::finish()
     if (whole.status == Verdict::Status::Failed)
         failure = fmt::format("The whole model failed its check: {}.", whole.reason);
 
+    if (!m_arguments.choices.target.empty() && !graphdef::isGraphDef(model().graph(0)))
+        m_notes.push_back(targetNote(model(), m_arguments));
     const ModelSize before = sizeOf(m_original);
     const ModelSize after = sizeOf(model());
     m_report["check"] = jsonVerdict(whole);

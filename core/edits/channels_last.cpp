@@ -5,6 +5,35 @@
 #include "core/rewrite/catalog.h"
 
 namespace graft::edits {
+namespace {
+
+/// A layer that takes an end as channels-last, with only ops between them that leave the axes alone; or `noNode`.
+NodeId layerWithChannelsLast(const Graph& graph, ValueId end)
+{
+    constexpr std::array layers{Kind::Conv, Kind::DepthwiseConv, Kind::TransposeConv, Kind::MaxPool, Kind::AveragePool};
+    constexpr std::array neutral{Kind::Elementwise, Kind::Identity, Kind::Cast,      Kind::Add,       Kind::Sub,
+                                 Kind::Mul,         Kind::Div,      Kind::Relu,      Kind::Relu6,     Kind::Pad,
+                                 Kind::BiasAdd,     Kind::Quantize, Kind::FakeQuant, Kind::Dequantize};
+    const bool goesDown = contains(graph.inputs(), end);
+    std::unordered_set<NodeId> seen{noNode};
+    for (std::vector pending{end}; !pending.empty();) {
+        const ValueId id = pending.back();
+        pending.pop_back();
+        for (const NodeId next : goesDown ? graph.readers(id) : std::vector{graph.producer(id)}) {
+            if (!seen.insert(next).second)
+                continue;
+            const Node& node = graph.node(next);
+            if (const auto layer = contains(layers, node.kind) ? graph.guardedOp(next) : std::nullopt;
+                layer && !layer->params.channelsFirst)
+                return next;
+            if (contains(neutral, node.kind))
+                append(pending, goesDown ? node.outputs : node.inputs);
+        }
+    }
+    return noNode;
+}
+
+} // namespace
 
 Rewrite channelsLast(const Model& model, const TensorRef& end)
 {
@@ -18,6 +47,9 @@ Rewrite channelsLast(const Model& model, const TensorRef& end)
         !graph.dialect().hasKernel(Kind::Transpose,
                                    value.type.dtype == DType::Float16 ? DType::Float32 : value.type.dtype))
         fail("'{}' is {}, which has no channels to move", labelOf(graph, end.value), typeText(value.type));
+    if (const NodeId layer = layerWithChannelsLast(graph, end.value); layer != noNode)
+        fail("'{}' is {}, which has its channels last already, as {} '{}' shows", labelOf(graph, end.value),
+             shapeText(value.type.shape), graph.node(layer).op, labelOf(graph, layer));
     Ints order = identityPermutation(value.type.rank());
     std::rotate(order.begin() + 1, order.begin() + 2, order.end());
 

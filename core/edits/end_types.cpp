@@ -70,7 +70,11 @@ Quantization scaleForEnd(const Graph& graph, ValueId id, DType dtype)
             return scaleLike(graph.value(form), dtype);
     }
     const auto range = storedRange(graph.value(id));
-    if (!range)
+    // TOCO records 0 to 255 for the input of every float model, whatever it takes, and no range for anything else.
+    const auto isCalibrated = [&](ValueId other) {
+        return !contains(graph.inputs(), other) && storedRange(graph.value(other)).has_value();
+    };
+    if (!range || std::ranges::none_of(graph.values(), isCalibrated))
         fail("nothing says which range '{}' has. Quantize the model first", labelOf(graph, id));
     return activationOver(*range, dtype);
 }

@@ -38,19 +38,24 @@ std::vector<Run> runsOf(const Shape& input, const Shape& target)
     return runs;
 }
 
+std::int64_t strideOf(const Shape& shape, std::size_t axis)
+{
+    return staticCount({shape.begin() + static_cast<std::ptrdiff_t>(axis) + 1, shape.end()});
+}
+
 /// The axis of the target that takes over a change of one axis of the input.
 std::optional<std::size_t> heirOf(std::size_t axis, const Run& run, const Shape& input, const Shape& target)
 {
     std::vector<std::size_t> large;
-    std::vector<std::size_t> alike;
+    const std::int64_t stride = strideOf(input, axis);
     for (std::size_t other = run.target; other < run.targetEnd; ++other) {
+        // An axis that is merged whole into one of the target's grows that one.
+        const std::int64_t otherStride = strideOf(target, other);
+        if (input[axis] > 1 && stride % otherStride == 0 && otherStride * target[other] % (stride * input[axis]) == 0)
+            return other;
         if (target[other] > 1)
             large.push_back(other);
-        if (target[other] == input[axis])
-            alike.push_back(other);
     }
-    if (alike.size() == 1 && input[axis] > 1)
-        return alike.front();
     if (large.size() <= 1)
         return large.empty() ? run.target : large.front();
     const bool isOutermost = staticCount({input.begin() + static_cast<std::ptrdiff_t>(run.input),
@@ -60,6 +65,42 @@ std::optional<std::size_t> heirOf(std::size_t axis, const Run& run, const Shape&
                                                                                           : std::nullopt;
 }
 
+struct BatchChange {
+    std::int64_t was = 0;
+    std::int64_t is = 0;
+};
+
+/// Empty unless the inputs differ in their first size alone, and all in the same way.
+std::optional<BatchChange> batchChangeOf(const Graph& before, const Graph& after)
+{
+    std::optional<BatchChange> change;
+    for (const ValueId id : before.inputs()) {
+        Shape old = before.value(id).concreteShape();
+        const Shape& shape = after.shape(id);
+        if (old == shape || before.shape(id) == shape)
+            continue;
+        if (old.size() != shape.size())
+            return std::nullopt;
+        const BatchChange own{std::exchange(old[0], shape[0]), shape[0]};
+        if (old != shape || own.was <= 0 || (change && (change->was != own.was || change->is != own.is)))
+            return std::nullopt;
+        change = own;
+    }
+    return change;
+}
+
+/// Converters fold the batch into the rows of a matrix product and unfold it again. The sizes alone would hand the new
+/// samples to the axis that equals the rows.
+std::optional<Shape> unfoldedBatch(const BatchChange& batch, const Shape& oldInput, Shape target, const Shape& input)
+{
+    if (input.empty() || target.empty() || target[0] != batch.was || oldInput[0] % batch.was != 0 ||
+        input[0] != (batch.is < 0 ? dynamicSize : oldInput[0] / batch.was * batch.is) ||
+        !std::equal(input.begin() + 1, input.end(), oldInput.begin() + 1))
+        return std::nullopt;
+    target[0] = batch.is;
+    return target;
+}
+
 class Follower {
 public:
     Follower(Edit& edit, const Graph& before, Constants constants)
@@ -67,6 +108,7 @@ public:
           m_graph(edit.graph()),
           m_before(before),
           m_constants(constants),
+          m_batch(constants == Constants::Follow ? batchChangeOf(before, m_graph) : std::nullopt),
           m_infer(graphdef::isGraphDef(before) ? graphdef::shapeInference(m_graph) : tflite::shapeInference(m_graph))
     {
     }
@@ -136,8 +178,10 @@ private:
             return;
         // A target that is computed from shapes follows by itself.
         const auto& inputs = m_before.node(id).inputs;
-        if (op->kind == Kind::Reshape && (inputs.size() < 2 || storedWeights(m_before, inputs[1]) != noValue))
-            op->params.sizes = adaptedTarget(old, oldResult, input).value_or(op->params.sizes);
+        if (op->kind == Kind::Reshape && (inputs.size() < 2 || storedWeights(m_before, inputs[1]) != noValue)) {
+            const auto unfolded = m_batch ? unfoldedBatch(*m_batch, old, oldResult, input) : std::nullopt;
+            op->params.sizes = unfolded ? *unfolded : adaptedTarget(old, oldResult, input).value_or(op->params.sizes);
+        }
         if (op->kind == Kind::Slice || op->kind == Kind::StridedSlice)
             takeWholeAxes(*op, old, input);
         if (op->kind == Kind::TransposeConv || m_before.node(id).op.starts_with("RESIZE_") ||
@@ -190,6 +234,7 @@ private:
     const Graph& m_graph;
     const Graph& m_before;
     Constants m_constants;
+    std::optional<BatchChange> m_batch;
     ShapeInference m_infer;
     std::unordered_set<ValueId> m_reached;
 };

@@ -44,6 +44,22 @@ std::optional<Model> batchAdapter(const Model& model, std::size_t index, const G
     return adapterOf(model, index, std::move(edit), ends);
 }
 
+/// The model before takes the new shapes as it is, if they only pin or free its dynamic sizes.
+std::optional<Model> pinningAdapter(const Model& model, std::size_t index, const Graph& after)
+{
+    const Graph& before = model.graph(index);
+    const auto admits = [](std::int64_t old, std::int64_t size) { return old < 0 || size < 0 || old == size; };
+    Edit edit(before);
+    for (const ValueId input : before.inputs()) {
+        const TensorType& type = before.type(input);
+        if (type.ranked && !std::ranges::equal(type.shape, after.shape(input), admits))
+            return std::nullopt;
+        if (after.type(input).isStatic())
+            edit.replace(input, after.value(input));
+    }
+    return adapterOf(model, index, edit);
+}
+
 } // namespace
 
 Rewrite withInputShapes(const Model& model, const std::vector<NewShape>& shapes)
@@ -67,7 +83,9 @@ Rewrite withInputShapes(const Model& model, const std::vector<NewShape>& shapes)
     }
     followShapes(edit, before, Constants::Follow);
     const Graph after = std::move(edit).commit();
-    auto adapter = batchAdapter(model, index, after);
+    auto adapter = pinningAdapter(model, index, after);
+    if (!adapter)
+        adapter = batchAdapter(model, index, after);
     const std::string whyNot = adapter ? "" : "the model before does not take inputs of this size";
     return replacing(change, {model, model.withGraph(index, after), index, std::move(adapter), whyNot});
 }

@@ -18,6 +18,12 @@ const CommandKind& kindOf(const Command& command)
     return found->second;
 }
 
+Shape resultShapeOf(const Graph& graph, NodeId id)
+{
+    const std::vector<ValueId>& results = graph.node(id).outputs;
+    return !results.empty() && graph.has(results.front()) ? graph.shape(results.front()) : Shape{};
+}
+
 } // namespace
 
 std::string titleOf(const Command& command)
@@ -44,6 +50,8 @@ QJsonObject jsonNode(const Model& model, const edits::NodeRef& op)
     QJsonObject json{{"op", jsonText(graph.node(op.node).op)},
                      {"at", jsonText(labelOf(graph, op.node))},
                      {"number", static_cast<qint64>(op.node)}};
+    if (const Shape shape = resultShapeOf(graph, op.node); !shape.empty())
+        json["shape"] = jsonInts(shape);
     if (op.graph != 0)
         json["subgraph"] = static_cast<qint64>(op.graph);
     return json;
@@ -65,7 +73,10 @@ edits::NodeRef nodeIn(const Model& model, const Fields& fields)
     std::vector<NodeId> named = graph.order();
     std::erase_if(named, [&](NodeId id) { return graph.node(id).op != op || labelOf(graph, id) != name; });
     const auto numbered = idAt<NodeId>(static_cast<std::size_t>(fields.integer("number", -1)));
-    if (named.size() != 1 && (!graph.has(numbered) || graph.node(numbered).op != op))
+    // Another model may well have the same op under that number.
+    const bool numberFits = graph.has(numbered) && graph.node(numbered).op == op &&
+                            (!fields.json.contains("shape") || fields.ints("shape") == resultShapeOf(graph, numbered));
+    if (named.size() != 1 && !numberFits)
         fail("the model has no {} at '{}'", op, name);
     return {index, named.size() == 1 ? named.front() : numbered};
 }

@@ -63,6 +63,8 @@ Applied runTypes(const Fields& fields, const Model& model, const Workbench& /*be
         fields.json.contains("tensor")
             ? edits::changeEndType(model, tensorIn(model, fields), edits::endTypeNamed(fields.text("type")))
             : edits::changeAllEndTypes(model, typeIn("inputs"), typeIn("outputs"));
+    if (rewrite.passes.empty())
+        notes.emplace_back("No type was changed: each is as wanted already, or is of integers with no scale.");
     return {std::move(rewrite), std::move(notes)};
 }
 

@@ -1,5 +1,6 @@
 #include "core/recipe/recipe.h"
 
+#include "core/graph/lists.h"
 #include "core/io/file.h"
 #include "core/io/text.h"
 #include "core/recipe/fields.h"
@@ -19,12 +20,37 @@ QJsonObject parseObject(const Buffer& file)
     const Buffer text = withoutByteOrderMark(file);
     QJsonParseError error{};
     const QJsonDocument document = QJsonDocument::fromJson(QByteArray(text.text().data(), std::ssize(text)), &error);
+    if (text.empty())
+        fail("it is empty");
     if (error.error != QJsonParseError::NoError)
-        fail("line {}: {}",
+        fail("it is not JSON, at line {}: {}",
              1 + std::ranges::count(text.text().substr(0, static_cast<std::size_t>(std::max(error.offset - 1, 0))),
                                     '\n'),
              error.errorString().toStdString());
     return document.object();
+}
+
+/// Most fields have a default, so a misspelt one would quietly make another step.
+void requireKnownFields(const Command& command)
+{
+    static const std::map<std::string_view, std::string_view> fieldsByKind{
+        {"rules", "rules target bits narrow_range data"},
+        {"match", "rule op at number shape subgraph target bits narrow_range data"},
+        {"cut", "inputs outputs"},
+        {"rename", "names keys"},
+        {"type", "tensor type inputs outputs"},
+        {"attribute", "name value op at number shape subgraph"},
+        {"bypass", "op at number shape subgraph"},
+        {"quantize", "mode strict per_tensor plain input_type output_type skip_ops skip_nodes data"},
+    };
+    const auto row = fieldsByKind.find(command.kind);
+    if (row == fieldsByKind.end())
+        return;
+    const auto known = wordsOf(row->second);
+    for (const QString& key : command.arguments.keys()) {
+        if (const std::string name = key.toStdString(); !contains(known, std::string_view(name)))
+            fail("'{}' has no field '{}'. It takes {}", command.kind, name, fmt::join(known, ", "));
+    }
 }
 
 } // namespace
@@ -41,6 +67,7 @@ Recipe parseRecipe(const Buffer& file)
         try {
             Command command{Fields{step.toObject()}.text("step"), step.toObject()};
             command.arguments.remove("step");
+            requireKnownFields(command);
             titleOf(command);
             recipe.steps.push_back(std::move(command));
         } catch (const Error& error) {

@@ -151,6 +151,8 @@ RuleList Target::defaultRules() const
     RuleList rules = graft::defaultRules();
     if (!kernels.contains("RELU_N1_TO_1"))
         rules.push_back(&ruleNamed("relu-to-clamp"));
+    if (refusalOfType(*this, "DEQUANTIZE", DType::Float16))
+        rules.push_back(&ruleNamed("widen-weights"));
     return rules;
 }
 
