@@ -90,6 +90,8 @@ ValueId slicedAt(const Source& source, const Subscripts& subscripts, std::int64_
         }
         options.set(mask, bits);
     }
+    // TensorFlow picks a single element by its index whatever the mask says, and LiteRT obeys the mask.
+    options.set("begin_mask", options.integer("begin_mask") & ~options.integer("shrink_axis_mask"));
     Tensors inputs{keepsEllipsis ? draft.op("EXPAND_DIMS", {source.input(0), draft.ints({before})}) : source.input(0)};
     while (inputs.size() < 4)
         inputs.push_back(pickedBounds(draft, source.indices(inputs.size()), entries));
@@ -103,7 +105,8 @@ ValueId slicedAt(const Source& source, const Subscripts& subscripts, std::int64_
 Tensors stridedSlice(const Source& source)
 {
     const Attributes& masks = source.node.attributes;
-    if (masks.integer("ellipsis_mask") == 0 && masks.integer("new_axis_mask") == 0)
+    if (masks.integer("ellipsis_mask") == 0 && masks.integer("new_axis_mask") == 0 &&
+        (masks.integer("begin_mask") & masks.integer("shrink_axis_mask")) == 0)
         return withIndices(source);
     Draft& draft = source.draft;
     const Shape& bounds = draft.type(source.input(3)).shape;

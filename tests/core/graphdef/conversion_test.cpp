@@ -276,6 +276,25 @@ private Q_SLOTS:
         VERIFY_CONTAINS(errorOf([&] { converted(sliced(Shape{4}, "0,...,0").model()); }), "do not fit the rank");
     }
 
+    void aSingleIndexOverridesItsMask()
+    {
+        Text t;
+        t.op("y", "StridedSlice",
+             {t.input(Shape{3, 2}), t.ints("begin", {2}), t.ints("end", {0}), t.ints("strides", {1})},
+             intAttr("begin_mask", 1) + intAttr("shrink_axis_mask", 1));
+        QCOMPARE(differs(t, counting({3, 2}), {{2}, {4, 5}}), "");
+    }
+
+    void blocksMovedToTheBatchAndBackDilateAFilter()
+    {
+        Text t;
+        t.op("blocks", "SpaceToBatchND",
+             {t.input(image), t.ints("size", {2, 2}), t.ints("pads", {0, 0, 0, 1}, Shape{2, 2})});
+        t.conv("conv", "blocks", {2, 2, 3, 4}, sliding({1, 1, 1, 1}, "VALID"));
+        t.op("y", "BatchToSpaceND", {"conv", "size", "pads"});
+        QCOMPARE(differs(t, m_picture, convolved({2, 2, 3, 4}, {.dilations = {2, 2}}, {1, 4, 3, 4})), "");
+    }
+
     void aPlainFakeQuantHasAKernel()
     {
         Text t;
