@@ -32,10 +32,13 @@ graft_suites(core
     SUITES core/graph/graph core/tflite/tflite core/io/model_file core/layout/layout core/worker/worker
            core/rewrite/driver core/rewrite/clamp_rules core/rewrite/upsample_rules
            core/rewrite/layer_rules core/rewrite/transpose_rules core/rewrite/cleanup_rules core/rewrite/property
-           core/runtime/checker core/runtime/dataset app/cli
-    LINKS Graft::layout)
-graft_suites(window SUITES views/scene app/window LINKS Graft::window HEADERS ${GRAFT_WIDGET_HEADERS})
+           core/runtime/checker core/runtime/dataset core/graphdef/graphdef core/graphdef/graphdef_rules
+           core/graphdef/conversion core/quantize/quantize core/quantize/integer_ops core/edits/edits
+           core/inspect/inspect core/recipe/recipe app/cli
+    LINKS Graft::layout Graft::recipe Graft::inspect)
+graft_suites(window SUITES views/scene app/window app/editing LINKS Graft::window HEADERS ${GRAFT_WIDGET_HEADERS})
 add_dependencies(cli_test graft-cli graft)
+add_dependencies(editing_test graft-cli)
 
 add_executable(graft-layout-benchmark benchmarks/layout_benchmark.cpp)
 target_link_libraries(graft-layout-benchmark PRIVATE Graft::scene Graft::test_support)

@@ -205,7 +205,7 @@ void GraphPresenter::mark()
 {
     if (isSceneCurrent() && m_document.analysis())
         m_widgets.canvas.setMarks(matchMarks(*m_widgets.canvas.scene(), m_graph, m_document.analysis()->findings,
-                                             m_widgets.matches.chosen().site()));
+                                             m_widgets.matches.chosen().site(), m_widgets.matches.chosen().rule));
 }
 
 void GraphPresenter::onChoiceChanged()

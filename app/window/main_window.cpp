@@ -61,6 +61,12 @@ HistoryRow rowOf(const Step& step, const std::optional<Verdict>& verdict)
         row.verdict = verdict ? shown(verdictText(*verdict)) : MainWindow::tr("checking…");
     if (verdict && verdict->status != Verdict::Status::NotChecked)
         row.tone = verdict->status == Verdict::Status::Passed ? HistoryRow::Tone::Good : HistoryRow::Tone::Bad;
+    // A lossy step passes by running at all, which must not read as a promise about its results.
+    if (row.tone == HistoryRow::Tone::Good && verdict->largestError > 0 &&
+        std::ranges::count(step.passes, Fidelity::Lossy, &Pass::fidelity) > 0) {
+        row.verdict = shown(fmt::format("lossy: runs, largest error {:.2g}", verdict->largestError));
+        row.tone = {};
+    }
 
     std::map<std::string_view, std::int64_t> counts;
     for (const Pass& pass : step.passes)

@@ -18,6 +18,7 @@ ProgressStatus::ProgressStatus(std::vector<JobLane*> lanes)
     cancel->setObjectName("Cancel work");
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins({});
+    row->addStretch();
     row->addWidget(m_label);
     row->addWidget(m_bar);
     row->addWidget(cancel);

@@ -89,6 +89,7 @@ Reports::Reports(Document& document, GraphPresenter& graph, FileCommands& files)
     close->setIcon(themedIcon("close"));
     close->setToolTip(tr("Hide the reports"));
     close->setAccessibleName(close->toolTip());
+    close->setFocusPolicy(Qt::NoFocus);
     setCornerWidget(close);
     connect(close, &QToolButton::clicked, this, &Reports::closeRequested);
     connect(this, &Reports::hidden, this, &Reports::applyHighlight);

@@ -41,11 +41,7 @@ class WindowTest : public QObject {
     }
 
 private Q_SLOTS:
-    void initTestCase()
-    {
-        QCoreApplication::setOrganizationName("graft");
-        QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, m_folder.path());
-    }
+    void initTestCase() { keepUserFilesIn(m_folder.path()); }
 
     void init()
     {
@@ -63,7 +59,8 @@ private Q_SLOTS:
         const std::int64_t original = ops();
         QVERIFY(user.canvas().visibleArea().contains(user.canvas().scene()->boxes.front().rect));
         for (const FoundMatch& found : user.document().analysis()->findings.matches)
-            QVERIFY(user.canvas().overlay().marks.contains(user.canvas().scene()->boxOf(found.site.root)));
+            QVERIFY(!found.isDefault() ||
+                    user.canvas().overlay().marks.contains(user.canvas().scene()->boxOf(found.site.root)));
 
         auto& matches = user.find<QTreeView>("Matches");
         const QModelIndex rule = matches.model()->index(0, 0);
@@ -258,7 +255,9 @@ private Q_SLOTS:
     {
         WindowDriver& user = *m_user;
         const Rule wrong = swapping(Kind::Relu6, Kind::Relu);
-        user.document().applyRule(wrong);
+        user.document().applyWork(commands::applyRules({}, {}), [&](const Model& model, const Workbench&) {
+            return Applied{applyRules(model, {&wrong})};
+        });
         user.settle();
         VERIFY_CONTAINS(user.rowsOf("History"), "failed: after swap, 'block/relu6' differs");
         for (const auto answer : {QMessageBox::Cancel, QMessageBox::Save}) {

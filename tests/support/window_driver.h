@@ -2,18 +2,30 @@
 
 #include "app/window/main_window.h"
 #include "views/canvas.h"
+#include "views/form_dialog.h"
 #include "views/history_panel.h"
 #include "views/two_line_delegate.h"
 
 #include <QAbstractButton>
 #include <QAction>
+#include <QDialogButtonBox>
 #include <QFileDialog>
 #include <QLineEdit>
 #include <QMessageBox>
+#include <QPushButton>
+#include <QSettings>
 #include <QTest>
 #include <QTreeWidget>
 
 namespace graft::test {
+
+/// Settings and recovery files.
+inline void keepUserFilesIn(const QString& folder)
+{
+    QCoreApplication::setOrganizationName("graft");
+    QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, folder);
+    qputenv("XDG_DATA_HOME", QFile::encodeName(folder));
+}
 
 /// The real main window, and the things that a user does to it.
 class WindowDriver {
@@ -98,19 +110,55 @@ public:
         settle();
     }
 
+    /// Clicks the first box with this title.
+    void select(const QString& title)
+    {
+        const auto& boxes = canvas().scene()->boxes;
+        const auto box = std::ranges::find(boxes, title, [](const auto& candidate) { return candidate.title; });
+        if (box == boxes.end())
+            fail("the graph has no '{}'", title.toStdString());
+        const QPointF heading(box->rect.center().x(), box->rect.top() + 12);
+        canvas().fit(Canvas::Motion::Glide);
+        settle();
+        QTest::mouseClick(&canvas(), Qt::LeftButton, {}, canvas().toView(heading).toPoint());
+        settle();
+    }
+
+    /// In the open form.
+    template <typename Widget>
+    Widget& field(const QString& label)
+    {
+        auto* found = dialog<FormDialog>().findChild<Widget*>(label);
+        if (!found)
+            fail("the form has no '{}'", label.toStdString());
+        return *found;
+    }
+
+    void confirm()
+    {
+        dialog<FormDialog>().findChild<QDialogButtonBox*>()->button(QDialogButtonBox::Ok)->click();
+        settle();
+    }
+
     /// The rows of a list, one a line, with their cells between bars.
-    QString rowsOf(const QString& list)
+    QString rowsOf(const QString& list) { return rowsUnder(find<QTreeView>(list), {}); }
+
+    static QString rowsUnder(const QTreeView& list, const QModelIndex& parent)
     {
         QString text;
-        for (QTreeWidgetItemIterator item(&find<QTreeWidget>(list)); *item; ++item) {
+        const QAbstractItemModel& model = *list.model();
+        for (int row = 0; row < model.rowCount(parent); ++row) {
+            const QModelIndex first = model.index(row, 0, parent);
             QStringList cells;
-            for (int column = 0; column < (*item)->columnCount(); ++column)
-                cells.append((*item)->text(column));
+            for (int column = 0; column < model.columnCount(parent); ++column)
+                cells.append(first.siblingAtColumn(column).data().toString());
+            while (cells.size() > 1 && cells.back().isEmpty())
+                cells.removeLast();
             for (const int role : {TwoLineDelegate::Count, TwoLineDelegate::SecondLine}) {
-                if (qobject_cast<HistoryPanel*>((*item)->treeWidget()))
-                    cells.append((*item)->data(0, role).toString());
+                if (qobject_cast<const HistoryPanel*>(&list))
+                    cells.append(first.data(role).toString());
             }
-            text += cells.join('|') + '\n';
+            text += cells.join('|') + '\n' + rowsUnder(list, first);
         }
         return text;
     }

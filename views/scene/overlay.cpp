@@ -3,6 +3,8 @@
 #include "core/rewrite/driver.h"
 #include "views/scene/text.h"
 
+#include <set>
+
 namespace graft {
 
 QColor Mark::color(const Theme& theme) const
@@ -28,12 +30,16 @@ QColor boxColor(const SceneBox& box, const Tints* tints, const Theme& theme)
     return tint->second.color.isValid() ? tint->second.color : familyColor(box.family);
 }
 
-Marks matchMarks(const Scene& scene, std::size_t graph, const Findings& findings, const Site* chosen)
+Marks matchMarks(const Scene& scene, std::size_t graph, const Findings& findings, const Site* chosen,
+                 const Rule* chosenRule)
 {
+    static const std::set<std::string_view> fitEveryLayer{"insert-fake-quant", "layout-nchw", "layout-nhwc",
+                                                          "relu-to-clamp", "strip-fake-quant"};
     Marks marks;
     const Rule* lastRule = nullptr;
     for (const FoundMatch& found : findings.matches) {
-        if (found.site.graph != graph)
+        if (found.site.graph != graph ||
+            (found.site.rule != chosenRule && fitEveryLayer.contains(found.site.rule->name)))
             continue;
         std::vector<std::size_t> boxes;
         bool isDot = true;

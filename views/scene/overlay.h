@@ -27,7 +27,9 @@ struct Mark {
 /// By box.
 using Marks = std::unordered_map<std::size_t, std::vector<Mark>>;
 
-Marks matchMarks(const Scene& scene, std::size_t graph, const Findings& findings, const Site* chosen = nullptr);
+/// A rule that fits every layer of a healthy model is marked only while it is `chosenRule`.
+Marks matchMarks(const Scene& scene, std::size_t graph, const Findings& findings, const Site* chosen = nullptr,
+                 const Rule* chosenRule = nullptr);
 Marks changeMarks(const Scene& scene, std::size_t graph, const std::vector<NodeChange>& changes,
                   NodeId chosen = noNode);
 

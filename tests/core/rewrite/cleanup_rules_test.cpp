@@ -161,7 +161,7 @@ private Q_SLOTS:
             return b.finish({b.op("RESHAPE", {x, target}, {-1, -1, 2})});
         };
         QCOMPARE(rewritten(graph({-1, 4, 3}), "fold-shapes"), "%1 = RESHAPE(%0, [-1, 6, 2])\nreturn %1");
-        QCOMPARE(declined(graph({-1, -1, 2}), "fold-shapes"), "the RESHAPE would need more than one dynamic dimension");
+        QCOMPARE(declined(graph({-1, -1, 2}), "fold-shapes"), "a reshape would need more than one dynamic dimension");
     }
 
     void aBroadcastGoesOnlyIfTheOpRepeatsIt()

@@ -24,9 +24,10 @@ class DriverTest : public QObject {
         std::vector<Rule> counting;
         for (const Rule* rule : defaultRules()) {
             counting.push_back(*rule);
-            counting.back().match = [rule, &calls](const Graph& inner, NodeId id) {
+            counting.back().match = nullptr;
+            counting.back().matchWith = [rule, &calls](const Graph& inner, NodeId id, const RuleSettings& settings) {
                 ++calls;
-                return rule->match(inner, id);
+                return rule->match ? rule->match(inner, id) : rule->matchWith(inner, id, settings);
             };
         }
         RuleList list(counting.size());
@@ -36,13 +37,15 @@ class DriverTest : public QObject {
     }
 
 private Q_SLOTS:
-    void everyRuleMatchesInTheSample()
+    void everyRuleForAnExportedModelMatchesInTheSample()
     {
         const Findings findings = findMatches(sampleModel(), allRules());
+        const std::set<std::string_view> others{"layout-nchw", "layout-nhwc", "relu-to-clamp", "strip-fake-quant"};
         for (const Rule* rule : allRules())
-            QVERIFY2(
-                std::ranges::any_of(findings.matches, [&](const FoundMatch& found) { return found.site.rule == rule; }),
-                rule->name.data());
+            QVERIFY2(others.contains(rule->name) ||
+                         std::ranges::any_of(findings.matches,
+                                             [&](const FoundMatch& found) { return found.site.rule == rule; }),
+                     rule->name.data());
         QVERIFY(!findings.nearMisses.empty());
     }
 

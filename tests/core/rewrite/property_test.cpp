@@ -63,6 +63,8 @@ private Q_SLOTS:
         for (unsigned seed = 0; seed < graphCount() / 2; ++seed) {
             const Model model = Model::of(randomGraph(1'000'000 + seed));
             for (const FoundMatch& found : findMatches(model, allRules()).matches) {
+                if (found.site.rule->name.ends_with("fake-quant")) // These are meant to change the numbers.
+                    continue;
                 const Rewrite rewrite = applyMatch(model, found, {.evaluator = runtime().evaluator()});
                 if (!rewrite.warnings.empty() && isAboutOverwriting(rewrite.warnings.front()))
                     continue;

@@ -86,7 +86,7 @@ private Q_SLOTS:
         QCOMPARE(declined(integerProduct(DType::Int8, 127, scaled(1.0F / 127), scaled(0.1F), scaled(0.2F)), pack),
                  "the MUL also changes the scale or zero point");
         QCOMPARE(declined(product({-1, 4, 1}, {2, 1, 2}), pack), "a dynamic dimension may or may not be broadcast");
-        QCOMPARE(declined(product({-1, -1, 1}, {2}), pack), "the RESHAPE would need more than one dynamic dimension");
+        QCOMPARE(declined(product({-1, -1, 1}, {2}), pack), "a reshape would need more than one dynamic dimension");
         QCOMPARE(declined(product(image, {3}), pack), "");
     }
 

@@ -30,11 +30,11 @@ class DatasetTest : public QObject {
     {
         QStringList lines;
         const QString error = errorOf([&] {
-            Dataset(path(name)).forEachSample(model, entryOf(model), [&](const Sample& sample) {
+            for (const Sample& sample : Dataset(path(name)).firstSamples(model, entryOf(model), 100)) {
                 for (const Tensor& tensor : sample)
                     lines.append(
                         QString("%1: %2").arg(shapeText(tensor.shape).c_str()).arg(tensor.data.load<float>(0)));
-            });
+            }
         });
         return error.isEmpty() ? lines.join(", ") : error;
     }
