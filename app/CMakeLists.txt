@@ -6,7 +6,8 @@ add_executable(graft-cli
     cli/optimize_commands.cpp cli/output.cpp cli/quantize_command.cpp cli/write_commands.cpp)
 target_link_libraries(graft-cli PRIVATE Graft::inspect Graft::recipe Graft::scene CLI11::CLI11)
 # Optimizing the parser of the command line would take longer than all the rest, and gain nothing.
-set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON
+                                                    SKIP_UNITY_BUILD_INCLUSION ON)
 target_precompile_headers(graft-cli PRIVATE ${GRAFT_STANDARD_HEADERS} <QJsonArray> <QJsonObject>)
 
 graft_library(window
