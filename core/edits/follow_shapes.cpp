@@ -3,6 +3,7 @@
 #include "core/edits/interface.h"
 #include "core/graph/constant.h"
 #include "core/graph/lists.h"
+#include "core/graph/stored_numbers.h"
 #include "core/graphdef/dialect.h"
 #include "core/graphdef/types.h"
 #include "core/tflite/inference/graph_shapes.h"
@@ -38,19 +39,17 @@ std::vector<Run> runsOf(const Shape& input, const Shape& target)
     return runs;
 }
 
-std::int64_t strideOf(const Shape& shape, std::size_t axis)
-{
-    return staticCount({shape.begin() + static_cast<std::ptrdiff_t>(axis) + 1, shape.end()});
-}
-
 /// The axis of the target that takes over a change of one axis of the input.
 std::optional<std::size_t> heirOf(std::size_t axis, const Run& run, const Shape& input, const Shape& target)
 {
     std::vector<std::size_t> large;
-    const std::int64_t stride = strideOf(input, axis);
+    const auto strideIn = [](const Shape& shape, std::size_t index) {
+        return static_cast<std::int64_t>(strideOf(shape, static_cast<std::int64_t>(index)));
+    };
+    const std::int64_t stride = strideIn(input, axis);
     for (std::size_t other = run.target; other < run.targetEnd; ++other) {
         // An axis that is merged whole into one of the target's grows that one.
-        const std::int64_t otherStride = strideOf(target, other);
+        const std::int64_t otherStride = strideIn(target, other);
         if (input[axis] > 1 && stride % otherStride == 0 && otherStride * target[other] % (stride * input[axis]) == 0)
             return other;
         if (target[other] > 1)

@@ -156,10 +156,11 @@ private Q_SLOTS:
 
     void eachBlockHasItsOwnScale()
     {
-        const Attributes blocks{{"scales", whole(3)}, {"zero_points", whole(-1)}, {"block_size", whole(2)}};
+        const Attributes blocks{{"scales", whole(0)}, {"zero_points", whole(-1)}, {"block_size", whole(2)}};
         RawModel raw = fourBitModel({{"details_type", whole(2)}, {"details", Records{blocks}}});
         raw.buffers.push_back({{"data", Buffer::of(std::vector{2.0F, 0.25F})}});
-        raw.tensors.push_back({{"shape", Ints{2}}, {"buffer", whole(2)}});
+        raw.tensors[0] = {{"shape", Ints{2}}, {"buffer", whole(2)}};
+        raw.graph.set("inputs", Ints{});
         QCOMPARE(numbersOf(weightsOf(raw), true), (Numbers{2, -2, 1.75, -2}));
     }
 
