@@ -130,6 +130,22 @@ void requireDistinct(const Graph& graph, std::vector<ValueId> ends)
     }
 }
 
+/// The command line splits its lists at commas, which names from JAX also hold.
+std::vector<std::string> rejoinedNames(const Model& model, const std::vector<std::string>& pieces)
+{
+    std::vector<std::string> names;
+    for (std::size_t first = 0; first < pieces.size();) {
+        std::string joined = pieces[first];
+        std::size_t end = first + 1;
+        for (; end < pieces.size() && !findTensor(model, joined); ++end)
+            joined += "," + pieces[end];
+        const bool isKnown = findTensor(model, joined).has_value();
+        names.push_back(isKnown ? joined : pieces[first]);
+        first = isKnown ? end : first + 1;
+    }
+    return names;
+}
+
 } // namespace
 
 Rewrite cut(const Model& model, std::size_t graph, std::vector<ValueId> inputs, std::vector<ValueId> outputs)
@@ -177,7 +193,7 @@ Rewrite cutAtNames(const Model& model, const std::vector<std::string>& inputs, c
     std::optional<std::size_t> graph;
     const auto resolve = [&](const std::vector<std::string>& names) {
         std::vector<ValueId> ids;
-        for (const std::string& name : names) {
+        for (const std::string& name : rejoinedNames(model, names)) {
             const TensorRef tensor = tensorNamed(model, name);
             if (std::exchange(graph, tensor.graph).value_or(tensor.graph) != tensor.graph)
                 fail("'{}' is in another subgraph than the tensors before it", name);

@@ -176,6 +176,12 @@ private Q_SLOTS:
         QCOMPARE(errorOf([] { cutAtNames(residual(), {}, {"neg", "neg"}); }), "'neg' is listed twice");
     }
 
+    void aNameMayHoldCommas()
+    {
+        const Model model = renamed(fork(), {{"abs", "ij,jk,kl"}}).result;
+        QCOMPARE(endsOf(checked(cutAtNames(model, {}, {"a", "ij", "jk", "kl", "neg"}))), "input → tanh ij,jk,kl neg");
+    }
+
     void signaturesFollowTheirTensors()
     {
         const Model wider = checked(cutAtNames(fork(), {}, {"neg", "abs", "tanh"}));
