@@ -1,6 +1,5 @@
 graft_library(quantize
-    SOURCES constraints.cpp errors.cpp groups.cpp integer_graph.cpp layers.cpp numbers.cpp plan.cpp preparation.cpp
-            quantizer.cpp
-            ranges.cpp recurrent.cpp report.cpp weights_only.cpp
+    SOURCES constraints.cpp errors.cpp groups.cpp hazards.cpp integer_graph.cpp layers.cpp numbers.cpp plan.cpp
+            preparation.cpp quantizer.cpp ranges.cpp recurrent.cpp report.cpp weights_only.cpp
     LINKS Graft::edits Graft::runtime)
 target_precompile_headers(graft_quantize PRIVATE ${GRAFT_STANDARD_HEADERS})

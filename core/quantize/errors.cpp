@@ -5,6 +5,7 @@
 #include "core/graph/region.h"
 #include "core/quantize/constraints.h"
 #include "core/quantize/numbers.h"
+#include "core/runtime/program.h"
 
 namespace graft::quantize {
 namespace {
@@ -134,7 +135,8 @@ void measureErrors(Report& report, const Model& floats, const Model& quantized,
         }
         try {
             try {
-                Measurement(floats, quantized, entry, graphs[entry.graph])
+                Measurement(withSizesFixed(floats, entry, samples), withSizesFixed(quantized, entry, samples), entry,
+                            graphs[entry.graph])
                     .run(ops, report.outputs, samples, runtime, stop);
             } catch (const Error&) {
                 Entry part = entry;

@@ -94,6 +94,14 @@ private:
                                                    : activationOver(rangeOf(constant), m_dtype);
     }
 
+    Value integerConstant(NodeId id, std::size_t slot, const Constant& constant) const
+    {
+        // Its slopes have 8 bits, whatever its input has.
+        if (m_floats.node(id).kind == Kind::Prelu && slot == 1 && m_dtype == DType::Int16)
+            return stored(constant, DType::Int8, weightScales(constant, {}));
+        return stored(constant, m_dtype, constantScale(id, slot, constant));
+    }
+
     void quantizeInputs(NodeId id, Node& node)
     {
         const Scales scales = constraintOf(m_floats, id)->scales;
@@ -106,7 +114,7 @@ private:
                 node.inputs[slot] = integerForm(input);
             else if (const auto constant =
                          isFloat32(m_floats, input) && !isParameter ? constantOf(m_floats, input) : std::nullopt)
-                replaceConstant(m_edit, node, slot, stored(*constant, m_dtype, constantScale(id, slot, *constant)));
+                replaceConstant(m_edit, node, slot, integerConstant(id, slot, *constant));
         }
         const auto scaleAt = [&](std::size_t slot) {
             const Quantization& scale = m_edit.graph().value(node.inputs[slot]).quantization;

@@ -3,6 +3,7 @@
 #include "core/graph/lists.h"
 #include "core/quantize/constraints.h"
 #include "core/quantize/groups.h"
+#include "core/quantize/hazards.h"
 #include "core/quantize/layers.h"
 #include "core/quantize/numbers.h"
 #include "core/quantize/recurrent.h"
@@ -45,21 +46,26 @@ public:
             if (constraint->scales == Scales::Recurrent)
                 m_plan.prescribed[m_graph.output(id)] = recurrentResultScale(m_graph, id, m_ranges);
         }
+        keepEpsilons();
         return m_missesRanges;
     }
 
 private:
+    void keepEpsilons()
+    {
+        for (const NodeId id : m_graph.order()) {
+            if (!m_plan.leftInFloat.contains(id))
+                continue;
+            for (const NodeId guard : epsilonOpsBefore(m_graph, id, m_ranges, m_options)) {
+                if (m_plan.quantized.erase(guard) > 0)
+                    m_plan.leftInFloat[guard] = fmt::format("it keeps zero away from '{}'", labelOf(m_graph, id));
+            }
+        }
+    }
+
     bool hasRange(ValueId id) const
     {
         return m_derived.contains(id) || m_plan.prescribed.contains(id) || m_ranges.of(id);
-    }
-
-    bool mayRoundToZero(ValueId id) const
-    {
-        const auto constant = constantOf(m_graph, id);
-        const auto extent = constant ? Extent{rangeOf(*constant)} : m_ranges.of(id);
-        const auto [min, max] = extent ? extent->range : Range{};
-        return !(min > max / 32 && min > 0) && !(max < min / 32 && max < 0);
     }
 
     std::string whyUnsupported(NodeId id, const Constraint* constraint) const
@@ -83,8 +89,8 @@ private:
         if (node.attributes.integer("fused_activation_function") > 3 ||
             (node.kind == Kind::FakeQuant && !m_graph.op(id)))
             return "its settings have no integer form";
-        if (node.kind == Kind::Div && mayRoundToZero(node.inputs.back()))
-            return "its integer kernel stops the model at a divisor that rounds to zero";
+        if (std::string hazard = hazardOf(m_graph, id, m_ranges, m_options); !hazard.empty())
+            return hazard;
         if (node.op == "EMBEDDING_LOOKUP" && !isFloat32(m_graph, node.inputs.back()))
             return "its table is quantized already";
         return constraint->scales == Scales::Layer ? whyLayerStaysFloat(m_graph, id, m_options) : "";

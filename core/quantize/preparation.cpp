@@ -5,6 +5,9 @@
 #include "core/quantize/constraints.h"
 #include "core/quantize/numbers.h"
 #include "core/rewrite/catalog.h"
+#include "core/tflite/op_table.h"
+
+#include <cmath>
 
 namespace graft::quantize {
 namespace {
@@ -86,6 +89,38 @@ void spellAsProduct(Edit& edit, NodeId id)
              {input, negates ? edit.addNamed(floatConstant(labelOf(edit.graph(), id) + "/sign", {}, {-1})) : input}});
 }
 
+/// MUL's integer kernel is right for every input, and DIV's is not.
+void multiplyByReciprocal(Edit& edit, NodeId id)
+{
+    const auto op = edit.graph().fusedOp(id);
+    const auto divisor =
+        op && isActivation(edit.graph(), op->operands[0]) ? constantOf(edit.graph(), op->operands[1]) : std::nullopt;
+    if (!divisor)
+        return;
+    std::vector<float> factors = divisor->reals();
+    for (float& factor : factors)
+        factor = 1 / factor;
+    if (!std::ranges::all_of(factors, [](float factor) { return std::isnormal(factor); }))
+        return;
+    Node product = tflite::makeNode("MUL");
+    product.attributes = op->origin->attributes;
+    product.outputs = op->origin->outputs;
+    product.inputs = {op->operands[0], edit.addNamed(floatConstant(labelOf(edit.graph(), id) + "/reciprocal",
+                                                                   divisor->shape(), std::move(factors)))};
+    edit.replace(id, std::move(product));
+}
+
+void spellForIntegers(Edit& edit, const Graph& before, NodeId id, const Options& options)
+{
+    const Node& node = before.node(id);
+    if (node.kind == Kind::Mul)
+        restoreFakeQuant(edit, id);
+    else if ((node.op == "NEG" || node.op == "SQUARE") && !options.skips(before, id))
+        spellAsProduct(edit, id);
+    else if (node.kind == Kind::Div && !options.skips(before, id))
+        multiplyByReciprocal(edit, id);
+}
+
 } // namespace
 
 Model prepared(const Model& model, const Options& options, const Evaluator& evaluator, const std::stop_token& stop)
@@ -106,10 +141,8 @@ Model prepared(const Model& model, const Options& options, const Evaluator& eval
                 widen(edit, id);
             else if (node.kind == Kind::FakeQuant && !before.isPinned(before.output(id)))
                 foldedAny |= foldFakeQuant(edit, id);
-            else if (options.needsRanges() && node.kind == Kind::Mul)
-                restoreFakeQuant(edit, id);
-            else if (options.needsRanges() && (node.op == "NEG" || node.op == "SQUARE") && !options.skips(before, id))
-                spellAsProduct(edit, id);
+            else if (options.needsRanges())
+                spellForIntegers(edit, before, id, options);
         }
         result = result.withGraph(index, std::move(edit).commit());
     }

@@ -105,6 +105,32 @@ Graph withFloatRanges(Graph graph, const Graph& floats, std::size_t index, const
     return std::move(edit).commit();
 }
 
+/// Each reader of shared weights gets its own integers, as in an unrolled loop. Equal ones become one again, and
+/// `buffers` shares their bytes with other graphs.
+Graph withWeightsShared(const Graph& graph, const Graph& floats, std::unordered_map<std::string_view, Buffer>& buffers)
+{
+    Edit edit(graph);
+    std::unordered_map<const std::uint8_t*, std::vector<ValueId>> kept;
+    for (const ValueId id : graph.values()) {
+        Value value = graph.value(id);
+        const bool isNew = indexOf(id) >= floats.valueLimit() || !floats.has(id) || floats.type(id) != value.type;
+        if (!isNew || !value.isConstant() || graph.isPinned(id))
+            continue;
+        value.data = buffers.try_emplace(value.data->text(), *value.data).first->second;
+        std::vector<ValueId>& alike = kept[value.data->data()];
+        const auto twin = std::ranges::find_if(alike, [&](ValueId other) {
+            return graph.type(other) == value.type && sameEncoding(graph.value(other), value);
+        });
+        if (twin != alike.end()) {
+            edit.replaceReads(id, *twin);
+            continue;
+        }
+        alike.push_back(id);
+        edit.replace(id, std::move(value));
+    }
+    return std::move(edit).commit();
+}
+
 } // namespace
 
 Quantized quantizeModel(const Model& model, const Options& options, const std::optional<Dataset>& data,
@@ -131,14 +157,15 @@ Quantized quantizeModel(const Model& model, const Options& options, const std::o
     Model result = floats;
     result.warnings.clear();
     std::vector<QuantizedGraph> graphs;
+    std::unordered_map<std::string_view, Buffer> buffers;
     for (std::size_t index = 0; index < floats.graphs.size(); ++index) {
         throwIfCancelled(stop);
         const Graph& graph = floats.graph(index);
         graphs.push_back(options.needsRanges()
                              ? integerGraph(graph, index, plan.graphs[index], options, report.calibration)
                              : smallWeightsGraph(graph, plan.graphs[index], options));
-        result =
-            result.withGraph(index, withFloatRanges(graphs.back().graph, graph, index, options, report.calibration));
+        result = result.withGraph(index, withFloatRanges(withWeightsShared(graphs.back().graph, graph, buffers), graph,
+                                                         index, options, report.calibration));
     }
     listOps(report, floats, plan);
     if (options.isStrict)

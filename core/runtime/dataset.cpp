@@ -6,6 +6,7 @@
 #include "core/runtime/npy.h"
 #include "core/runtime/random_inputs.h"
 
+#include <QFile>
 #include <fmt/format.h>
 
 #include <cmath>
@@ -13,7 +14,7 @@
 namespace graft {
 namespace {
 
-constexpr std::size_t largestBatch = std::size_t{32} << 20;
+constexpr std::size_t largestBatch = std::size_t{16} << 20;
 constexpr std::int64_t randomCount = 32;
 
 /// The samples of one input, one after another.
@@ -50,10 +51,17 @@ Stack stackFor(Tensor array, const Value& input)
 
 bool holdsNaN(const Buffer& floats)
 {
-    bool found = false;
-    for (std::size_t offset = 0; offset < floats.size(); offset += sizeof(float))
-        found |= std::isnan(floats.load<float>(offset));
-    return found;
+    // Blocks of a fixed size, free of branches, become vector instructions.
+    using Block = std::array<float, 64>;
+    int found = 0;
+    std::size_t offset = 0;
+    for (; offset + sizeof(Block) <= floats.size(); offset += sizeof(Block)) {
+        for (const float number : floats.load<Block>(offset))
+            found |= static_cast<int>(std::isnan(number));
+    }
+    for (; offset < floats.size(); offset += sizeof(float))
+        found |= static_cast<int>(std::isnan(floats.load<float>(offset)));
+    return found != 0;
 }
 
 Tensor sampleOf(const Stack& stack, std::int64_t index, const Value& input)
@@ -104,6 +112,16 @@ const Value& imageInput(const Graph& graph, const Entry& entry)
     const Value& input = graph.value(entry.inputs.front().value);
     checkTakesImages(input);
     return input;
+}
+
+/// Mapped if it is large, since counting its samples or taking the first few needs only its start.
+Buffer arrayFile(const std::filesystem::path& path)
+{
+    constexpr qint64 smallestMapped = 1 << 20;
+    const auto file = std::make_shared<QFile>(path);
+    const uchar* mapped =
+        file->size() >= smallestMapped && file->open(QIODevice::ReadOnly) ? file->map(0, file->size()) : nullptr;
+    return mapped ? Buffer(file, {mapped, static_cast<std::size_t>(file->size())}) : readFile(path);
 }
 
 /// Runs something that reads a file, and names the file if it fails.
@@ -175,7 +193,7 @@ void Dataset::forEachSample(const Model& model, const Entry& entry, const std::f
                 return;
             continue;
         }
-        const auto stacks = reading(path, [&] { return stacksIn(readFile(path), graph, entry); });
+        const auto stacks = reading(path, [&] { return stacksIn(arrayFile(path), graph, entry); });
         for (std::int64_t index = 0; index < stacks.front().count; ++index) {
             Sample sample;
             for (std::size_t slot = 0; slot < stacks.size(); ++slot)
@@ -222,7 +240,7 @@ std::int64_t Dataset::sampleCount(const Model& model, const Entry& entry) const
     for (const std::filesystem::path& path : m_files) {
         count += reading(path, [&]() -> std::int64_t {
             if (!isImageFile(path))
-                return stacksIn(readFile(path), graph, entry).front().count;
+                return stacksIn(arrayFile(path), graph, entry).front().count;
             imageInput(graph, entry);
             return 1;
         });

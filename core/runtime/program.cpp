@@ -1,6 +1,8 @@
 #include "core/runtime/program.h"
 
+#include "core/graph/constant.h"
 #include "core/graph/edit.h"
+#include "core/graph/lists.h"
 #include "core/graphdef/conversion/conversion.h"
 #include "core/graphdef/dialect.h"
 #include "core/tflite/inference/graph_shapes.h"
@@ -84,6 +86,17 @@ Model converted(const Model& model, const Entry& entry, Kernels kernels)
                               kernels == Kernels::Xnnpack ? graphdef::Purpose::Export : graphdef::Purpose::Run);
 }
 
+/// Empty unless the tensor is a computed list of int32 whose numbers are all known.
+std::optional<Value> knownList(const Graph& graph, ValueId id, tflite::GraphShapes& known)
+{
+    if (!graph.has(id) || graph.producer(id) == noNode || graph.type(id).dtype != DType::Int32)
+        return std::nullopt;
+    const auto& [shape, numbers] = known.of(id);
+    if (!shape || !numbers || contains(*numbers, tflite::unknownNumber) || elementCount(*shape) != std::ssize(*numbers))
+        return std::nullopt;
+    return int32Constant("sizes", *shape, *numbers);
+}
+
 } // namespace
 
 Program programOf(const Model& model, const Entry& entry, Kernels kernels, const std::vector<Shape>& shapes)
@@ -119,6 +132,52 @@ std::vector<Shape> certainShapes(const Model& model, const Entry& entry, const s
         shapes.push_back(*shape);
     }
     return shapes;
+}
+
+std::vector<Shape> shapesOf(const Sample& sample)
+{
+    std::vector<Shape> shapes(sample.size());
+    std::ranges::transform(sample, shapes.begin(), &Tensor::shape);
+    return shapes;
+}
+
+std::optional<std::vector<Shape>> commonShapes(const std::vector<Sample>& samples)
+{
+    const auto differ = [](const Sample& first, const Sample& second) { return shapesOf(first) != shapesOf(second); };
+    return samples.empty() || std::ranges::adjacent_find(samples, differ) != samples.end()
+               ? std::nullopt
+               : std::optional(shapesOf(samples.front()));
+}
+
+Model withSizesFixed(const Model& model, const Entry& entry, const std::vector<Sample>& samples)
+{
+    const Graph& graph = model.graph(entry.graph);
+    const auto inputs = commonShapes(samples);
+    if (!inputs || graphdef::isGraphDef(graph))
+        return model;
+    tflite::GraphShapes known(graph);
+    for (std::size_t slot = 0; slot < inputs->size(); ++slot)
+        known.setShape(entry.inputs.at(slot).value, (*inputs)[slot]);
+    Edit edit(graph);
+    try {
+        for (const NodeId id : graph.order()) {
+            Node node = graph.node(id);
+            known.infer(node);
+            if (std::ranges::none_of(node.outputs, [&](ValueId output) {
+                    return graph.has(output) && graph.type(output).dtype != DType::Int32;
+                }))
+                continue;
+            for (ValueId& input : node.inputs) {
+                if (auto list = knownList(graph, input, known))
+                    input = edit.addNamed(std::move(*list));
+            }
+            if (node.inputs != graph.node(id).inputs)
+                edit.replace(id, std::move(node));
+        }
+    } catch (const Error&) {
+        return model;
+    }
+    return model.withGraph(entry.graph, std::move(edit).assembled());
 }
 
 } // namespace graft

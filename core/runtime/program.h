@@ -15,4 +15,12 @@ Program programOf(const Model& model, const Entry& entry, Kernels kernels, const
 /// The shapes of an entry's outputs for inputs of these shapes; empty unless all follow from those alone.
 std::vector<Shape> certainShapes(const Model& model, const Entry& entry, const std::vector<Shape>& inputs);
 
+/// The shapes of the inputs, if all samples have the same.
+std::optional<std::vector<Shape>> commonShapes(const std::vector<Sample>& samples);
+std::vector<Shape> shapesOf(const Sample& sample);
+
+/// The model for these samples alone: ops read the sizes that it computes from constants, so that no kernel resizes
+/// its result as it runs. Ops and tensors keep their ids.
+Model withSizesFixed(const Model& model, const Entry& entry, const std::vector<Sample>& samples);
+
 } // namespace graft

@@ -25,20 +25,21 @@ std::set<std::string> customOps(const Model& model)
     return names;
 }
 
-std::vector<Shape> shapesOf(const Sample& sample)
+/// A message that grows piece by piece would copy its samples several times.
+std::string encoded(const RunRequest& request)
 {
-    std::vector<Shape> shapes(sample.size());
-    std::ranges::transform(sample, shapes.begin(), &Tensor::shape);
-    return shapes;
-}
-
-/// The shapes of the inputs, if all samples have the same.
-std::optional<std::vector<Shape>> commonShapes(const std::vector<Sample>& samples)
-{
-    const auto differ = [](const Sample& first, const Sample& second) { return shapesOf(first) != shapesOf(second); };
-    return samples.empty() || std::ranges::adjacent_find(samples, differ) != samples.end()
-               ? std::nullopt
-               : std::optional(shapesOf(samples.front()));
+    constexpr std::size_t roomForRest = 1 << 20;
+    std::size_t size = request.program.model.size() + roomForRest;
+    for (const Rival& rival : request.rivals)
+        size += rival.program.model.size();
+    for (const Sample& sample : request.samples) {
+        for (const Tensor& tensor : sample)
+            size += tensor.data.size();
+    }
+    std::string message;
+    message.reserve(size);
+    wire::put(message, request);
+    return message;
 }
 
 } // namespace
@@ -58,7 +59,7 @@ RunReply Runtime::call(const Model& model, RunRequest request, const std::stop_t
     request.library = m_library;
     try {
         const std::scoped_lock lock(m_mutex);
-        return wire::decode<RunReply>(m_worker.call(MessageKind::Run, wire::encode(request), timeLimit, stop));
+        return wire::decode<RunReply>(m_worker.call(MessageKind::Run, encoded(request), timeLimit, stop));
     } catch (const WorkerLost& lost) {
         throw RuntimeUnavailable(lost.what());
     } catch (const Error& error) {
@@ -117,8 +118,9 @@ RunReply Runtime::survey(const Model& model, const Entry& entry, std::size_t sum
     const auto inputs = commonShapes(samples);
     const auto shapes = inputs ? certainShapes(model, entry, *inputs) : std::vector<Shape>{};
     const auto request = [&](Kernels kernels) {
-        const Program program =
-            programOf(model, entry, kernels, kernels == Kernels::Xnnpack ? shapes : std::vector<Shape>{});
+        const Program program = kernels == Kernels::Xnnpack
+                                    ? programOf(withSizesFixed(model, entry, samples), entry, kernels, shapes)
+                                    : programOf(model, entry, kernels);
         return RunRequest{.program = program, .kernels = kernels, .samples = samples, .summarized = summarized};
     };
     return callFastest(model, !shapes.empty(), request, stop);

@@ -26,16 +26,33 @@ struct Columns {
           lows(width, std::numeric_limits<float>::infinity()),
           highs(width, -std::numeric_limits<float>::infinity())
     {
-        float* __restrict sum = sums.data();
-        float* __restrict low = lows.data();
-        float* __restrict high = highs.data();
-        for (std::size_t start = 0; start < numbers.size(); start += width) {
-            const float* __restrict row = &numbers[start];
-            for (std::size_t column = 0, count = std::min(width, numbers.size() - start); column < count; ++column) {
-                sum[column] += row[column];
-                low[column] = row[column] < low[column] ? row[column] : low[column];
-                high[column] = row[column] > high[column] ? row[column] : high[column];
+        constexpr std::size_t rowsAtOnce = 4;
+        for (; numbers.size() >= rowsAtOnce * width; numbers = numbers.subspan(rowsAtOnce * width))
+            addRows<rowsAtOnce>(numbers.data(), width, sums.data(), lows.data(), highs.data());
+        while (!numbers.empty()) {
+            const std::size_t count = std::min(width, numbers.size());
+            addRows<1>(numbers.data(), count, sums.data(), lows.data(), highs.data());
+            numbers = numbers.subspan(count);
+        }
+    }
+
+    template <std::size_t RowCount>
+    static void addRows(const float* __restrict rows, std::size_t width, float* __restrict sums, float* __restrict lows,
+                        float* __restrict highs)
+    {
+        for (std::size_t column = 0; column < width; ++column) {
+            float sum = sums[column];
+            float low = lows[column];
+            float high = highs[column];
+            for (std::size_t row = 0; row < RowCount; ++row) {
+                const float number = rows[row * width + column];
+                sum += number;
+                low = number < low ? number : low;
+                high = number > high ? number : high;
             }
+            sums[column] = sum;
+            lows[column] = low;
+            highs[column] = high;
         }
     }
 };

@@ -1,5 +1,7 @@
 #include "core/runtime/litert/session.h"
 
+#include <malloc.h>
+
 namespace graft {
 namespace {
 
@@ -16,10 +18,18 @@ void compare(litert::Session& session, const Rival& rival, const Sample& referen
     }
 }
 
+/// Requests come in series and need the same buffers, which take longer to get anew than to fill.
+void keepFreedMemory()
+{
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 128 << 20);
+}
+
 } // namespace
 
 RunReply runLiteRt(const RunRequest& request)
 {
+    keepFreedMemory();
     const auto session = litert::openSession(request.library, request.program, request.kernels);
     std::vector<std::unique_ptr<litert::Session>> rivals;
     rivals.reserve(request.rivals.size());

@@ -16,6 +16,8 @@ namespace {
 using Owned = std::unique_ptr<void, void (*)(void*)>;
 
 constexpr std::int64_t largestOutput = std::int64_t{1} << 31;
+constexpr std::size_t spareRoom = std::size_t{4} << 20;
+constexpr std::size_t allSpareRoom = std::size_t{2} << 30;
 
 /// LiteRT explains its failures only on standard error, so that is kept in memory and read back.
 class ErrorLog {
@@ -50,21 +52,21 @@ private:
     int m_file;
 };
 
-/// Zeroed, aligned, and longer than asked, since XNNPACK reads a little past the end.
+/// Aligned, and longer than asked, since XNNPACK reads a little past the end. Until it is written it costs no memory.
 Owned allocate(std::size_t size)
 {
-    const std::size_t padded = (size / hostAlignment + 2) * hostAlignment;
-    Owned bytes(std::aligned_alloc(hostAlignment, padded), std::free);
+    Owned bytes(std::aligned_alloc(hostAlignment, (size / hostAlignment + 2) * hostAlignment), std::free);
     if (!bytes)
         fail("there is not enough memory to run it");
-    std::memset(bytes.get(), 0, padded);
     return bytes;
 }
 
 Owned alignedCopy(const Buffer& data)
 {
     Owned bytes = allocate(data.size());
-    std::ranges::copy(data.bytes(), static_cast<std::uint8_t*>(bytes.get()));
+    if (!data.empty())
+        std::memcpy(bytes.get(), data.data(), data.size());
+    std::memset(static_cast<std::uint8_t*>(bytes.get()) + data.size(), 0, hostAlignment);
     return bytes;
 }
 
@@ -128,6 +130,8 @@ public:
         while (invoke() != 0) {
             if (!growOutputs())
                 check(1, "run");
+            // Otherwise each of thousands of such outputs would cost a run of its own.
+            growOutputs(std::min(spareRoom, allSpareRoom / m_outputs.size()));
         }
         Sample results;
         for (const TensorType& type : outputTypes()) {
@@ -199,12 +203,14 @@ private:
     }
 
     /// Whether any output needed more room than it had.
-    bool growOutputs()
+    bool growOutputs(std::size_t least = 0)
     {
         bool grew = false;
         for (std::size_t index = 0; const TensorType& type : outputTypes()) {
-            if (index == m_outputs.size() || sizeOf(type) > m_outputs[index].size) {
-                HostBuffer buffer = wrap(allocate(sizeOf(type)), sizeOf(type), type);
+            if (const std::size_t size = std::max(sizeOf(type), least);
+                index == m_outputs.size() || size > m_outputs[index].size) {
+                HostBuffer buffer = wrap(allocate(size), size, type);
+                std::memset(buffer.bytes.get(), 0, sizeOf(type) + hostAlignment);
                 if (index == m_outputs.size())
                     m_outputs.push_back(std::move(buffer));
                 else
