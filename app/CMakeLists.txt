@@ -14,6 +14,7 @@ graft_library(window
     SOURCES window/actions.cpp window/checks.cpp window/diff_presenter.cpp window/document.cpp window/edit_commands.cpp
             window/file_commands.cpp window/graph_presenter.cpp window/job_lane.cpp window/main_window.cpp
             window/progress_status.cpp window/recovery.cpp window/reports.cpp window/setting_dialogs.cpp
+            window/source_watcher.cpp
     LINKS Graft::recipe Graft::views)
 set_target_properties(graft_window PROPERTIES AUTOMOC ON)
 target_precompile_headers(graft_window PRIVATE ${GRAFT_STANDARD_HEADERS} ${GRAFT_WIDGET_HEADERS})

@@ -52,6 +52,7 @@ public:
     /// What the rules find at the current step; null while they look.
     const std::shared_ptr<const Analysis>& analysis() const { return m_analysis; }
     bool canEdit() const { return isOpen() && !m_rewriting.isBusy() && !m_opening.isBusy(); }
+    bool isExporting() const { return m_exporting.isBusy(); }
     bool canApply() const { return m_analysis && canEdit(); }
     std::vector<JobLane*> lanes() { return {&m_opening, &m_exporting, &m_rewriting, &m_matching}; }
 

@@ -4,6 +4,7 @@
 #include "app/window/diff_presenter.h"
 #include "app/window/edit_commands.h"
 #include "app/window/recovery.h"
+#include "app/window/source_watcher.h"
 
 #include <QMainWindow>
 
@@ -70,6 +71,7 @@ private:
     FileCommands m_files;
     EditCommands m_edits;
     Recovery m_recovery{*this, m_document};
+    SourceWatcher m_sourceWatcher{*this, m_document};
     /// It goes before the presenters that it uses, rather than with the other widgets.
     std::unique_ptr<Reports> m_reports;
     QDockWidget* m_reportPanel = nullptr;

@@ -1,2 +1,3 @@
 pkg_check_modules(Zip REQUIRED IMPORTED_TARGET libzip)
-graft_library(io SOURCES file.cpp model_file.cpp text.cpp zip.cpp LINKS Graft::graphdef PkgConfig::Zip Qt6::Core)
+graft_library(io SOURCES file.cpp mapped_file.cpp model_file.cpp text.cpp zip.cpp
+              LINKS Graft::graphdef PkgConfig::Zip Qt6::Core)

@@ -1,6 +1,7 @@
 #include "core/io/file.h"
 
 #include "core/graph/error.h"
+#include "core/io/mapped_file.h"
 
 #include <QFile>
 #include <QSaveFile>
@@ -23,16 +24,14 @@ Buffer readFile(const std::filesystem::path& path)
 {
     if (std::error_code error; std::filesystem::is_directory(path, error))
         fail("this is a folder, not a file");
-    const auto file = std::make_shared<QFile>(path);
-    if (!file->open(QIODevice::ReadOnly))
-        failWith(*file);
-    if (file->size() >= smallestMapped) {
-        if (const uchar* mapped = file->map(0, file->size()))
-            return {file, {mapped, static_cast<std::size_t>(file->size())}};
-    }
-    const auto bytes = std::make_shared<const QByteArray>(file->readAll());
-    if (file->error() != QFileDevice::NoError)
-        failWith(*file);
+    QFile file(path);
+    if (!file.open(QIODevice::ReadOnly))
+        failWith(file);
+    if (auto mapped = file.size() >= smallestMapped ? mapFile(file.handle()) : std::nullopt)
+        return std::move(*mapped);
+    const auto bytes = std::make_shared<const QByteArray>(file.readAll());
+    if (file.error() != QFileDevice::NoError)
+        failWith(file);
     return {bytes,
             {reinterpret_cast<const std::uint8_t*>(bytes->constData()), static_cast<std::size_t>(bytes->size())}};
 }
@@ -50,6 +49,8 @@ void writeFile(const std::filesystem::path& path, const std::vector<Buffer>& pie
                 failWith(file);
         }
     }
+    if (std::ranges::any_of(pieces, hasChangedOnDisk))
+        fail("the file that the data comes from has changed since it was opened. Open it again");
     // Committing does not notice every failure to write out the last of its buffer.
     if (!file.flush() || !file.commit())
         failWith(file);

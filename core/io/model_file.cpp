@@ -5,7 +5,9 @@
 #include "core/graphdef/reader.h"
 #include "core/graphdef/writer.h"
 #include "core/io/file.h"
+#include "core/io/mapped_file.h"
 #include "core/io/text.h"
+#include "core/tflite/extras.h"
 #include "core/tflite/reader.h"
 #include "core/tflite/writer.h"
 
@@ -94,6 +96,12 @@ Model loadModel(const std::filesystem::path& path)
     }
 }
 
+bool isSourceChanged(const Model& model)
+{
+    const auto* extra = dynamic_cast<const tflite::ModelExtra*>(model.native.get());
+    return extra && hasChangedOnDisk(extra->file);
+}
+
 FileFormat formatFor(const std::filesystem::path& path)
 {
     const std::string extension = extensionOf(path);
@@ -122,6 +130,8 @@ SavedModel saveModel(const Model& model, const std::filesystem::path& path, cons
         const auto encoding = format == FileFormat::GraphDef ? graphdef::Encoding::Binary : graphdef::Encoding::Text;
         tflite::Written written =
             format == FileFormat::Tflite ? tflite::write(model) : tflite::Written{{graphdef::write(model, encoding)}};
+        if (isSourceChanged(model))
+            fail("the file that its weights come from has changed since it was opened. Open it again");
         writeFile(path, written.pieces, stop);
         SavedModel saved{.warnings = std::move(written.warnings)};
         for (const Buffer& piece : written.pieces)

@@ -11,6 +11,9 @@ namespace graft {
 /// The format comes from the content.
 Model loadModel(const std::filesystem::path& path);
 
+/// Whether its weights are mapped from a file that has been written to since. Such a model is not saved.
+bool isSourceChanged(const Model& model);
+
 enum class FileFormat : std::uint8_t { Tflite, GraphDef, GraphDefText };
 
 /// Throws if the extension names no format that Graft writes.

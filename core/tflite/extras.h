@@ -80,6 +80,8 @@ struct ModelExtra : Native {
         Buffer data;
     };
 
+    /// What it was read from.
+    Buffer file;
     std::uint32_t version = 3;
     std::string description;
     std::vector<Metadata> metadata;

@@ -122,6 +122,7 @@ public:
             readSignature(*signature);
         readModelFields();
         m_extra->ends = {m_model.graph(0).inputs(), m_model.graph(0).outputs()};
+        m_extra->file = m_file;
         m_model.native = m_extra;
         m_model.warnings = findOddities(m_model);
         return std::move(m_model);
@@ -340,8 +341,9 @@ private:
         auto extra = std::make_shared<GraphExtra>();
         extra->debugMetadata = subgraph.debug_metadata_index();
         Edit edit{Graph(dialect(), flatbuffers::GetString(subgraph.name()), std::move(extra))};
-        for (Value& value : values)
-            edit.addValue(std::move(value));
+        // By index, since a tensor that names later ones as its scales has made room for those.
+        for (std::size_t index = 0; index < values.size(); ++index)
+            edit.adopt(idAt<ValueId>(index), std::make_shared<const Value>(std::move(values[index])));
         for (Node& node : nodes)
             edit.addNode(std::move(node));
         edit.setInterface(std::move(inputs), std::move(outputs));

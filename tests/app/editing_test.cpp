@@ -322,6 +322,24 @@ private Q_SLOTS:
         QVERIFY(bytesOf(user.document().model()).text() == exported);
     }
 
+    void aChangedFileIsReloadedWithTheSteps()
+    {
+        WindowDriver& user = *m_user;
+        user.trigger("optimize");
+        const QString names = opNames();
+        const Buffer before = bytesOf(user.document().model());
+        saveModel(network(5), toPath(path("network.tflite")));
+        VERIFY_CONTAINS(user.answer(QMessageBox::Open), "network.tflite has changed on disk");
+        QCOMPARE(user.document().stepCount(), 2);
+        QCOMPARE(opNames(), names);
+        QVERIFY(bytesOf(user.document().model()) != before);
+
+        writeText(toPath(path("network.tflite")), "cut");
+        user.answer(QMessageBox::Open);
+        VERIFY_CONTAINS(user.answer(QMessageBox::Ok), "cut off");
+        QCOMPARE(user.document().stepCount(), 2);
+    }
+
     void stepsAreOfferedAgainAfterACrash()
     {
         m_user->trigger("optimize");

@@ -164,6 +164,15 @@ private Q_SLOTS:
         QCOMPARE(numbersOf(weightsOf(raw), true), (Numbers{2, -2, 1.75, -2}));
     }
 
+    void theScalesOfBlocksMayComeAfterTheirWeights()
+    {
+        const Attributes blocks{{"scales", whole(3)}, {"zero_points", whole(-1)}, {"block_size", whole(2)}};
+        RawModel raw = fourBitModel({{"details_type", whole(2)}, {"details", Records{blocks}}});
+        raw.buffers.push_back({{"data", Buffer::of(std::vector{2.0F, 0.25F})}});
+        raw.tensors.push_back({{"shape", Ints{2}}, {"buffer", whole(2)}});
+        QCOMPARE(numbersOf(weightsOf(raw), true), (Numbers{2, -2, 1.75, -2}));
+    }
+
     void sparseWeightsAreMadeDense()
     {
         const Attributes rows{{"dense_size", whole(2)}};

@@ -63,6 +63,24 @@ private Q_SLOTS:
         QVERIFY(bytesOf(loadModel(path("modèle.TFLITE"))) == bytesOf(mapped));
     }
 
+    void aMappedFileThatIsCutShortIsNotExported()
+    {
+        Builder b;
+        const Shape large{17 << 20};
+        saveModel(Model::of(b.finish({b.map("ADD", {b.input(large), b.filled(large, 3)})})), path("cut.tflite"));
+        const Model mapped = loadModel(path("cut.tflite"));
+        const Graph& graph = mapped.graph(0);
+        const Buffer weights = *graph.value(graph.node(graph.order().front()).inputs.back()).data;
+        QVERIFY(!isSourceChanged(mapped));
+        QCOMPARE(weights.load<float>(weights.size() / 2), 3);
+
+        std::filesystem::resize_file(path("cut.tflite"), 100);
+        QCOMPARE(weights.load<float>(weights.size() / 2), 0);
+        writeText(path("kept.tflite"), "earlier");
+        VERIFY_CONTAINS(errorOf([&] { saveModel(mapped, path("kept.tflite")); }), "has changed since it was opened");
+        QCOMPARE(readText(path("kept.tflite")), "earlier");
+    }
+
     void aFailedExportLeavesTheOldFile()
     {
         writeText(path("old.tflite"), "earlier");

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/graph/buffer.h"
+
+#include <optional>
+
+namespace graft {
+
+/// Maps an open file, or gives nothing if it cannot be mapped. Where another program later cuts the file short, the
+/// missing bytes read as zeros instead of killing the process.
+std::optional<Buffer> mapFile(int descriptor);
+
+/// Whether these bytes are mapped from a file that has been written to since, and so are no longer those of then.
+/// A file that was replaced by a rename, or deleted, has not been written to.
+bool hasChangedOnDisk(const Buffer& bytes);
+
+} // namespace graft
