@@ -10,9 +10,9 @@
 namespace graft::tflite {
 namespace {
 
-using Offset = flatbuffers::Offset<void>;
+using AnyOffset = flatbuffers::Offset<void>;
 /// By the id of a field.
-using Fields = std::map<std::size_t, Offset>;
+using Fields = std::map<std::size_t, AnyOffset>;
 
 constexpr std::size_t subgraphsField = 3;
 constexpr std::size_t inputsField = 2;
@@ -33,7 +33,7 @@ public:
     Buffer rebuild(const Ends& before, const Ends& after) &&
     {
         Fields root = fieldsAt(follow(0));
-        std::vector<Offset> subgraphs = listAt(root[subgraphsField]);
+        std::vector<AnyOffset> subgraphs = listAt(root[subgraphsField]);
         if (subgraphs.empty())
             return m_old;
         Fields main = fieldsAt(positionOf(subgraphs.front()));
@@ -63,8 +63,8 @@ private:
     }
 
     // A builder counts from the end.
-    Offset offsetOf(std::size_t position) const { return static_cast<flatbuffers::uoffset_t>(m_start - position); }
-    std::size_t positionOf(Offset offset) const { return m_start - offset.o; }
+    AnyOffset offsetOf(std::size_t position) const { return static_cast<flatbuffers::uoffset_t>(m_start - position); }
+    std::size_t positionOf(AnyOffset offset) const { return m_start - offset.o; }
 
     Fields fieldsAt(std::size_t table) const
     {
@@ -77,15 +77,15 @@ private:
         return fields;
     }
 
-    std::vector<Offset> listAt(Offset list) const
+    std::vector<AnyOffset> listAt(AnyOffset list) const
     {
-        std::vector<Offset> items;
+        std::vector<AnyOffset> items;
         while (!list.IsNull() && items.size() < load<std::uint32_t>(positionOf(list)))
             items.push_back(offsetOf(follow(positionOf(list) + 4 * (items.size() + 1))));
         return items;
     }
 
-    Offset addTable(const Fields& fields)
+    AnyOffset addTable(const Fields& fields)
     {
         const auto start = m_builder.StartTable();
         for (const auto& [id, offset] : fields)
@@ -93,12 +93,12 @@ private:
         return m_builder.EndTable(start);
     }
 
-    Offset reordered(Offset list, const std::vector<ValueId>& before, const std::vector<ValueId>& after)
+    AnyOffset reordered(AnyOffset list, const std::vector<ValueId>& before, const std::vector<ValueId>& after)
     {
-        const std::vector<Offset> old = listAt(list);
+        const std::vector<AnyOffset> old = listAt(list);
         if (old.empty())
             return list;
-        std::vector<Offset> items;
+        std::vector<AnyOffset> items;
         for (const ValueId end : after) {
             const auto position = static_cast<std::size_t>(std::ranges::find(before, end) - before.begin());
             items.push_back(position < std::min(old.size(), before.size()) ? old[position] : addTable({}));

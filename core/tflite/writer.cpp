@@ -288,7 +288,7 @@ private:
         if (!needed || !isOlderRelease(was, needed->release))
             return stated;
         m_written.warnings.push_back(
-            fmt::format("The model now needs runtime {} or newer; it needed {}.", needed->release, was));
+            fmt::format("The model needs runtime {} or newer, and now says so; it said {}.", needed->release, was));
         needed->release.resize(fieldSize);
         return Buffer::ofText(needed->release);
     }

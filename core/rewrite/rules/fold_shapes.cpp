@@ -21,6 +21,9 @@ std::optional<Ints> pickedPositions(const Graph& graph, const Op& op, std::int64
     std::int64_t end = 0;
     if (op.kind == Kind::Slice && first < 0)
         return std::nullopt;
+    // LiteRT obeys the mask on a single index, and TensorFlow does not.
+    if (first != 0 && (params.beginMask & params.shrinkMask & 1) != 0)
+        return std::nullopt;
     if (op.kind == Kind::Slice) {
         end = params.sizes.front() < 0 ? count : first + params.sizes.front();
     } else if (params.strides.front() == 1) {
