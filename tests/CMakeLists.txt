@@ -40,6 +40,11 @@ graft_suites(window SUITES views/scene app/window app/editing LINKS Graft::windo
 add_dependencies(cli_test graft-cli graft)
 add_dependencies(editing_test graft-cli)
 
+# Only so that it is linted, and kept free of warnings. packaging/installed.sh builds it as a user would.
+add_library(own_rule OBJECT ${PROJECT_SOURCE_DIR}/examples/own_rule/own_rule.cpp)
+target_link_libraries(own_rule PRIVATE Graft::io Graft::rewrite)
+target_compile_options(own_rule PRIVATE -O0)
+
 add_executable(graft-layout-benchmark benchmarks/layout_benchmark.cpp)
 target_link_libraries(graft-layout-benchmark PRIVATE Graft::scene Graft::test_support)
 add_dependencies(graft-layout-benchmark graft-worker)

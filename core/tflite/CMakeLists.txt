@@ -14,7 +14,7 @@ graft_library(tflite
             inference/movement.cpp inference/slices.cpp lift.cpp lower.cpp oddities.cpp op_table.cpp overwrites.cpp
             reader.cpp reflection.cpp runtime_versions.cpp shape_guesses.cpp tensor_metadata.cpp trailer.cpp versions.cpp writer.cpp ${headers}
     LINKS Graft::graph flatbuffers::flatbuffers)
-target_include_directories(graft_tflite SYSTEM PUBLIC ${generated})
+target_include_directories(graft_tflite SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)
 # Tells the reader where the FlatBuffer ends and appended data begins.
 target_compile_definitions(graft_tflite PRIVATE FLATBUFFERS_TRACK_VERIFIER_BUFFER_SIZE)
 target_precompile_headers(graft_tflite PRIVATE ${GRAFT_STANDARD_HEADERS})

@@ -1,0 +1,8 @@
+include(CMakeFindDependencyMacro)
+find_dependency(fmt)
+find_dependency(FlatBuffers)
+find_dependency(Protobuf)
+find_dependency(Qt6 6.4 COMPONENTS Core)
+find_dependency(PkgConfig)
+pkg_check_modules(Zip REQUIRED IMPORTED_TARGET libzip)
+include(${CMAKE_CURRENT_LIST_DIR}/GraftTargets.cmake)

@@ -1,0 +1,43 @@
+# The component "programs" is what the Debian package holds; "core" is the CMake package.
+
+include(CMakePackageConfigHelpers)
+
+# The programs find the worker beside them and LiteRT in ../lib/graft, so these folders are fixed.
+install(TARGETS graft graft-cli graft-worker DESTINATION bin COMPONENT programs)
+install(FILES ${PROJECT_BINARY_DIR}/lib/graft/libLiteRt.so DESTINATION lib/graft COMPONENT programs)
+install(FILES README.md DEVELOPERS.md LICENSE NOTICE.md DESTINATION share/doc/graft COMPONENT programs)
+install(DIRECTORY docs DESTINATION share/doc/graft COMPONENT programs)
+install(FILES resources/icons/graft.svg DESTINATION share/icons/hicolor/scalable/apps COMPONENT programs)
+install(FILES packaging/linux/graft.desktop DESTINATION share/applications COMPONENT programs)
+install(FILES packaging/linux/graft-mime.xml DESTINATION share/mime/packages RENAME graft.xml COMPONENT programs)
+install(FILES packaging/linux/app.graft.Graft.metainfo.xml DESTINATION share/metainfo COMPONENT programs)
+install(FILES packaging/linux/graft.1 packaging/linux/graft-cli.1 DESTINATION share/man/man1 COMPONENT programs)
+
+foreach(name IN ITEMS graph tflite graphdef io rewrite)
+    set_target_properties(graft_${name} PROPERTIES EXPORT_NAME ${name})
+    install(TARGETS graft_${name} EXPORT GraftTargets ARCHIVE DESTINATION lib COMPONENT core
+            INCLUDES DESTINATION include/graft)
+endforeach()
+target_compile_features(graft_graph INTERFACE cxx_std_20)
+install(DIRECTORY core/graph core/rewrite DESTINATION include/graft/core COMPONENT core FILES_MATCHING PATTERN *.h
+        PATTERN rules EXCLUDE PATTERN transposes EXCLUDE)
+install(FILES core/io/model_file.h DESTINATION include/graft/core/io COMPONENT core)
+install(EXPORT GraftTargets NAMESPACE Graft:: DESTINATION lib/cmake/Graft COMPONENT core)
+write_basic_package_version_file(GraftConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/GraftConfig.cmake ${PROJECT_BINARY_DIR}/GraftConfigVersion.cmake DESTINATION lib/cmake/Graft
+        COMPONENT core)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_NAME graft)
+set(CPACK_PACKAGE_CONTACT "The Graft maintainers")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Editor for neural-network graphs")
+set(CPACK_PACKAGE_DESCRIPTION "Graft draws, rewrites, converts and quantizes LiteRT models and frozen
+TensorFlow graphs, and checks each step on the real runtime.")
+set(CPACK_INSTALL_CMAKE_PROJECTS ${PROJECT_BINARY_DIR} Graft programs /)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# Plugins and fonts are loaded while it runs, so the linker does not know of them.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "qt6-qpa-plugins, fonts-inter, fonts-dejavu-core")
+include(CPack)
