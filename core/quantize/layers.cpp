@@ -35,7 +35,7 @@ void correctBias(std::vector<float>& bias, const Op& layer, const Constant& exac
     const bool isDepthwise = layer.kind == Kind::DepthwiseConv;
     if (depth == 0 || layer.kind == Kind::TransposeConv || (isDepthwise ? inner % depth != 0 : inner != depth))
         return;
-    const std::vector<float> wanted = exact.reals();
+    const std::vector<float> wanted = floatsOf(exact);
     const std::vector<float> got = rounded.reals();
     const std::size_t perChannel = wanted.size() / bias.size();
     std::vector<double> shifts(bias.size());

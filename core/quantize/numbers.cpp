@@ -4,19 +4,28 @@
 
 namespace graft::quantize {
 
+std::vector<float> floatsOf(const Constant& constant)
+{
+    if (constant.value().type.dtype != DType::Float32 || constant.size() == 0)
+        return constant.reals();
+    std::vector<float> numbers(constant.size());
+    std::memcpy(numbers.data(), constant.value().data->data(), numbers.size() * sizeof(float));
+    return numbers;
+}
+
 Range rangeOf(const Constant& constant)
 {
-    std::optional<Range> range;
-    for (const float number : constant.reals()) {
+    Range range{INFINITY, -INFINITY};
+    for (const float number : floatsOf(constant)) {
         if (std::isfinite(number))
-            range = united(range.value_or(Range{number, number}), {number, number});
+            range = {std::min(range.min, number), std::max(range.max, number)};
     }
-    return range.value_or(Range{});
+    return range.min <= range.max ? range : Range{};
 }
 
 Value stored(const Constant& constant, DType dtype, Quantization quantization)
 {
-    return storedNumbers(constant.value(), constant.reals(), dtype, std::move(quantization));
+    return storedNumbers(constant.value(), floatsOf(constant), dtype, std::move(quantization));
 }
 
 Quantization weightScales(const Constant& weights, std::optional<std::size_t> axis)
@@ -27,7 +36,7 @@ Quantization weightScales(const Constant& weights, std::optional<std::size_t> ax
     quantization.scales.resize(static_cast<std::size_t>(weights.shape().at(*axis)));
     quantization.zeroPoints.resize(quantization.scales.size());
     const std::size_t stride = strideOf(weights.shape(), quantization.axis);
-    const std::vector<float> numbers = weights.reals();
+    const std::vector<float> numbers = floatsOf(weights);
     for (std::size_t start = 0; start < numbers.size(); start += stride) {
         float& largest = quantization.scales[start / stride % quantization.scales.size()];
         for (const float number : std::span(numbers).subspan(start, stride))

@@ -6,6 +6,9 @@
 /// From constants to stored integers. The arithmetic is in float32, as in LiteRT's own quantizer.
 namespace graft::quantize {
 
+/// Like `Constant::reals`, and much quicker for float32.
+std::vector<float> floatsOf(const Constant& constant);
+
 /// Of its finite numbers.
 Range rangeOf(const Constant& constant);
 

@@ -25,6 +25,15 @@ std::set<std::string> customOps(const Model& model)
     return names;
 }
 
+bool hasState(const Model& model)
+{
+    return std::ranges::any_of(model.graphs, [](const auto& graph) {
+        return std::ranges::any_of(graph->values(), [&](ValueId id) {
+            return graph->type(id).dtype == DType::Resource || graph->value(id).storage == Storage::Variable;
+        });
+    });
+}
+
 /// A message that grows piece by piece would copy its samples several times.
 std::string encoded(const RunRequest& request)
 {
@@ -123,7 +132,8 @@ RunReply Runtime::survey(const Model& model, const Entry& entry, std::size_t sum
                                     : programOf(model, entry, kernels);
         return RunRequest{.program = program, .kernels = kernels, .samples = samples, .summarized = summarized};
     };
-    return callFastest(model, !shapes.empty(), request, stop);
+    // On XNNPACK the samples are shared among threads, so state would not carry from one to the next.
+    return callFastest(model, !shapes.empty() && !hasState(model), request, stop);
 }
 
 std::vector<std::vector<Noise>> Runtime::noiseOf(const Model& model, Entry entry,

@@ -1,4 +1,4 @@
-#include "core/graph/scales.h"
+#include "core/graph/lists.h"
 #include "tests/core/quantize/quantizing.h"
 #include "tests/support/numpy_files.h"
 
@@ -332,6 +332,27 @@ private Q_SLOTS:
             QCOMPARE(report.calibration.find(0, first)->min, isBgr ? -1.0F : -3.0F);
             QCOMPARE(report.calibration.find(0, first)->max, isBgr ? -1.0F : 3.0F);
         }
+    }
+
+    void calibratesModelThatComputesItsSizes()
+    {
+        Builder b;
+        const ValueId x = b.input({-1, 4});
+        const ValueId sizes = b.node("SHAPE", {x}, {{.type = {DType::Int32, {2}}}},
+                                     {{"out_type", tflite::enumerator("TensorType", "INT32")}})
+                                  .front();
+        const ValueId result = b.op("RESHAPE", {b.map("MUL", {x, b.scalar(3)}), sizes}, {-1, 4});
+        const Model floats = Model::of(b.finish({result}));
+        std::vector<float> numbers;
+        for (const Sample& sample : Dataset::random({-1, 1}).firstSamples(floats, entryOf(floats), 32))
+            append(numbers, numbersIn(sample.front()));
+        const auto quantized = quantizedOnNoise(floats);
+        const Summary* summary = quantized.report.calibration.find(0, result);
+        QCOMPARE(summary->min, 3 * std::ranges::min(numbers));
+        QCOMPARE(summary->max, 3 * std::ranges::max(numbers));
+        QCOMPARE(summary->rows, 32.0);
+        QCOMPARE(opsOf(quantized.rewrite.result.graph(0)), "SHAPE QUANTIZE MUL RESHAPE DEQUANTIZE");
+        QVERIFY(quantized.report.outputs.at(0).decibels > 40);
     }
 
     void showsProgressAndCancels()
