@@ -3,6 +3,7 @@
 #include "core/graph/lists.h"
 #include "core/graph/print.h"
 #include "core/graphdef/dialect.h"
+#include "core/recipe/provisos.h"
 #include "core/targets/target.h"
 
 #include <unistd.h>
@@ -143,6 +144,8 @@ Status Job::finish()
     if (whole.status == Verdict::Status::Failed)
         failure = fmt::format("The whole model failed its check: {}.", whole.reason);
 
+    if (const auto provisos = provisosOf(m_history.passes); whole.status == Verdict::Status::Passed)
+        m_notes.insert(m_notes.begin(), provisos.begin(), provisos.end());
     if (!m_arguments.choices.target.empty() && !graphdef::isGraphDef(model().graph(0)))
         m_notes.push_back(targetNote(model(), m_arguments));
     const ModelSize before = sizeOf(m_original);

@@ -18,6 +18,7 @@ public:
 
     /// Throws `Error`, naming the step and the model.
     Applied apply(const Command& command);
+    void note(std::string text) { m_notes.push_back(std::move(text)); }
     void replay(const Recipe& recipe);
     /// False if there was no need.
     bool convertForOutput();

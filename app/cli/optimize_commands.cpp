@@ -1,9 +1,27 @@
 // The commands that run models: optimize and verify.
 
 #include "app/cli/job.h"
+#include "core/graph/lists.h"
 #include "core/rewrite/catalog.h"
 
 namespace graft::cli {
+namespace {
+
+/// A rule that was asked for by name and did nothing owes its reason.
+void explainIdleRules(Job& job, const Arguments& arguments, const std::vector<Pass>& passes)
+{
+    for (const std::string& name : arguments.rules) {
+        const Rule* rule = &ruleNamed(name);
+        if (std::ranges::count(passes, rule, &Pass::rule) > 0)
+            continue;
+        const Findings findings = findMatches(job.model(), {rule}, arguments.choices.settings());
+        if (!findings.nearMisses.empty())
+            job.note(
+                fmt::format("{} changed nothing. Its first near miss: {}.", name, findings.nearMisses.front().reason));
+    }
+}
+
+} // namespace
 
 Status optimize(const Arguments& arguments)
 {
@@ -20,12 +38,13 @@ Status optimize(const Arguments& arguments)
         job.convertForOutput();
         return job.finish();
     }
-    job.apply(first);
+    std::vector<Pass> passes = job.apply(first).rewrite.passes;
     // A lossy rule would not know its own work after the conversion, and would do it twice.
     const bool hasLossy =
         std::erase_if(rules, [](const std::string& name) { return ruleNamed(name).fidelity == Fidelity::Lossy; }) > 0;
     if (job.convertForOutput() && !(hasLossy && rules.empty()))
-        job.apply(commands::applyRules(rules, arguments.choices));
+        append(passes, job.apply(commands::applyRules(rules, arguments.choices)).rewrite.passes);
+    explainIdleRules(job, arguments, passes);
     return job.finish();
 }
 

@@ -1,6 +1,7 @@
 #include "app/window/checks.h"
 
 #include "core/graph/lists.h"
+#include "core/recipe/provisos.h"
 
 namespace graft {
 
@@ -104,6 +105,17 @@ void Checks::checkModel(std::function<void(const Verdict&)> done)
             return checker.checkHistory(original, passes);
         },
         std::move(done));
+}
+
+QString Checks::provisos() const
+{
+    std::vector<Pass> passes;
+    for (int index = 1; index <= m_document.currentIndex(); ++index)
+        append(passes, m_document.step(index)->passes);
+    QString text;
+    for (const std::string& proviso : provisosOf(passes))
+        text += ' ' + QString::fromStdString(proviso);
+    return text;
 }
 
 void Checks::measureLatency(std::function<void(const Latency&)> done)

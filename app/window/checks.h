@@ -27,6 +27,8 @@ public:
 
     /// The worst of the checks of the steps so far and of the model against the original, for the current step.
     void checkModel(std::function<void(const Verdict&)> done);
+    /// What that check does not show even if it passes, each sentence after a space.
+    QString provisos() const;
     void measureLatency(std::function<void(const Latency&)> done);
 
 Q_SIGNALS:

@@ -265,11 +265,12 @@ void MainWindow::connectChecks()
         return path.empty() ? tr("seeded random inputs") : shown(std::filesystem::path(path).filename().string());
     };
     connect(m_actions.checkModel, &QAction::triggered, this, [this, inputs] {
-        m_checks.checkModel([this, source = inputs(), step = m_document.currentIndex()](const Verdict& verdict) {
+        m_checks.checkModel([this, source = inputs(), step = m_document.currentIndex(),
+                             provisos = m_checks.provisos()](const Verdict& verdict) {
             makeMessage(*this,
                         verdict.status == Verdict::Status::Passed ? QMessageBox::Information : QMessageBox::Warning,
                         tr("Whole model: %1.").arg(shown(verdictText(verdict))),
-                        tr("Step %1 against the original, on %2.").arg(step).arg(source))
+                        tr("Step %1 against the original, on %2.").arg(step).arg(source) + provisos)
                 ->open();
         });
     });

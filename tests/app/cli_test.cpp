@@ -83,6 +83,14 @@ private Q_SLOTS:
         QCOMPARE(unchecked["check"]["verdict"].toString(), "not checked");
     }
 
+    void optimizeSaysWhatItsCheckLeavesOpenAndWhyARuleDidNothing()
+    {
+        const QString command = "optimize sample.tflite -o out.tflite --rules ";
+        VERIFY_CONTAINS(run(command + "insert-fake-quant").output, "A lossy step passes if it runs");
+        QVERIFY(!run(command + "clamp-to-relu").output.contains("lossy"));
+        VERIFY_CONTAINS(run(command + "insert-fake-quant --narrow-range").output, "insert-fake-quant changed nothing");
+    }
+
     void aFailedCheckStopsOptimize()
     {
         // The file declares a shape that the runtime does not arrive at, so folding SHAPE changes the result.

@@ -8,6 +8,7 @@
 #include <QComboBox>
 #include <QPlainTextEdit>
 #include <QProcess>
+#include <QStatusBar>
 #include <QTableView>
 #include <QTemporaryDir>
 
@@ -281,6 +282,7 @@ private Q_SLOTS:
         user.trigger("undo");
         user.trigger("exportModel");
         user.chooseFile(path("converted.tflite"));
+        VERIFY_CONTAINS(user.window.statusBar()->currentMessage(), "not compared with TensorFlow");
         user.open(path("converted.tflite"));
         QCOMPARE(user.document().name(), "converted.tflite");
         QCOMPARE(opNames(), "RELU TANH");
