@@ -63,6 +63,25 @@ bool addsTinyEpsilon(const Graph& graph, const Node& node, float step)
            });
 }
 
+/// Adds the ops that sum up squares for a node. Rounded, a small sum would be zero while its dividend is not.
+void addSumOfSquares(const Graph& graph, NodeId reader, const RangeSource& ranges, int depth,
+                     std::vector<NodeId>& chain)
+{
+    for (const ValueId input : graph.node(reader).inputs) {
+        const NodeId id = isActivation(graph, input) && ranges.of(input) ? graph.producer(input) : noNode;
+        if (id == noNode)
+            continue;
+        const Node& node = graph.node(id);
+        const bool squares =
+            node.op == "SQUARED_DIFFERENCE" || (node.kind == Kind::Mul && node.inputs.front() == node.inputs.back());
+        const bool sums = depth > 0 && (node.op == "SUM" || node.op == "MEAN" || node.kind == Kind::Add);
+        if (squares || sums)
+            chain.push_back(id);
+        if (sums)
+            addSumOfSquares(graph, id, ranges, depth - 1, chain);
+    }
+}
+
 } // namespace
 
 std::string hazardOf(const Graph& graph, NodeId id, const RangeSource& ranges, const Options& options)
@@ -93,8 +112,10 @@ std::vector<NodeId> epsilonOpsBefore(const Graph& graph, NodeId id, const RangeS
         if (!extent)
             break;
         const Node& node = graph.node(chain.emplace_back(graph.producer(tensor)));
-        if (addsTinyEpsilon(graph, node, extent->range.max / steps))
-            return comesNearZero(extent->range) ? chain : std::vector<NodeId>{};
+        if (addsTinyEpsilon(graph, node, extent->range.max / steps) && comesNearZero(extent->range)) {
+            addSumOfSquares(graph, chain.back(), ranges, 2, chain);
+            return chain;
+        }
         if (node.op != "SQRT" && !contains(reshapeKinds, node.kind) && node.kind != Kind::BroadcastTo &&
             node.kind != Kind::Tile)
             break;

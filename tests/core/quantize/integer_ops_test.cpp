@@ -183,6 +183,18 @@ private Q_SLOTS:
         QCOMPARE(shortfallOf(floats, quantized.rewrite.result, 15), "");
     }
 
+    void keepsSumOfSquaresBeforeDivision()
+    {
+        const Model floats = modelOf("DIV", [](Sketch& s) {
+            const ValueId part = s.reshape(s.x, {64, 1});
+            const ValueId sum = s.reduce("SUM", s.map("SQUARE", {part}), {1}, true);
+            return s.one({part, s.map("SQRT", {s.map("ADD", {sum, s.scalar(1e-12F)})})}, {64, 1});
+        });
+        const auto quantized = quantizedOnNoise(floats);
+        QCOMPARE(opsOf(quantized.rewrite.result.graph(0)), "QUANTIZE RESHAPE DEQUANTIZE MUL SUM ADD SQRT DIV");
+        QCOMPARE(shortfallOf(floats, quantized.rewrite.result, 18), "");
+    }
+
     void sharesScaleOfVariable()
     {
         const Model floats = modelOf("VAR_HANDLE", [](Sketch& s) {
