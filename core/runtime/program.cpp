@@ -35,6 +35,7 @@ std::vector<ValueId> fillableOutputs(Edit& edit, const Entry& entry, const std::
         if (!shapes.empty())
             value.nominalShape = shapes.at(outputs.size());
         if (shapes.empty() || !value.type.ranked || graph.producer(id) == noNode || !taken.insert(id).second) {
+            edit.placeAt(graph.producer(id));
             outputs.push_back(addCopy(edit, id, value.nominalShape));
             continue;
         }
@@ -47,11 +48,25 @@ std::vector<ValueId> fillableOutputs(Edit& edit, const Entry& entry, const std::
     return outputs;
 }
 
+/// Copies at the end keep every tensor alive, and LiteRT moves them all each time that a dynamic op grows its memory.
+Graph withCopiesAtTheirSources(Edit edit)
+{
+    constexpr std::size_t fewOutputs = 256;
+    try {
+        if (edit.graph().outputs().size() > fewOutputs)
+            return Edit(edit).commit();
+    } catch (const Error&) {
+        // LiteRT may still run a graph that has a defect.
+    }
+    return std::move(edit).assembled();
+}
+
 Model withOneSignature(const Model& model, const Entry& entry, const std::vector<Shape>& shapes)
 {
-    Edit edit(model.graph(entry.graph));
+    Edit opened(model.graph(entry.graph));
+    opened.setInterface(valuesOf(entry.inputs), fillableOutputs(opened, entry, shapes));
+    Edit edit(withCopiesAtTheirSources(std::move(opened)));
     const Graph& graph = edit.graph();
-    edit.setInterface(valuesOf(entry.inputs), fillableOutputs(edit, entry, shapes));
     // Its keys sort in the order of the entry.
     Signature signature{"run", entry.graph};
     for (const auto& [ports, ends] :
