@@ -131,8 +131,9 @@ void Canvas::showMessage(const QString& message)
 
 void Canvas::setHighlight(std::shared_ptr<const Highlight> highlight)
 {
-    if (std::exchange(m_overlay.highlight, highlight) == highlight)
+    if (m_overlay.highlight == highlight)
         return;
+    m_overlay.highlight = std::move(highlight);
     Q_EMIT contentChanged();
     update();
 }

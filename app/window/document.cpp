@@ -10,6 +10,7 @@
 #include "views/scene/text.h"
 
 #include <QFileInfo>
+#include <fmt/format.h>
 
 namespace graft {
 

@@ -10,6 +10,7 @@
 #include <QFile>
 #include <QLineEdit>
 #include <QPushButton>
+#include <fmt/format.h>
 
 namespace graft {
 namespace {

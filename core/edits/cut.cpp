@@ -2,6 +2,8 @@
 
 #include "core/graph/lists.h"
 
+#include <fmt/format.h>
+
 namespace graft::edits {
 namespace {
 

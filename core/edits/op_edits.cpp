@@ -8,6 +8,8 @@
 #include "core/tflite/reflection.h"
 #include "core/tflite/versions.h"
 
+#include <fmt/format.h>
+
 #include <charconv>
 #include <cmath>
 
@@ -38,9 +40,9 @@ const NamedChoices* choicesFor(const Graph& graph, std::string_view attribute)
 }
 
 template <typename Number>
-std::vector<Number> parseNumbers(std::string text, std::optional<std::size_t> count)
+std::vector<Number> parseNumbers(const std::string& given, std::optional<std::size_t> count)
 {
-    const std::string given = text;
+    std::string text = given;
     std::ranges::replace_if(
         text, [](char c) { return contains(std::string_view(",[]"), c); }, ' ');
     std::vector<Number> numbers;

@@ -2,6 +2,8 @@
 
 #include "core/graphdef/op_table.h"
 
+#include <map>
+
 namespace graft::edits {
 namespace {
 

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <unordered_map>
 
 namespace graft {
 namespace {
@@ -30,6 +31,13 @@ ValueId tensorAt(const Graph& graph, NodeId id, std::vector<ValueId> Node::*list
     return graph.has(id) && slot < (graph.node(id).*list).size() ? (graph.node(id).*list)[slot] : noValue;
 }
 
+std::string roleAt(const Graph& graph, const Node& node, std::vector<ValueId> Node::*list, std::size_t slot)
+{
+    if (list == &Node::controls)
+        return fmt::format("control {}", slot);
+    return list == &Node::inputs ? inputRole(graph, node, slot) : outputRole(node, slot);
+}
+
 Attributes describe(const Graph& graph, NodeId id, const Graph& other, Names names)
 {
     if (!graph.has(id))
@@ -48,9 +56,7 @@ Attributes describe(const Graph& graph, NodeId id, const Graph& other, Names nam
             const ValueId theirs = tensorAt(other, id, list, slot);
             const bool isPaired =
                 own == theirs || (storedWeights(graph, own) != noValue && storedWeights(other, theirs) != noValue);
-            const std::string role = list == &Node::inputs ? inputRole(graph, node, slot)
-                                                           : (list == &Node::outputs ? outputRole(node, slot)
-                                                                                     : fmt::format("control {}", slot));
+            const std::string role = roleAt(graph, node, list, slot);
             describeTensor(fields, graph, role, own, names == Names::Matter || !isPaired);
             // Two different tensors may have one name.
             if (names == Names::Ignored && !isPaired && other.has(theirs) &&
@@ -67,8 +73,8 @@ Attributes describe(const Graph& graph, NodeId id, const Graph& other, Names nam
 /// Adds a field for weights of one shape that hold other numbers.
 void compareWeights(NodeChange& change, const Graph& before, const Graph& after, std::size_t slot)
 {
-    const auto was = before.sharedValue(storedWeights(before, before.node(change.node).inputs[slot]));
-    const auto is = after.sharedValue(storedWeights(after, after.node(change.node).inputs[slot]));
+    const auto& was = before.sharedValue(storedWeights(before, before.node(change.node).inputs[slot]));
+    const auto& is = after.sharedValue(storedWeights(after, after.node(change.node).inputs[slot]));
     if (!was || !is || was->type.shape != is->type.shape || (was->data == is->data && sameEncoding(*was, *is)))
         return;
     const auto first = Constant::of(was);

@@ -12,8 +12,8 @@ template <typename Integer>
 Buffer integersFor(const std::vector<float>& numbers, const Quantization& quantization, std::size_t stride)
 {
     // The largest float that each type holds.
-    constexpr float highest =
-        sizeof(Integer) < 4 ? std::numeric_limits<Integer>::max() : (sizeof(Integer) == 4 ? 0x1.fffffep30F : 0x1p62F);
+    constexpr float highest = sizeof(Integer) < 4 ? static_cast<float>(std::numeric_limits<Integer>::max())
+                                                  : (sizeof(Integer) == 4 ? 0x1.fffffep30F : 0x1p62F);
     std::vector<Integer> integers(numbers.size());
     for (std::size_t start = 0; start < numbers.size(); start += stride) {
         const std::size_t channel = quantization.empty() ? 0 : start / stride % quantization.scales.size();

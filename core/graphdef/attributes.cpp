@@ -5,6 +5,8 @@
 
 #include <graph.pb.h>
 
+#include <map>
+
 namespace graft::graphdef {
 namespace {
 

@@ -8,6 +8,8 @@
 #include <google/protobuf/text_format.h>
 #include <graph.pb.h>
 
+#include <map>
+
 namespace graft::graphdef {
 namespace {
 

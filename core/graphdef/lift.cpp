@@ -3,6 +3,7 @@
 #include "core/graphdef/settings.h"
 #include "core/graphdef/translation.h"
 
+#include <map>
 #include <numeric>
 
 namespace graft::graphdef {

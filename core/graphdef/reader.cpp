@@ -15,6 +15,7 @@
 #include <graph.pb.h>
 
 #include <queue>
+#include <unordered_map>
 
 namespace graft::graphdef {
 namespace {

@@ -5,7 +5,11 @@
 #include "core/graphdef/op_table.h"
 #include "core/graphdef/tensors.h"
 
+#include <fmt/format.h>
 #include <graph.pb.h>
+
+#include <ranges>
+#include <unordered_set>
 
 namespace graft::graphdef {
 namespace {
@@ -77,8 +81,9 @@ private:
         std::vector<ValueId> sorted;
         std::vector<bool> isSeen(m_graph.valueLimit());
         std::vector<std::pair<ValueId, bool>> stack;
-        for (auto head = heads.rbegin(); head != heads.rend(); ++head)
-            stack.emplace_back(*head, false);
+        stack.reserve(heads.size());
+        for (const ValueId head : std::views::reverse(heads))
+            stack.emplace_back(head, false);
         while (!stack.empty()) {
             const auto [head, isExpanded] = stack.back();
             stack.pop_back();
@@ -90,10 +95,10 @@ private:
             stack.emplace_back(head, true);
             std::vector<ValueId> sources = nodeOf(head) ? nodeOf(head)->inputs : std::vector<ValueId>{};
             append(sources, controlsOf(head));
-            for (auto source = sources.rbegin(); source != sources.rend(); ++source) {
-                const bool mustPrecede = m_keepsSorted && m_graph.value(*source).storage != Storage::Carried;
-                if (mustPrecede || extra(headOf(*source)).position == NodeExtra::isNew)
-                    stack.emplace_back(headOf(*source), false);
+            for (const ValueId source : std::views::reverse(sources)) {
+                const bool mustPrecede = m_keepsSorted && m_graph.value(source).storage != Storage::Carried;
+                if (mustPrecede || extra(headOf(source)).position == NodeExtra::isNew)
+                    stack.emplace_back(headOf(source), false);
             }
         }
         return sorted;

@@ -4,6 +4,8 @@
 #include "core/graph/edit.h"
 #include "core/graph/lists.h"
 
+#include <map>
+#include <set>
 #include <utility>
 
 namespace graft {

@@ -6,6 +6,9 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+#include <unordered_set>
+
 namespace graft {
 namespace {
 

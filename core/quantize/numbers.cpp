@@ -1,5 +1,7 @@
 #include "core/quantize/numbers.h"
 
+#include <fmt/format.h>
+
 #include <cmath>
 
 namespace graft::quantize {

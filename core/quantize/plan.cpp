@@ -8,6 +8,8 @@
 #include "core/quantize/numbers.h"
 #include "core/quantize/recurrent.h"
 
+#include <set>
+
 namespace graft::quantize {
 namespace {
 

@@ -10,6 +10,8 @@
 #include "core/quantize/preparation.h"
 #include "core/quantize/weights_only.h"
 
+#include <fmt/format.h>
+
 namespace graft::quantize {
 namespace {
 

@@ -6,6 +6,9 @@
 #include "core/recipe/fields.h"
 
 #include <QJsonDocument>
+#include <fmt/format.h>
+
+#include <map>
 
 namespace graft {
 namespace {

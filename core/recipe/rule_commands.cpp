@@ -7,6 +7,8 @@
 #include "core/rewrite/catalog.h"
 #include "core/targets/target.h"
 
+#include <fmt/format.h>
+
 namespace graft {
 namespace {
 

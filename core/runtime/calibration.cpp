@@ -5,6 +5,8 @@
 #include "core/graph/region.h"
 #include "core/runtime/program.h"
 
+#include <set>
+
 namespace graft {
 namespace {
 

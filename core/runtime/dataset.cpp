@@ -169,7 +169,7 @@ std::string Dataset::description() const
     const std::string range = fmt::format("from {} to {}", m_images.low, m_images.high);
     if (m_files.empty())
         return "RANDOM data " + range;
-    const std::string name = (m_path.has_filename() ? m_path : m_path.parent_path()).filename().string();
+    std::string name = (m_path.has_filename() ? m_path : m_path.parent_path()).filename().string();
     if (std::ranges::none_of(m_files, isImageFile))
         return name;
     return fmt::format("{}, read as {} {}", name, m_images.isBgr ? "BGR" : "RGB", range);

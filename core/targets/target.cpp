@@ -8,6 +8,8 @@
 #include "core/tflite/dialect.h"
 #include "core/tflite/extras.h"
 
+#include <map>
+
 namespace graft::targets {
 namespace {
 

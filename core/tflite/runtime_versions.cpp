@@ -3,6 +3,8 @@
 #include "core/graph/lists.h"
 #include "core/tflite/extras.h"
 
+#include <fmt/format.h>
+
 #include <charconv>
 
 namespace graft::tflite {

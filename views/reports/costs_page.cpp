@@ -6,6 +6,7 @@
 
 #include <QBoxLayout>
 #include <QComboBox>
+#include <fmt/format.h>
 
 #include <cmath>
 

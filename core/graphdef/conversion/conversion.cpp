@@ -11,6 +11,10 @@
 #include "core/tflite/overwrites.h"
 #include "core/tflite/versions.h"
 
+#include <fmt/format.h>
+
+#include <map>
+
 namespace graft::graphdef {
 namespace {
 

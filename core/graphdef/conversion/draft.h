@@ -7,6 +7,7 @@
 
 #include <deque>
 #include <functional>
+#include <unordered_map>
 
 namespace graft::graphdef {
 

@@ -4,6 +4,8 @@
 #include "core/graph/shape_inference.h"
 #include "core/tflite/inference/inference.h"
 
+#include <unordered_map>
+
 namespace graft::tflite {
 
 /// Carries shapes through a graph, node by node. Until then, a tensor has the shape that it declares.

@@ -12,6 +12,7 @@
 #include <flatbuffers/flexbuffers.h>
 
 #include <cmath>
+#include <numeric>
 
 using namespace graft;
 using namespace graft::test;

@@ -5,6 +5,8 @@
 
 #include <QTest>
 
+#include <set>
+
 using namespace graft;
 using namespace graft::test;
 
