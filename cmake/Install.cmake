@@ -2,9 +2,12 @@
 
 include(CMakePackageConfigHelpers)
 
+# Graphviz keeps its layout plugin in a folder that the loader does not search.
+set_target_properties(graft-worker PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+
 # The programs find the worker beside them and LiteRT in ../lib/graft, so these folders are fixed.
 install(TARGETS graft graft-cli graft-worker DESTINATION bin COMPONENT programs)
-install(FILES ${PROJECT_BINARY_DIR}/lib/graft/libLiteRt.so DESTINATION lib/graft COMPONENT programs)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/graft DESTINATION lib COMPONENT programs)
 install(FILES README.md DEVELOPERS.md LICENSE NOTICE.md DESTINATION share/doc/graft COMPONENT programs)
 install(DIRECTORY docs DESTINATION share/doc/graft COMPONENT programs)
 install(FILES resources/icons/graft.svg DESTINATION share/icons/hicolor/scalable/apps COMPONENT programs)
