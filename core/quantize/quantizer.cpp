@@ -77,7 +77,7 @@ void requireSomeRange(const Plan& plan, const Calibration& calibration)
         std::ranges::any_of(plan.graphs, [](const GraphPlan& part) { return !part.quantized.empty(); }))
         return;
     if (!calibration.gap.empty())
-        fail("no range could be measured: {}", calibration.gap);
+        fail("no range could be measured: {}. The dynamic and float16 modes need none", calibration.gap);
     fail("it stores no ranges for its tensors. Give it sample inputs (--data), or choose the dynamic or float16 mode, "
          "which need none");
 }

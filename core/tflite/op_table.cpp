@@ -107,7 +107,8 @@ const std::vector<OpInfo>& groups()
         {"ONE_HOT", Pure, Family::Data, "OneHot", "indices depth on off"},
         {"REVERSE_V2", Pure, Family::Data, "", "input axes"},
         {"UNPACK", Pure, Family::Data, "Unpack"},
-        {"WHERE UNIQUE ZEROS_LIKE SCATTER_ND SPARSE_TO_DENSE REVERSE_SEQUENCE MATRIX_DIAG MATRIX_SET_DIAG "
+        {"UNIQUE", Pure, Family::Data, "Unique"},
+        {"WHERE ZEROS_LIKE SCATTER_ND SPARSE_TO_DENSE REVERSE_SEQUENCE MATRIX_DIAG MATRIX_SET_DIAG "
          "DYNAMIC_UPDATE_SLICE DILATE",
          Pure, Family::Data},
 

@@ -1,4 +1,3 @@
-#include "core/tflite/extras.h"
 #include "tests/core/quantize/op_cases.h"
 
 #include <QTest>
@@ -26,18 +25,7 @@ class IntegerOpsTest : public QObject {
     {
         Sketch sketch;
         sketch.name = op;
-        Edit edit(sketch.finish(build(sketch)));
-        // The builder gives a UNIQUE no table of options, which its kernel needs.
-        for (const NodeId id : sketch.graph().order()) {
-            Node node = sketch.graph().node(id);
-            if (node.op != "UNIQUE")
-                continue;
-            auto extra = std::make_shared<tflite::OperatorExtra>(tflite::extraOf(node));
-            extra->optionsTag = static_cast<std::uint8_t>(tflite::enumerator("BuiltinOptions", "UniqueOptions").value);
-            node.native = std::move(extra);
-            edit.replace(id, std::move(node));
-        }
-        return Model::of(std::move(edit).assembled());
+        return Model::of(sketch.finish(build(sketch)));
     }
 
     static bool touchesFloat(const Graph& graph, const Node& node)

@@ -6,6 +6,8 @@
 #include "core/tflite/reflection.h"
 #include "tests/support/support.h"
 
+#include <QStringList>
+
 #include <cmath>
 
 namespace graft::test {
