@@ -4,6 +4,13 @@ graft_library(test_support SOURCES support/generated_graphs.cpp support/random_g
                                    support/support.cpp
               LINKS Graft::runtime Graft::resources Qt6::Test)
 
+graft_library(exercise SOURCES fuzz/exercise.cpp LINKS Graft::inspect Graft::recipe)
+add_library(fuzzer_entry OBJECT fuzz/fuzzer.cpp)
+if(GRAFT_FUZZ)
+    add_executable(graft-fuzzer $<TARGET_OBJECTS:fuzzer_entry>)
+    target_link_libraries(graft-fuzzer PRIVATE Graft::exercise -fsanitize=fuzzer)
+endif()
+
 # Suites come in two kinds, so that those of the core link no widgets. Each kind shares one precompiled header.
 function(graft_suites kind)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SUITES;LINKS;HEADERS")
@@ -34,9 +41,9 @@ graft_suites(core
            core/rewrite/layer_rules core/rewrite/transpose_rules core/rewrite/cleanup_rules core/rewrite/property
            core/runtime/checker core/runtime/dataset core/graphdef/graphdef core/graphdef/graphdef_rules
            core/graphdef/conversion core/quantize/quantize core/quantize/integer_ops core/edits/edits
-           core/inspect/inspect core/recipe/recipe app/cli
-    LINKS Graft::layout Graft::recipe Graft::inspect)
-graft_suites(window SUITES views/scene app/window app/editing LINKS Graft::window HEADERS ${GRAFT_WIDGET_HEADERS})
+           core/inspect/inspect core/recipe/recipe app/cli fuzz/found_inputs
+    LINKS Graft::layout Graft::recipe Graft::inspect Graft::exercise)
+graft_suites(window SUITES views/scene app/window app/editing app/random_actions LINKS Graft::window HEADERS ${GRAFT_WIDGET_HEADERS})
 add_dependencies(cli_test graft-cli graft)
 add_dependencies(editing_test graft-cli)
 

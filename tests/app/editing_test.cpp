@@ -6,6 +6,7 @@
 
 #include <QActionGroup>
 #include <QComboBox>
+#include <QLabel>
 #include <QPlainTextEdit>
 #include <QProcess>
 #include <QStatusBar>
