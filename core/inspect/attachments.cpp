@@ -15,6 +15,7 @@ std::vector<Attachment> attachmentsOf(const Model& model)
     if (!extra)
         return {};
     std::vector<Attachment> attachments;
+    attachments.reserve(extra->metadata.size());
     for (const auto& [name, data] : extra->metadata)
         attachments.push_back({name, data});
     if (extra->trailer.packedFiles().empty())
