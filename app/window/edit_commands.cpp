@@ -1,5 +1,6 @@
 #include "app/window/edit_commands.h"
 
+#include "app/window/setting_dialogs.h"
 #include "core/edits/end_types.h"
 #include "core/edits/input_shape.h"
 #include "core/graph/constant.h"
@@ -218,13 +219,11 @@ void EditCommands::askForShape()
 
 void EditCommands::askForType()
 {
-    const QStringList types{"float32", "int8", "uint8", "int16"};
     auto* form = new FormDialog(
         m_window, tr("Change the Type"),
         tr("The scale and zero point that the caller then needs show in the inspector and in the history."),
         tr("Change Type"));
-    const QComboBox* type = form->addChoice(
-        tr("&Type"), types, std::max(0, static_cast<int>(types.indexOf(shown(nameOf(graph().type(tensor()).dtype))))));
+    const QComboBox* type = addEndType(*form, tr("&Type"), graph().type(tensor()).dtype);
     form->ask([this, type, name = reference(tensor())] {
         m_document.apply(commands::changeType(name, edits::endTypeNamed(type->currentText().toStdString())));
     });

@@ -70,6 +70,12 @@ QLineEdit* addDataPath(FormDialog& form, FileCommands& files, const DataChoice& 
 
 } // namespace
 
+QComboBox* addEndType(FormDialog& form, const QString& label, DType current)
+{
+    const QStringList types{"float32", "int8", "uint8", "int16"};
+    return form.addChoice(label, types, std::max(0, static_cast<int>(types.indexOf(shown(nameOf(current))))));
+}
+
 void askToQuantize(QWidget& window, Document& document, FileCommands& files)
 {
     // From a quantized step, the dialog changes that step.
@@ -89,11 +95,8 @@ void askToQuantize(QWidget& window, Document& document, FileCommands& files)
     const QLineEdit* path = addDataPath(*form, files, data);
     const PictureFields pictures(*form, data.images);
     QCheckBox* random = form->addCheck(translated("Use &random data (for size and speed only)"), false);
-    const QStringList types{"float32", "int8", "uint8", "int16"};
-    QComboBox* input = form->addChoice(translated("&Input type"), types,
-                                       static_cast<int>(types.indexOf(shown(nameOf(old.inputType)))));
-    QComboBox* output = form->addChoice(translated("&Output type"), types,
-                                        static_cast<int>(types.indexOf(shown(nameOf(old.outputType)))));
+    QComboBox* input = addEndType(*form, translated("&Input type"), old.inputType);
+    QComboBox* output = addEndType(*form, translated("&Output type"), old.outputType);
     QLineEdit* skipped =
         form->addText(translated("&Keep in float"), shown(fmt::format("{}", fmt::join(old.skippedOps, ", "))));
     skipped->setPlaceholderText(translated("Op types, such as SOFTMAX, MEAN"));
