@@ -52,6 +52,4 @@ add_library(own_rule OBJECT ${PROJECT_SOURCE_DIR}/examples/own_rule/own_rule.cpp
 target_link_libraries(own_rule PRIVATE Graft::io Graft::rewrite)
 target_compile_options(own_rule PRIVATE -O0)
 
-add_executable(graft-layout-benchmark benchmarks/layout_benchmark.cpp)
-target_link_libraries(graft-layout-benchmark PRIVATE Graft::scene Graft::test_support)
-add_dependencies(graft-layout-benchmark graft-worker)
+add_subdirectory(benchmarks)
