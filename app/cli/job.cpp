@@ -144,8 +144,8 @@ Status Job::finish()
     if (whole.status == Verdict::Status::Failed)
         failure = fmt::format("The whole model failed its check: {}.", whole.reason);
 
-    if (const auto provisos = provisosOf(m_history.passes); whole.status == Verdict::Status::Passed)
-        m_notes.insert(m_notes.begin(), provisos.begin(), provisos.end());
+    const auto provisos = provisosOf(whole, m_history.passes);
+    m_notes.insert(m_notes.begin(), provisos.begin(), provisos.end());
     if (!m_arguments.choices.target.empty() && !graphdef::isGraphDef(model().graph(0)))
         m_notes.push_back(targetNote(model(), m_arguments));
     const ModelSize before = sizeOf(m_original);

@@ -4,6 +4,14 @@
 #include "core/recipe/provisos.h"
 
 namespace graft {
+namespace {
+
+struct ModelCheck {
+    Verdict verdict;
+    QString provisos;
+};
+
+} // namespace
 
 Checks::Checks(Document& document) : m_document(document)
 {
@@ -85,7 +93,7 @@ std::function<Checker(const std::stop_token&)> Checks::checkerMaker()
     };
 }
 
-void Checks::checkModel(std::function<void(const Verdict&)> done)
+void Checks::checkModel(std::function<void(const Verdict&, const QString&)> done)
 {
     std::vector<std::pair<std::shared_ptr<const Step>, std::optional<Verdict>>> steps;
     for (int index = 1; index <= m_document.currentIndex(); ++index)
@@ -98,24 +106,17 @@ void Checks::checkModel(std::function<void(const Verdict&)> done)
             for (std::size_t number = 1; const auto& [step, known] : steps) {
                 const Verdict verdict = known ? *known : checker.checkStep(step->passes);
                 if (verdict.status == Verdict::Status::Failed)
-                    return Verdict::failed(fmt::format("in step {}, {}", number, verdict.reason), verdict.largestError);
+                    return ModelCheck{
+                        Verdict::failed(fmt::format("in step {}, {}", number, verdict.reason), verdict.largestError)};
                 append(passes, step->passes);
                 ++number;
             }
-            return checker.checkHistory(original, passes);
+            ModelCheck check{checker.checkHistory(original, passes)};
+            for (const std::string& proviso : provisosOf(check.verdict, passes))
+                check.provisos += ' ' + QString::fromStdString(proviso);
+            return check;
         },
-        std::move(done));
-}
-
-QString Checks::provisos() const
-{
-    std::vector<Pass> passes;
-    for (int index = 1; index <= m_document.currentIndex(); ++index)
-        append(passes, m_document.step(index)->passes);
-    QString text;
-    for (const std::string& proviso : provisosOf(passes))
-        text += ' ' + QString::fromStdString(proviso);
-    return text;
+        [done = std::move(done)](const ModelCheck& check) { done(check.verdict, check.provisos); });
 }
 
 void Checks::measureLatency(std::function<void(const Latency&)> done)

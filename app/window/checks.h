@@ -26,9 +26,8 @@ public:
     void useData(const QString& path);
 
     /// The worst of the checks of the steps so far and of the model against the original, for the current step.
-    void checkModel(std::function<void(const Verdict&)> done);
-    /// What that check does not show even if it passes, each sentence after a space.
-    QString provisos() const;
+    /// With it comes what a pass does not show, each sentence after a space.
+    void checkModel(std::function<void(const Verdict&, const QString& provisos)> done);
     void measureLatency(std::function<void(const Latency&)> done);
 
 Q_SIGNALS:

@@ -175,10 +175,8 @@ void FileCommands::checkAndExport(const QString& path)
     m_exportVerdict.clear();
     if (m_document.currentIndex() == 0)
         return m_document.exportStep(step, path);
-    m_checks.checkModel([this, step, path, provisos = m_checks.provisos()](const Verdict& verdict) {
-        m_exportVerdict = tr(" Whole model: %1.").arg(shown(verdictText(verdict)));
-        if (verdict.status == Verdict::Status::Passed)
-            m_exportVerdict += provisos;
+    m_checks.checkModel([this, step, path](const Verdict& verdict, const QString& provisos) {
+        m_exportVerdict = tr(" Whole model: %1.").arg(shown(verdictText(verdict))) + provisos;
         if (verdict.status != Verdict::Status::Failed)
             return m_document.exportStep(step, path);
         QMessageBox* box =

@@ -62,8 +62,7 @@ HistoryRow rowOf(const Step& step, const std::optional<Verdict>& verdict)
     if (verdict && verdict->status != Verdict::Status::NotChecked)
         row.tone = verdict->status == Verdict::Status::Passed ? HistoryRow::Tone::Good : HistoryRow::Tone::Bad;
     // A lossy step passes by running at all, which must not read as a promise about its results.
-    if (row.tone == HistoryRow::Tone::Good && verdict->largestError > 0 &&
-        std::ranges::count(step.passes, Fidelity::Lossy, &Pass::fidelity) > 0) {
+    if (row.tone == HistoryRow::Tone::Good && verdict->onlyHadToRun && verdict->largestError > 0) {
         row.verdict = shown(fmt::format("lossy: runs, largest error {:.2g}", verdict->largestError));
         row.tone = {};
     }
@@ -265,8 +264,8 @@ void MainWindow::connectChecks()
         return path.empty() ? tr("seeded random inputs") : shown(std::filesystem::path(path).filename().string());
     };
     connect(m_actions.checkModel, &QAction::triggered, this, [this, inputs] {
-        m_checks.checkModel([this, source = inputs(), step = m_document.currentIndex(),
-                             provisos = m_checks.provisos()](const Verdict& verdict) {
+        m_checks.checkModel([this, source = inputs(), step = m_document.currentIndex()](const Verdict& verdict,
+                                                                                        const QString& provisos) {
             makeMessage(*this,
                         verdict.status == Verdict::Status::Passed ? QMessageBox::Information : QMessageBox::Warning,
                         tr("Whole model: %1.").arg(shown(verdictText(verdict))),

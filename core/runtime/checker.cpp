@@ -303,6 +303,7 @@ Verdict Checker::checkStep(std::span<const Pass> passes) const
         if (part.reason == nothingToCompare)
             continue;
         comparedAny = true;
+        part.onlyHadToRun = pass.fidelity == Fidelity::Lossy;
         if (passes.size() > 1 || part.status == Verdict::Status::Failed)
             part.reason = fmt::format("after {}, {}", pass.rule->name, part.reason);
         verdict.merge(part);
@@ -347,6 +348,7 @@ Verdict Checker::checkStretch(const Model& start, std::span<const Pass> passes) 
         return compareAll(start, afterPasses(start, some), standard);
     };
     Verdict verdict = check(passes.size());
+    verdict.onlyHadToRun = std::ranges::count(passes, Fidelity::Lossy, &Pass::fidelity) > 0;
     if (verdict.status != Verdict::Status::Failed || passes.empty())
         return verdict;
     std::size_t good = 0;

@@ -9,6 +9,7 @@ namespace graft {
 void Verdict::merge(const Verdict& other)
 {
     largestError = std::max(largestError, other.largestError);
+    onlyHadToRun = onlyHadToRun || other.onlyHadToRun;
     if (other.status > status) {
         status = other.status;
         reason = other.reason;

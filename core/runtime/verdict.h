@@ -14,6 +14,8 @@ struct Verdict {
     /// The largest difference between two results that were compared, in real numbers.
     double largestError = 0;
     std::string reason;
+    /// Some of what it covers is lossy, and passes by running at all, however large its error.
+    bool onlyHadToRun = false;
 
     static Verdict notChecked(std::string reason) { return {Status::NotChecked, 0, std::move(reason)}; }
     static Verdict failed(std::string reason, double error = 0) { return {Status::Failed, error, std::move(reason)}; }
