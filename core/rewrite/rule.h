@@ -57,6 +57,8 @@ struct Rule {
     /// The worst that any of its matches does.
     Fidelity fidelity = Fidelity::Exact;
     bool isDefault = true;
+    /// It matches all over a healthy model, so its matches point at no flaw.
+    bool fitsEveryLayer = false;
     /// The kinds of node that a match can start from. Empty for all.
     std::vector<Kind> roots;
     /// Changes nothing.

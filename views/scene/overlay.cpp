@@ -3,8 +3,6 @@
 #include "core/rewrite/driver.h"
 #include "views/scene/text.h"
 
-#include <set>
-
 namespace graft {
 
 QColor Mark::color(const Theme& theme) const
@@ -33,13 +31,10 @@ QColor boxColor(const SceneBox& box, const Tints* tints, const Theme& theme)
 Marks matchMarks(const Scene& scene, std::size_t graph, const Findings& findings, const Site* chosen,
                  const Rule* chosenRule)
 {
-    static const std::set<std::string_view> fitEveryLayer{"insert-fake-quant", "layout-nchw", "layout-nhwc",
-                                                          "relu-to-clamp", "strip-fake-quant"};
     Marks marks;
     const Rule* lastRule = nullptr;
     for (const FoundMatch& found : findings.matches) {
-        if (found.site.graph != graph ||
-            (found.site.rule != chosenRule && fitEveryLayer.contains(found.site.rule->name)))
+        if (found.site.graph != graph || (found.site.rule != chosenRule && found.site.rule->fitsEveryLayer))
             continue;
         std::vector<std::size_t> boxes;
         bool isDot = true;

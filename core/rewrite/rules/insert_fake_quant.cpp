@@ -168,6 +168,7 @@ Rule insertFakeQuant()
             .description = "A layer gets a FakeQuant on its weights and on its result, unless one is there.",
             .fidelity = Fidelity::Lossy,
             .isDefault = false,
+            .fitsEveryLayer = true,
             .roots = roots,
             .matchWith = matchLayer};
 }

@@ -10,6 +10,7 @@ Rule layoutNchw()
     return {.name = "layout-nchw",
             .description = "A TensorFlow op turns to NCHW, for a GPU, between transposes that sink-transposes removes.",
             .isDefault = false,
+            .fitsEveryLayer = true,
             .roots = layoutKinds(),
             .match = [](const Graph& graph, NodeId id) { return matchLayoutChange(graph, id, true); }};
 }

@@ -10,6 +10,7 @@ Rule layoutNhwc()
     return {.name = "layout-nhwc",
             .description = "A TensorFlow op turns to NHWC, for a CPU, between transposes that sink-transposes removes.",
             .isDefault = false,
+            .fitsEveryLayer = true,
             .roots = layoutKinds(),
             .match = [](const Graph& graph, NodeId id) { return matchLayoutChange(graph, id, false); }};
 }

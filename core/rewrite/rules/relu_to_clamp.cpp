@@ -54,6 +54,7 @@ Rule reluToClamp()
     return {.name = "relu-to-clamp",
             .description = "RELU_N1_TO_1 and RELU_0_TO_1 become MAXIMUM and MINIMUM, for targets that lack them.",
             .isDefault = false,
+            .fitsEveryLayer = true,
             .roots = {Kind::ReluN1To1, Kind::Relu0To1},
             .match = matchRelu};
 }

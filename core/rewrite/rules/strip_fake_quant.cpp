@@ -24,6 +24,7 @@ Rule stripFakeQuant()
             .description = "A FakeQuant goes, and with it its rounding, its clamp and its range.",
             .fidelity = Fidelity::Lossy,
             .isDefault = false,
+            .fitsEveryLayer = true,
             .roots = fakeQuantKinds,
             .match = matchFakeQuant};
 }
