@@ -13,7 +13,7 @@ install(DIRECTORY docs DESTINATION share/doc/graft COMPONENT programs)
 install(FILES resources/icons/graft.svg DESTINATION share/icons/hicolor/scalable/apps COMPONENT programs)
 install(FILES packaging/linux/graft.desktop DESTINATION share/applications COMPONENT programs)
 install(FILES packaging/linux/graft-mime.xml DESTINATION share/mime/packages RENAME graft.xml COMPONENT programs)
-install(FILES packaging/linux/app.graft.Graft.metainfo.xml DESTINATION share/metainfo COMPONENT programs)
+install(FILES packaging/linux/app.graft.graft.metainfo.xml DESTINATION share/metainfo COMPONENT programs)
 install(FILES packaging/linux/graft.1 packaging/linux/graft-cli.1 DESTINATION share/man/man1 COMPONENT programs)
 
 foreach(name IN ITEMS graph tflite graphdef io rewrite)

@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <component type="desktop-application">
-  <id>app.graft.Graft</id>
+  <id>app.graft.graft</id>
   <name>Graft</name>
   <summary>Edit neural-network graphs</summary>
   <metadata_license>CC0-1.0</metadata_license>
@@ -16,6 +16,8 @@
     <binary>graft</binary>
     <binary>graft-cli</binary>
     <mediatype>application/x-tflite</mediatype>
+    <mediatype>application/x-tensorflow-graph</mediatype>
+    <mediatype>application/x-tensorflow-graph-text</mediatype>
   </provides>
   <content_rating type="oars-1.1"/>
 </component>
