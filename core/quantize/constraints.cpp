@@ -21,7 +21,8 @@ const Constraint* constraintOf(const Graph& graph, NodeId id)
         {"RESHAPE SQUEEZE EXPAND_DIMS TRANSPOSE BROADCAST_TO TILE PACK UNPACK CONCATENATION SPLIT SPLIT_V SLICE "
          "STRIDED_SLICE GATHER GATHER_ND PAD PADV2 MIRROR_PAD REVERSE_V2 FILL SELECT SELECT_V2 MINIMUM MAXIMUM "
          "REDUCE_MAX REDUCE_MIN MAX_POOL_2D AVERAGE_POOL_2D RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR SPACE_TO_BATCH_ND "
-         "BATCH_TO_SPACE_ND TOPK_V2 UNIQUE MATRIX_SET_DIAG DYNAMIC_UPDATE_SLICE DILATE",
+         "BATCH_TO_SPACE_ND TOPK_V2 UNIQUE MATRIX_SET_DIAG DYNAMIC_UPDATE_SLICE DILATE STABLEHLO_GATHER "
+         "STABLEHLO_PAD STABLEHLO_MAXIMUM STABLEHLO_MINIMUM",
          Shared},
         {"SPACE_TO_DEPTH DEPTH_TO_SPACE ONE_HOT SPARSE_TO_DENSE EMBEDDING_LOOKUP", Shared, int8Only},
         {"MATRIX_DIAG", SharedAtZero},
@@ -37,6 +38,13 @@ const Constraint* constraintOf(const Graph& graph, NodeId id)
     const Node& node = graph.node(id);
     const auto found = table.find(node.op);
     return found == table.end() || graph.dialect().family(node) == Family::Custom ? nullptr : &found->second;
+}
+
+bool ignoresScales(const Node& node)
+{
+    static const auto names =
+        wordsOf("CAST FLOOR_DIV FLOOR_MOD STABLEHLO_ADD STABLEHLO_MULTIPLY STABLEHLO_SCATTER STABLEHLO_REDUCE_WINDOW");
+    return contains(names, node.op);
 }
 
 bool isFloat32(const Graph& graph, ValueId id)

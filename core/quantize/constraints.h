@@ -29,6 +29,9 @@ struct Constraint {
 /// Null for an op that has no int8 kernel.
 const Constraint* constraintOf(const Graph& graph, NodeId id);
 
+/// Whether its int8 kernel computes on the stored integers, which gives other results than the float op.
+bool ignoresScales(const Node& node);
+
 inline bool sharesScales(Scales scales)
 {
     return scales == Scales::Shared || scales == Scales::SharedAtZero;

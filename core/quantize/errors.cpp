@@ -28,6 +28,28 @@ public:
         std::erase_if(alone, [&](const OpReport* op) {
             return !op->whyFloat.empty() || graph().node(op->node).kind == Kind::Opaque;
         });
+        try {
+            measure(ops, alone, outputs, samples, runtime, stop);
+        } catch (const Error&) {
+            // An op whose sizes depend on the data may not run apart from the ops that decide them.
+            if (std::erase_if(alone, [&](const OpReport* op) { return !hasStaticShapes(op->node); }) == 0)
+                throw;
+            measure(ops, alone, outputs, samples, runtime, stop);
+        }
+    }
+
+private:
+    bool hasStaticShapes(NodeId id) const
+    {
+        const auto isStatic = [&](ValueId tensor) { return tensor == noValue || graph().type(tensor).isStatic(); };
+        return std::ranges::all_of(graph().node(id).inputs, isStatic) &&
+               std::ranges::all_of(graph().node(id).outputs, isStatic);
+    }
+
+    void measure(const std::vector<OpReport*>& ops, const std::vector<OpReport*>& alone,
+                 std::vector<OutputReport>& outputs, const std::vector<Sample>& samples, Runtime& runtime,
+                 const std::stop_token& stop) const
+    {
         std::vector<ValueId> ends = valuesOf(m_entry.outputs);
         std::erase_if(ends, [&](ValueId id) { return !isFloat32(graph(), id) || !reference().has(id); });
         std::vector contenders{whole(ops, ends)};
@@ -35,6 +57,8 @@ public:
             contenders.push_back(isolated(alone));
         if (contenders.front().references.empty())
             return;
+        for (Contender& contender : contenders)
+            contender.relevant = m_made.relevant;
         const auto noise = runtime.noiseOf(m_floats, m_entry, contenders, samples, stop);
         for (std::size_t index = 0; index < ops.size(); ++index)
             ops[index]->accumulated = noise.front().at(index).decibels();
@@ -44,7 +68,6 @@ public:
             alone[index]->own = noise.back().at(index).decibels();
     }
 
-private:
     const Graph& graph() const { return m_quantized.graph(m_entry.graph); }
     const Graph& reference() const { return m_floats.graph(m_entry.graph); }
 

@@ -17,6 +17,8 @@ public:
     Groups(const Model& model, const Plan& plan, const std::vector<RangeSource>& ranges, const Options& options);
 
     Quantization& scaleOf(std::size_t graph, ValueId id) { return groupOf(graph, id).scale; }
+    /// What the readers of a tensor's group can tell apart.
+    Bounds usefulOf(std::size_t graph, ValueId id) { return groupOf(graph, id).useful.value_or(Bounds{}); }
 
 private:
     struct Group {

@@ -38,7 +38,7 @@ public:
         }
         for (const NodeId id : m_floats.order())
             dropIdleRequantization(id);
-        return {tflite::withoutOverwrites(std::move(m_edit).commit()), std::move(m_origins)};
+        return {tflite::withoutOverwrites(std::move(m_edit).commit()), std::move(m_origins), m_plan.relevant};
     }
 
 private:

@@ -8,6 +8,8 @@ struct QuantizedGraph {
     Graph graph;
     /// For each tensor that is new, the float one that it stands for. Ops and other tensors keep their ids.
     std::unordered_map<ValueId, ValueId> origins;
+    /// See `GraphPlan::relevant`.
+    Ranges relevant;
 };
 
 /// Carries the plan out. Inputs and outputs stay float.

@@ -77,6 +77,8 @@ private:
             return "it is kept in float";
         if (m_graph.dialect().family(node) == Family::Custom)
             return "it is a custom op";
+        if (!constraint && ignoresScales(node))
+            return "its integer kernel ignores scales and zero points";
         if (!constraint || (m_options.mode == Mode::Int16 && !constraint->hasInt16))
             return fmt::format("it has no {} kernel", nameOf(m_options.activationType()));
         if (constraint->scales == Scales::Recurrent)
@@ -213,8 +215,11 @@ Plan planIntegers(const Model& model, const Options& options, const Calibration&
         for (const NodeId id : graph.order()) {
             if (!part.quantized.contains(id))
                 continue;
-            for (const ValueId tensor : scaledTensorsOf(graph, id))
+            for (const ValueId tensor : scaledTensorsOf(graph, id)) {
+                const auto [low, high] = groups.usefulOf(index, tensor);
                 part.scales[tensor] = groups.scaleOf(index, tensor);
+                part.relevant[tensor] = {static_cast<float>(low), static_cast<float>(std::max(low, high))};
+            }
             if (graph.node(id).kind == Kind::Concat)
                 warnOfCrushedInput(graph, id, ranges[index], part.scales.at(graph.output(id)).scales.front(),
                                    plan.warnings);

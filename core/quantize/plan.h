@@ -15,6 +15,8 @@ struct GraphPlan {
     std::unordered_map<ValueId, Quantization> scales;
     /// Where a kernel prescribes the scale of its result. If that is not the tensor's, a QUANTIZE follows.
     std::unordered_map<ValueId, Quantization> prescribed;
+    /// For the same activations, the numbers that their readers can tell apart.
+    Ranges relevant;
 };
 
 struct Plan {

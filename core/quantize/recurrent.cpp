@@ -3,6 +3,9 @@
 #include "core/graph/lists.h"
 #include "core/quantize/constraints.h"
 #include "core/quantize/numbers.h"
+#include "core/tflite/reflection.h"
+
+#include <fmt/format.h>
 
 #include <cmath>
 
@@ -131,6 +134,11 @@ std::string whyRecurrentStaysFloat(const Graph& graph, NodeId id, const RangeSou
     if (node.outputs.size() != 1 || node.inputs.size() <= states.back() || !isActivation(graph, node.inputs.front()) ||
         node.attributes.integer("diagonal_recurrent_tensors") != 0)
         return "this form of it has no integer kernel";
+    // SVDF's kernel stops the model at any other, and LSTM's silently takes its own.
+    if (const std::string_view only = node.op == "SVDF" ? "RELU" : "TANH";
+        node.attributes.integer("fused_activation_function") !=
+        tflite::enumerator("ActivationFunctionType", only).value)
+        return fmt::format("its integer kernel has no other activation than {}", only);
     std::vector<ValueId> inner;
     for (std::size_t slot = 1; slot < node.inputs.size(); ++slot) {
         const ValueId input = node.inputs[slot];

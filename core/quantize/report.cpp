@@ -46,6 +46,10 @@ std::vector<const OpReport*> Report::worst(std::size_t count) const
 
 std::string decibelText(double decibels)
 {
+    // Only a float result of nothing but zeros gets so low.
+    constexpr double noSignal = -200;
+    if (decibels < noSignal)
+        return "no signal";
     return std::isinf(decibels) ? "exact" : fmt::format("{:.1f} dB", decibels);
 }
 

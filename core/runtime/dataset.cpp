@@ -1,12 +1,12 @@
 #include "core/runtime/dataset.h"
 
 #include "core/graph/constant.h"
+#include "core/graph/lists.h"
 #include "core/io/file.h"
 #include "core/io/model_file.h"
-#include "core/runtime/npy.h"
+#include "core/runtime/array_file.h"
 #include "core/runtime/random_inputs.h"
 
-#include <QFile>
 #include <fmt/format.h>
 
 #include <cmath>
@@ -16,25 +16,27 @@ namespace {
 
 constexpr std::size_t largestBatch = std::size_t{16} << 20;
 constexpr std::int64_t randomCount = 32;
+/// A tiny file could claim any number of them.
+constexpr std::int64_t mostEmptySamples = 100'000;
 
 /// The samples of one input, one after another.
 struct Stack {
-    Tensor array;
+    ArrayStream array;
     Shape sampleShape;
     std::int64_t count = 0;
 };
 
 /// Samples are stacked on the batch axis. An extra axis in front does too, as does one sample without its batch of 1.
-Stack stackFor(Tensor array, const Value& input)
+Stack stackFor(ArrayStream array, const Value& input)
 {
     const Shape& wanted = input.type.shape;
     const auto fits = [&](const Shape& shape) {
         return std::ranges::equal(shape, wanted,
                                   [](std::int64_t size, std::int64_t of) { return size == of || of < 0; });
     };
-    const Shape shape = array.shape;
-    const bool takesType =
-        array.dtype == input.type.dtype || (array.dtype == DType::Float64 && input.type.dtype == DType::Float32);
+    const Shape shape = array.type.shape;
+    const DType dtype = array.type.dtype;
+    const bool takesType = dtype == input.type.dtype || (dtype == DType::Float64 && input.type.dtype == DType::Float32);
     if (takesType && !shape.empty() && shape.size() == wanted.size()) {
         Shape one = shape;
         one.front() = std::max<std::int64_t>(wanted.front(), 1);
@@ -45,8 +47,7 @@ Stack stackFor(Tensor array, const Value& input)
         return {std::move(array), {shape.begin() + 1, shape.end()}, shape.front()};
     if (takesType && wanted.size() <= shape.size() + 1 && fits(withRank(shape, wanted.size())))
         return {std::move(array), withRank(shape, wanted.size()), 1};
-    fail("it holds {}, and the input '{}' needs samples of {}", typeText(array.type()), input.name,
-         typeText(input.type));
+    fail("it holds {}, and the input '{}' needs samples of {}", typeText(array.type), input.name, typeText(input.type));
 }
 
 bool holdsNaN(const Buffer& floats)
@@ -64,11 +65,10 @@ bool holdsNaN(const Buffer& floats)
     return found != 0;
 }
 
-Tensor sampleOf(const Stack& stack, std::int64_t index, const Value& input)
+Tensor nextSample(const Stack& stack, std::int64_t index, const Value& input)
 {
-    const auto size = static_cast<std::size_t>(std::ssize(stack.array.data) / stack.count);
-    Tensor sample{stack.array.dtype, stack.sampleShape,
-                  stack.array.data.slice(static_cast<std::size_t>(index) * size, size)};
+    const auto size = static_cast<std::size_t>(stack.array.type.byteCount().value() / stack.count);
+    Tensor sample{stack.array.type.dtype, stack.sampleShape, stack.array.next(size)};
     if (!isFloat(sample.dtype) || (sample.dtype == DType::Float32 && !holdsNaN(sample.data)))
         return sample;
     std::vector<float> numbers =
@@ -79,23 +79,25 @@ Tensor sampleOf(const Stack& stack, std::int64_t index, const Value& input)
                                             : Tensor{DType::Float32, sample.shape, Buffer::of(std::move(numbers))};
 }
 
-std::vector<Stack> stacksIn(const Buffer& file, const Graph& graph, const Entry& entry)
+std::vector<Stack> stacksIn(const ArrayFile& file, const Graph& graph, const Entry& entry)
 {
-    const auto arrays = isNpz(file) ? readNpz(file) : std::map<std::string, Tensor>{{"", readNpy(file)}};
+    const std::vector<std::string>& names = file.names();
     std::vector<Stack> stacks;
     for (const auto& [key, id] : entry.inputs) {
         const Value& input = graph.value(id);
-        auto array = arrays.contains(key) ? arrays.find(key) : arrays.find(input.name);
-        if (entry.inputs.size() == 1 && arrays.size() == 1)
-            array = arrays.begin();
-        if (entry.inputs.size() > 1 && !isNpz(file))
+        auto name = std::ranges::find(names, contains(names, key) ? key : input.name);
+        if (entry.inputs.size() == 1 && names.size() == 1)
+            name = names.begin();
+        if (entry.inputs.size() > 1 && !file.isArchive())
             fail("the model has {} inputs, so it needs a .npz file with an array named after each",
                  entry.inputs.size());
-        if (array == arrays.end())
+        if (name == names.end())
             fail("it has no array named '{}'", key);
-        stacks.push_back(stackFor(array->second, input));
+        stacks.push_back(stackFor(file.open(*name), input));
         if (stacks.back().count == 0)
             fail("it holds no samples");
+        if (stacks.back().count > std::max(stacks.back().array.type.byteCount().value(), mostEmptySamples))
+            fail("its samples for '{}' are empty", key);
         if (stacks.back().count != stacks.front().count)
             fail("it has {} samples for '{}' and {} for '{}'", stacks.front().count, entry.inputs.front().key,
                  stacks.back().count, key);
@@ -112,16 +114,6 @@ const Value& imageInput(const Graph& graph, const Entry& entry)
     const Value& input = graph.value(entry.inputs.front().value);
     checkTakesImages(input);
     return input;
-}
-
-/// Mapped if it is large, since counting its samples or taking the first few needs only its start.
-Buffer arrayFile(const std::filesystem::path& path)
-{
-    constexpr qint64 smallestMapped = 1 << 20;
-    const auto file = std::make_shared<QFile>(path);
-    const uchar* mapped =
-        file->size() >= smallestMapped && file->open(QIODevice::ReadOnly) ? file->map(0, file->size()) : nullptr;
-    return mapped ? Buffer(file, {mapped, static_cast<std::size_t>(file->size())}) : readFile(path);
 }
 
 /// Runs something that reads a file, and names the file if it fails.
@@ -193,12 +185,12 @@ void Dataset::forEachSample(const Model& model, const Entry& entry, const std::f
                 return;
             continue;
         }
-        const auto stacks = reading(path, [&] { return stacksIn(arrayFile(path), graph, entry); });
+        const auto stacks = reading(path, [&] { return stacksIn(ArrayFile(path), graph, entry); });
         for (std::int64_t index = 0; index < stacks.front().count; ++index) {
             Sample sample;
             for (std::size_t slot = 0; slot < stacks.size(); ++slot)
                 sample.push_back(reading(
-                    path, [&] { return sampleOf(stacks[slot], index, graph.value(entry.inputs[slot].value)); }));
+                    path, [&] { return nextSample(stacks[slot], index, graph.value(entry.inputs[slot].value)); }));
             if (!visit(std::move(sample)))
                 return;
         }
@@ -240,7 +232,7 @@ std::int64_t Dataset::sampleCount(const Model& model, const Entry& entry) const
     for (const std::filesystem::path& path : m_files) {
         count += reading(path, [&]() -> std::int64_t {
             if (!isImageFile(path))
-                return stacksIn(arrayFile(path), graph, entry).front().count;
+                return stacksIn(ArrayFile(path), graph, entry).front().count;
             imageInput(graph, entry);
             return 1;
         });
@@ -270,6 +262,11 @@ std::vector<Entry> Dataset::fittingEntries(const Model& model) const
 void Dataset::checkFits(const Model& model) const
 {
     forEachSample(model, fittingEntries(model).front(), [](const Sample&) { return true; });
+}
+
+void Dataset::checkFitsEither(const Model& edited, const Model& original) const
+{
+    checkFits(fits(edited, entriesOf(edited).front()) ? edited : original);
 }
 
 } // namespace graft

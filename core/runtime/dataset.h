@@ -17,8 +17,8 @@ public:
     /// Where the samples come from and how they are read, for a report.
     std::string description() const;
 
-    /// Calls `visit` with up to `count` samples at a time, or fewer if they are large, until it returns false. It
-    /// holds one file in memory at a time.
+    /// Calls `visit` with up to `count` samples at a time, or fewer if they are large, until it returns false.
+    /// Only those are in memory.
     void forEachBatch(const Model& model, const Entry& entry, std::size_t count,
                       const std::function<bool(const std::vector<Sample>&)>& visit) const;
     std::vector<Sample> firstSamples(const Model& model, const Entry& entry, std::size_t count) const;
@@ -30,6 +30,8 @@ public:
     std::vector<Entry> fittingEntries(const Model& model) const;
     /// Throws unless it suits some entry of the model, and every sample can be read.
     void checkFits(const Model& model) const;
+    /// Likewise, where the data may be for the inputs that an edit has made, or for the first ones.
+    void checkFitsEither(const Model& edited, const Model& original) const;
 
 private:
     Dataset() = default;

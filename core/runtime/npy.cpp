@@ -2,17 +2,20 @@
 
 #include "core/graph/error.h"
 #include "core/graph/permutation.h"
-#include "core/io/zip.h"
 
 #include <fmt/format.h>
 
 #include <charconv>
+#include <map>
 
 namespace graft {
 namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
-constexpr std::uint64_t largestUnpacked = std::uint64_t{8} << 30;
+constexpr std::size_t largestHeader = 1 << 16;
+/// NumPy allows no more.
+constexpr std::size_t mostAxes = 64;
+constexpr std::size_t largestPiece = std::size_t{1} << 30;
 
 /// The text after a key of the header, which is a Python dictionary.
 std::string_view valueOf(std::string_view header, std::string_view key)
@@ -56,55 +59,69 @@ Shape shapeOf(std::string_view text)
             fail("its header has a damaged shape");
         at = static_cast<std::size_t>(end - text.data());
     }
+    if (shape.size() > mostAxes)
+        fail("it has over {} axes", mostAxes);
     return shape;
+}
+
+ByteStream streamOf(Buffer bytes)
+{
+    const auto rest = std::make_shared<Buffer>(std::move(bytes));
+    return {rest->size(), [rest](std::size_t count) {
+                count = std::min(count, rest->size());
+                return std::exchange(*rest, rest->slice(count, rest->size() - count)).slice(0, count);
+            }};
+}
+
+Buffer exactly(const ByteStream& stream, std::size_t count)
+{
+    if (count > largestPiece)
+        fail("over {} GiB of it would be needed at once: one sample is so large, or it is in column-major order",
+             largestPiece >> 30);
+    Buffer bytes = stream.next(count);
+    if (bytes.size() < count)
+        fail("it is cut off");
+    return bytes;
+}
+
+Buffer inRowOrder(const Buffer& columns, const TensorType& type)
+{
+    Ints backwards = identityPermutation(type.rank());
+    std::ranges::reverse(backwards);
+    return permuted(columns, permuted(type.shape, backwards), static_cast<std::size_t>(bitWidth(type.dtype) / 8),
+                    backwards);
 }
 
 } // namespace
 
+ArrayStream openNpy(const ByteStream& file)
+{
+    const Buffer opening = file.next(magic.size() + 2);
+    if (!opening.text().starts_with(magic) || opening.size() < magic.size() + 2)
+        fail("this is not a .npy or .npz file");
+    const bool isFirstVersion = opening.load<std::uint8_t>(magic.size()) == 1;
+    const Buffer length = exactly(file, isFirstVersion ? 2 : 4);
+    const std::size_t headerSize = isFirstVersion ? length.load<std::uint16_t>(0) : length.load<std::uint32_t>(0);
+    if (headerSize > largestHeader)
+        fail("its header is damaged");
+    const Buffer header = exactly(file, headerSize);
+    const TensorType type{dtypeOf(valueOf(header.text(), "descr")), shapeOf(valueOf(header.text(), "shape"))};
+    const auto bytes = static_cast<std::size_t>(type.byteCount().value_or(-1));
+    if (bytes > file.size - std::min(file.size, opening.size() + length.size() + headerSize))
+        fail("it is cut off: {} does not fit in it", typeText(type));
+    if (!valueOf(header.text(), "fortran_order").starts_with("True") || bytes == 0)
+        return {type, [file](std::size_t count) { return exactly(file, count); }};
+    return {type, [file, type, bytes, rows = std::make_shared<ByteStream>()](std::size_t count) {
+                if (!rows->next)
+                    *rows = streamOf(inRowOrder(exactly(file, bytes), type));
+                return exactly(*rows, count);
+            }};
+}
+
 Tensor readNpy(const Buffer& file)
 {
-    if (!file.text().starts_with(magic) || file.size() < 12)
-        fail("this is not a .npy or .npz file");
-    const bool isFirstVersion = file.load<std::uint8_t>(6) == 1;
-    const std::size_t headerStart = isFirstVersion ? 10 : 12;
-    const std::size_t headerSize = isFirstVersion ? file.load<std::uint16_t>(8) : file.load<std::uint32_t>(8);
-    if (headerSize > file.size() - headerStart)
-        fail("it is cut off");
-    const std::string_view header = file.text().substr(headerStart, headerSize);
-    Tensor tensor{dtypeOf(valueOf(header, "descr")), shapeOf(valueOf(header, "shape"))};
-    const std::size_t start = headerStart + headerSize;
-    const auto bytes = static_cast<std::size_t>(tensor.type().byteCount().value_or(-1));
-    if (bytes > file.size() - start)
-        fail("it is cut off: {} does not fit in it", typeText(tensor.type()));
-    tensor.data = file.slice(start, bytes);
-    if (valueOf(header, "fortran_order").starts_with("True")) {
-        Ints backwards = identityPermutation(tensor.shape.size());
-        std::ranges::reverse(backwards);
-        tensor.data = permuted(tensor.data, permuted(tensor.shape, backwards),
-                               static_cast<std::size_t>(bitWidth(tensor.dtype) / 8), backwards);
-    }
-    return tensor;
-}
-
-bool isNpz(const Buffer& file)
-{
-    return file.text().starts_with("PK");
-}
-
-std::map<std::string, Tensor> readNpz(const Buffer& file)
-{
-    constexpr std::string_view extension = ".npy";
-    std::map<std::string, Tensor> arrays;
-    for (const auto& [path, data] :
-         unzip(file, largestUnpacked, [&](std::string_view name) { return name.ends_with(extension); })) {
-        const std::string name = path.substr(0, path.size() - extension.size());
-        try {
-            arrays[name] = readNpy(data);
-        } catch (const Error& error) {
-            fail("'{}' in it cannot be read: {}", name, error.what());
-        }
-    }
-    return arrays;
+    const auto [type, next] = openNpy(streamOf(file));
+    return {type.dtype, type.shape, next(static_cast<std::size_t>(type.byteCount().value()))};
 }
 
 std::vector<Buffer> writeNpy(const Tensor& tensor)

@@ -5,6 +5,7 @@
 #include "core/graph/lists.h"
 #include "core/graphdef/conversion/conversion.h"
 #include "core/graphdef/dialect.h"
+#include "core/runtime/state_fields.h"
 #include "core/tflite/inference/graph_shapes.h"
 #include "core/tflite/op_table.h"
 #include "core/tflite/writer.h"
@@ -120,6 +121,7 @@ Program programOf(const Model& model, const Entry& entry, Kernels kernels, const
         return programOf(converted(model, entry, kernels), entry, kernels, shapes);
     tflite::checkWritable(model);
     Program program{tflite::write(withOneSignature(model, entry, shapes)).joined()};
+    program.stateBytes = stateBytesOf(program.model);
     for (const Signature::Port& port : entry.outputs)
         program.outputTypes.push_back(model.graph(entry.graph).type(port.value).dtype);
     return program;

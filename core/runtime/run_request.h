@@ -19,17 +19,18 @@ enum class Kernels : std::uint8_t {
 struct Program {
     Buffer model;
     std::vector<DType> outputTypes;
+    /// See `stateBytesOf`.
+    std::vector<std::size_t> stateBytes;
 
-    static auto fields(auto& self) { return std::tie(self.model, self.outputTypes); }
+    static auto fields(auto& self) { return std::tie(self.model, self.outputTypes, self.stateBytes); }
 };
 
 /// The float output that an output of a rival stands for, and how it stores it.
 struct Pairing {
     std::uint32_t output = 0;
-    float scale = 1;
-    std::int64_t zeroPoint = 0;
+    Noise::Reading reading;
 
-    static auto fields(auto& self) { return std::tie(self.output, self.scale, self.zeroPoint); }
+    static auto fields(auto& self) { return std::tie(self.output, self.reading); }
 };
 
 /// A program that runs on outputs of the main one, and whose own outputs are compared with others of them.

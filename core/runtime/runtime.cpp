@@ -34,6 +34,14 @@ bool hasState(const Model& model)
     });
 }
 
+Noise::Reading readingOf(const Quantization& stored, const Ranges& relevant, ValueId reference)
+{
+    Noise::Reading reading{stored.empty() ? 1 : stored.scales.front(), static_cast<float>(stored.zeroPoint())};
+    if (const auto range = relevant.find(reference); range != relevant.end())
+        std::tie(reading.low, reading.high) = std::pair(range->second.min, range->second.max);
+    return reading;
+}
+
 /// A message that grows piece by piece would copy its samples several times.
 std::string encoded(const RunRequest& request)
 {
@@ -161,13 +169,13 @@ std::vector<std::vector<Noise>> Runtime::noiseOf(const Model& model, Entry entry
         };
         RunRequest made{
             .program = programOf(model, entry, kernels, shapes(tensors)), .kernels = kernels, .samples = samples};
-        for (const auto& [other, way, feeds, references] : contenders) {
+        for (const auto& [other, way, feeds, references, relevant] : contenders) {
             Rival& rival = made.rivals.emplace_back(programOf(other, way, kernels, shapes(references)));
             std::ranges::transform(feeds, std::back_inserter(rival.feeds), positionOf);
             for (const Signature::Port& port : way.outputs) {
                 const Quantization& stored = other.graph(way.graph).value(port.value).quantization;
-                rival.pairings.push_back({positionOf(references.at(rival.pairings.size())),
-                                          stored.empty() ? 1 : stored.scales.front(), stored.zeroPoint()});
+                const ValueId reference = references.at(rival.pairings.size());
+                rival.pairings.push_back({positionOf(reference), readingOf(stored, relevant, reference)});
             }
         }
         return made;

@@ -22,6 +22,8 @@ struct Contender {
     /// For each input and each output, the tensor that it stands for.
     std::vector<ValueId> feeds;
     std::vector<ValueId> references;
+    /// For some of the references, the numbers that their readers can tell apart. What lies beyond is no noise.
+    Ranges relevant;
 };
 
 /// LiteRT, in a worker process. Any thread may call it, and it blocks.

@@ -58,19 +58,23 @@ struct Columns {
 };
 
 template <typename Number>
-void addErrors(Noise& noise, std::span<const float> wanted, std::span<const Number> got, float scale, float zeroPoint)
+void addErrors(Noise& noise, std::span<const float> wanted, std::span<const Number> got, const Noise::Reading& reading)
 {
     // Enough for a tenth of a decibel. An odd stride meets every channel of the usual counts.
-    constexpr std::size_t mostCompared = 32768;
+    constexpr std::size_t mostCompared = 16384;
     const std::size_t count = std::min(wanted.size(), got.size());
     const std::size_t stride = count <= mostCompared ? 1 : (count / mostCompared / 6) * 6 + 7;
+    const auto [scale, zeroPoint, low, high] = reading;
+    Noise sums;
     for (std::size_t index = 0; index < count; index += stride) {
-        const double error = (static_cast<float>(got[index]) - zeroPoint) * scale - wanted[index];
+        const double exact = std::clamp(wanted[index], low, high);
+        const double error = std::clamp((static_cast<float>(got[index]) - zeroPoint) * scale, low, high) - exact;
         if (!std::isfinite(error))
             continue;
-        noise.signal += double{wanted[index]} * wanted[index];
-        noise.error += error * error;
+        sums.signal += exact * exact;
+        sums.error += error * error;
     }
+    noise = {noise.signal + sums.signal, noise.error + sums.error};
 }
 
 } // namespace
@@ -146,15 +150,15 @@ void Summary::addSums(std::vector<double> sums, double count)
     rows += count;
 }
 
-void Noise::add(const Tensor& wanted, const Tensor& got, float scale, std::int64_t zeroPoint)
+void Noise::add(const Tensor& wanted, const Tensor& got, const Reading& reading)
 {
     const auto reference = elementsOf<float>(wanted);
     if (got.dtype == DType::Int8)
-        addErrors(*this, reference, elementsOf<std::int8_t>(got), scale, static_cast<float>(zeroPoint));
+        addErrors(*this, reference, elementsOf<std::int8_t>(got), reading);
     else if (got.dtype == DType::Int16)
-        addErrors(*this, reference, elementsOf<std::int16_t>(got), scale, static_cast<float>(zeroPoint));
+        addErrors(*this, reference, elementsOf<std::int16_t>(got), reading);
     else
-        addErrors(*this, reference, elementsOf<float>(got), 1, 0);
+        addErrors(*this, reference, elementsOf<float>(got), {1, 0, reading.low, reading.high});
 }
 
 double Noise::decibels() const

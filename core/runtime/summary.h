@@ -40,13 +40,23 @@ private:
 
 /// How far a tensor is from the one that it stands for, as sums of squares.
 struct Noise {
+    /// How the tensor stores numbers, and between which bounds they matter.
+    struct Reading {
+        float scale = 1;
+        float zeroPoint = 0;
+        float low = -std::numeric_limits<float>::infinity();
+        float high = std::numeric_limits<float>::infinity();
+
+        static auto fields(auto& self) { return std::tie(self.scale, self.zeroPoint, self.low, self.high); }
+    };
+
     double signal = 0;
     double error = 0;
 
     static auto fields(auto& self) { return std::tie(self.signal, self.error); }
 
     /// `wanted` is float32, and `got` float32, int8 or int16. Both are aligned.
-    void add(const Tensor& wanted, const Tensor& got, float scale, std::int64_t zeroPoint);
+    void add(const Tensor& wanted, const Tensor& got, const Reading& reading);
     /// Infinite where there is no error.
     double decibels() const;
 };

@@ -29,9 +29,10 @@ const std::vector<OpInfo>& groups()
         {"CONV_3D_TRANSPOSE", Pure, Family::Layer, "Conv3D", "shape filter input bias"},
         {"BATCH_MATMUL", Pure, Family::Layer, "BatchMatMul"},
         {"EMBEDDING_LOOKUP", Pure, Family::Layer, "", "ids table"},
-        {"LSTM UNIDIRECTIONAL_SEQUENCE_LSTM", Opaque, Family::Layer, "", lstmInputs},
+        {"LSTM", Opaque, Family::Layer, "LSTM", lstmInputs},
+        {"UNIDIRECTIONAL_SEQUENCE_LSTM", Opaque, Family::Layer, "UnidirectionalSequenceLSTM", lstmInputs},
         {"RNN UNIDIRECTIONAL_SEQUENCE_RNN", Opaque, Family::Layer, "", rnnInputs},
-        {"SVDF", Opaque, Family::Layer, "", "input feature time bias state"},
+        {"SVDF", Opaque, Family::Layer, "SVDF", "input feature time bias state"},
         {"BIDIRECTIONAL_SEQUENCE_LSTM BIDIRECTIONAL_SEQUENCE_RNN STABLEHLO_CONVOLUTION STABLEHLO_DOT_GENERAL", Opaque,
          Family::Layer},
 
@@ -111,6 +112,11 @@ const std::vector<OpInfo>& groups()
         {"WHERE ZEROS_LIKE SCATTER_ND SPARSE_TO_DENSE REVERSE_SEQUENCE MATRIX_DIAG MATRIX_SET_DIAG "
          "DYNAMIC_UPDATE_SLICE DILATE",
          Pure, Family::Data},
+        {"HASHTABLE_LOOKUP LSH_PROJECTION CONCAT_EMBEDDINGS SKIP_GRAM EMBEDDING_LOOKUP_SPARSE RANDOM_STANDARD_NORMAL "
+         "RANDOM_UNIFORM MULTINOMIAL REDUCE_WINDOW",
+         Opaque, Family::Data},
+        {"STABLEHLO_GATHER", Opaque, Family::Data, "StablehloGather", "input indices"},
+        {"STABLEHLO_PAD", Opaque, Family::Data, "StablehloPad", "input value"},
 
         {"QUANTIZE", Quantize, Family::Quantization},
         {"DEQUANTIZE", Dequantize, Family::Quantization},
@@ -133,8 +139,10 @@ const OpInfo& opInfo(std::string_view name)
 {
     static const auto byName = byEachName(groups());
     static const OpInfo unlisted{.kind = Kind::Opaque, .family = Family::Custom};
-    const auto found = byName.find(name);
-    return found == byName.end() ? unlisted : found->second;
+    static const OpInfo stableHlo{.kind = Kind::Opaque, .family = Family::Arithmetic};
+    if (const auto found = byName.find(name); found != byName.end())
+        return found->second;
+    return name.starts_with("STABLEHLO_") && name != "STABLEHLO_CUSTOM_CALL" ? stableHlo : unlisted;
 }
 
 std::string_view opNameOf(Kind kind)
@@ -158,7 +166,10 @@ Node makeNode(std::string_view name)
     if (!info.options.empty()) {
         const std::string table = std::string(info.options) + "Options";
         UnknownFields none;
-        extra->optionsTag = static_cast<std::uint8_t>(enumerator("BuiltinOptions", table).value);
+        if (name.starts_with("STABLEHLO_"))
+            extra->options2Tag = static_cast<std::uint8_t>(enumerator("BuiltinOptions2", table).value);
+        else
+            extra->optionsTag = static_cast<std::uint8_t>(enumerator("BuiltinOptions", table).value);
         node.attributes = readTable(tableType(table), nullptr, none);
     }
     node.native = std::move(extra);

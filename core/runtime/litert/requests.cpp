@@ -19,7 +19,7 @@ void compare(litert::Session& session, const Rival& rival, const Sample& referen
     noise.resize(results.size());
     for (std::size_t slot = 0; slot < results.size(); ++slot) {
         const Pairing& pairing = rival.pairings.at(slot);
-        noise[slot].add(reference.at(pairing.output), results[slot], pairing.scale, pairing.zeroPoint);
+        noise[slot].add(reference.at(pairing.output), results[slot], pairing.reading);
     }
 }
 

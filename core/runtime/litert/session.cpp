@@ -104,9 +104,8 @@ public:
         : m_api(load(library)), m_outputTypes(program.outputTypes), m_file(alignedCopy(program.model))
     {
         constexpr std::array modes{"builtin", "reference", "xnnpack"};
+        loadModel(program);
         Handle made = nullptr;
-        check(m_api.createModelFromBuffer(m_api.environment, m_file.get(), program.model.size(), &made), "load");
-        m_model = {made, m_api.destroyModel};
         check(m_api.createOptions(&made), "load");
         m_options = {made, m_api.destroyOptions};
         check(m_api.setHardwareAccelerators(m_options.get(), cpuAccelerator), "load");
@@ -152,6 +151,20 @@ public:
     }
 
 private:
+    /// The loader refuses state, though the interpreter behind it runs such models. That one is built later, from the
+    /// same bytes, so the state is hidden from the loader alone.
+    void loadModel(const Program& program)
+    {
+        const std::span file(static_cast<std::uint8_t*>(m_file.get()), program.model.size());
+        for (const std::size_t offset : program.stateBytes)
+            file[offset] = 0;
+        Handle made = nullptr;
+        check(m_api.createModelFromBuffer(m_api.environment, file.data(), file.size(), &made), "load");
+        m_model = {made, m_api.destroyModel};
+        for (const std::size_t offset : program.stateBytes)
+            file[offset] = program.model.load<std::uint8_t>(offset);
+    }
+
     void check(Status status, std::string_view action) const
     {
         if (status != 0)

@@ -144,6 +144,12 @@ private Q_SLOTS:
                 return s.one({s.map("ADD", {s.x, s.floats({4}, {0, 0, -1e9F, 0})})}, ops::cube, {{"beta", 1.0}});
             },
             {-1, 1}, "beyond 1e8");
+        check(
+            "STABLEHLO_MULTIPLY",
+            [](Sketch& s) {
+                return s.one({s.x, s.shifted()});
+            },
+            {-1, 1}, "ignores scales");
     }
 
     void keepsEpsilonOfNormalization_data()
@@ -181,6 +187,39 @@ private Q_SLOTS:
         const auto quantized = quantizedOnNoise(floats);
         QCOMPARE(opsOf(quantized.rewrite.result.graph(0)), "QUANTIZE RESHAPE DEQUANTIZE MUL SUM ADD SQRT DIV");
         QCOMPARE(shortfallOf(floats, quantized.rewrite.result, 18), "");
+    }
+
+    void keepsLstmWithoutRangesInFloat()
+    {
+        const Model floats = ops::sequenceLstm(false);
+        for (const quantize::Mode mode : {quantize::Mode::Int8, quantize::Mode::Int16}) {
+            const auto quantized = quantizedOnNoise(floats, {.mode = mode});
+            QCOMPARE(opsOf(quantized.rewrite.result.graph(0)),
+                     "UNIDIRECTIONAL_SEQUENCE_LSTM QUANTIZE FULLY_CONNECTED DEQUANTIZE");
+            VERIFY_CONTAINS(QString::fromStdString(quantized.report.ops.at(0).whyFloat),
+                            mode == quantize::Mode::Int8 ? "not stored in the model" : "no int16 kernel");
+            QCOMPARE(shortfallOf(floats, quantized.rewrite.result, 33), "");
+        }
+    }
+
+    void quantizesRecurrentOpsWithStoredRanges()
+    {
+        for (const Model& floats : {ops::sequenceLstm(true), ops::svdf()}) {
+            for (const auto mode : {quantize::Mode::Int8, quantize::Mode::Dynamic, quantize::Mode::Float16}) {
+                const bool isStrict = mode == quantize::Mode::Int8;
+                const Model result = quantizedOnNoise(floats, {.mode = mode, .isStrict = isStrict}).rewrite.result;
+                QCOMPARE(shortfallOf(floats, result, 28), "");
+            }
+        }
+    }
+
+    void keepsRecurrentOpsWithOtherActivationsInFloat()
+    {
+        for (const Model& floats : {ops::sequenceLstm(true, "RELU"), ops::svdf("NONE")}) {
+            const auto quantized = quantizedOnNoise(floats);
+            VERIFY_CONTAINS(QString::fromStdString(quantized.report.ops.at(0).whyFloat), "no other activation");
+            QCOMPARE(shortfallOf(floats, quantized.rewrite.result, 30), "");
+        }
     }
 
     void sharesScaleOfVariable()

@@ -115,7 +115,7 @@ inline std::vector<Case> arithmeticCases()
     // A few close numbers change their order, and each of those is a whole error.
     constexpr double fewWrong = 14;
     return {
-        {"ADD SUB MUL SQUARED_DIFFERENCE MINIMUM MAXIMUM", binary},
+        {"ADD SUB MUL SQUARED_DIFFERENCE MINIMUM MAXIMUM STABLEHLO_MINIMUM STABLEHLO_MAXIMUM", binary},
         {"ADD/constant SUB/constant MUL/constant MINIMUM/constant MAXIMUM/constant", withConstant},
         {"DIV", binary, positive},
         {"ABS EXP RELU RELU6 HARD_SWISH ELU GELU RELU_N1_TO_1 RELU_0_TO_1 LOGISTIC TANH", unary, {-3, 3}},
@@ -312,11 +312,70 @@ inline std::vector<Case> selectingCases()
              return Results{s.reduce("SUM", places, {0}, false)};
          },
          positive},
+        {"STABLEHLO_PAD",
+         [](Sketch& s) {
+             return s.one({s.x, s.scalar(2)}, {1, 6, 4, 4},
+                          {{"edge_padding_low", Ints{0, 1, 0, 0}},
+                           {"edge_padding_high", Ints{0, 1, 0, 0}},
+                           {"interior_padding", Ints{0, 0, 0, 0}}});
+         }},
+        {"STABLEHLO_GATHER",
+         [](Sketch& s) {
+             return s.one({s.reshape(s.x, {4, 16}), s.indices({2, 1}, {3, 1})}, {2, 16},
+                          {{"offset_dims", Ints{1}},
+                           {"collapsed_slice_dims", Ints{0}},
+                           {"start_index_map", Ints{0}},
+                           {"index_vector_dim", Int{1}},
+                           {"slice_sizes", Ints{1, 16}}});
+         }},
         {"DILATE",
          [](Sketch& s) {
              return s.one({s.x, s.ints({1, 2, 1, 1}), s.scalar(2)}, {1, 7, 4, 4});
          }},
     };
+}
+
+inline Value stateOf(const Shape& shape, const Quantization& range)
+{
+    return {.name = "state", .type = {DType::Float32, shape}, .quantization = range, .storage = Storage::Variable};
+}
+
+/// With a layer after it.
+inline Model sequenceLstm(bool storesRanges, std::string_view activation = "TANH")
+{
+    constexpr Int units = 6;
+    const auto within = [&](float limit) {
+        return storesRanges ? Quantization{.min = {-limit}, .max = {limit}} : Quantization{};
+    };
+    Builder b;
+    std::vector<ValueId> inputs(24, noValue);
+    inputs[0] = b.input({1, 5, 4});
+    for (std::size_t gate = 0; gate < 4; ++gate) {
+        inputs[1 + gate] = b.weights({units, 4}, 1);
+        inputs[5 + gate] = b.weights({units, units});
+        inputs[12 + gate] = b.weights({units});
+    }
+    inputs[18] = b.tensor(stateOf({1, units}, within(0.8F)));
+    inputs[19] = b.tensor(stateOf({1, units}, within(2)));
+    const ValueId hidden = b.op("UNIDIRECTIONAL_SEQUENCE_LSTM", inputs, {1, 5, units}, Builder::fused(activation));
+    Edit edit(b.finish({b.op("FULLY_CONNECTED", {hidden, b.weights({3, 5 * units}), noValue}, {1, 3})}));
+    const NodeId id = edit.graph().producer(hidden);
+    Node lstm = edit.graph().node(id);
+    for (const float limit : {4.0F, 4.0F, 4.0F, 4.0F, 0.8F})
+        lstm.intermediates.push_back(
+            edit.addNamed({.name = "inner", .type = {DType::Float32, {0}}, .quantization = within(limit)}));
+    edit.replace(id, std::move(lstm));
+    return Model::of(std::move(edit).commit());
+}
+
+inline Model svdf(std::string_view activation = "RELU")
+{
+    Builder b;
+    const std::vector inputs{b.input({1, 8}), b.weights({4, 8}), b.weights({4, 3}), b.weights({4}),
+                             b.tensor(stateOf({1, 12}, {.min = {-2}, .max = {2}}))};
+    Attributes options = Builder::fused(activation);
+    options.set("rank", Int{1});
+    return Model::of(b.finish({b.op("SVDF", inputs, {1, 4}, options)}));
 }
 
 inline const std::vector<Case>& cases()

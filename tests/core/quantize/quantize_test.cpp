@@ -252,7 +252,9 @@ private Q_SLOTS:
             const ValueId x = b.input({1, 8}, DType::Float32, {.min = {-1}, .max = {1}});
             return Model::of(b.finish(b.node(
                 "SVDF", {x, b.weights({4, 8}), b.filled({4, 3}, 0.5F), b.filled({4}, 2), b.tensor(std::move(state))},
-                {ranged({1, 4}, -8, 8)}, {{"rank", std::int64_t{1}}})));
+                {ranged({1, 4}, -8, 8)},
+                {{"rank", std::int64_t{1}},
+                 {"fused_activation_function", tflite::enumerator("ActivationFunctionType", "RELU")}})));
         };
         QCOMPARE(text(withoutData(svdf({.type = {DType::Float32, {1, 12}}})).report.ops.at(0).whyFloat),
                  "the ranges inside it are not stored in the model, and LiteRT cannot show them");
@@ -380,6 +382,16 @@ private Q_SLOTS:
             if (!warnings.empty())
                 VERIFY_CONTAINS(text(warnings.front()), "The CONCATENATION 'concatenation' crushes 'logistic'");
         }
+    }
+
+    void countsNoNoiseWhereReadersAreFlat()
+    {
+        // The product reaches 100, and is cut where TANH gives 1 anyway.
+        Builder b;
+        const Model floats = Model::of(b.finish({b.map("TANH", {b.map("MUL", {b.input(image), b.scalar(100)})})}));
+        const quantize::OpReport product = quantizedOnNoise(floats).report.ops.at(0);
+        QVERIFY(product.range.value().max < 4);
+        QVERIFY(product.own.value() > 25);
     }
 
     void findsWorstOpAndGainsByKeepingIt()

@@ -1,3 +1,4 @@
+#include "core/io/file.h"
 #include "core/runtime/npy.h"
 #include "tests/support/numpy_files.h"
 #include "tests/support/support.h"
@@ -94,6 +95,32 @@ private Q_SLOTS:
         VERIFY_CONTAINS(refusal(npyOf<float>("|O", "(1, 2)", {1, 2})), "objects");
         VERIFY_CONTAINS(refusal("1, 2\n3, 4\n5, 6\n"), "not a .npy or .npz file");
         VERIFY_CONTAINS(refusal("PK\3\4 and no more"), "cut off or damaged");
+    }
+
+    void onlyTheSamplesInUseAreRead()
+    {
+        // A terabyte, of which the file system stores nothing.
+        writeText(path("huge.npy"), npyOf<float>("<f4", "(274877906944,)", {1, 2}));
+        std::filesystem::resize_file(path("huge.npy"), (std::uintmax_t{1} << 40) + 1000);
+        const Model model = adding({{1}});
+        QCOMPARE(Dataset(path("huge.npy")).firstSamples(model, entryOf(model), 2).at(1).at(0).data.load<float>(0), 2);
+
+        // Its checksum is wrong, which shows only at its end.
+        writeNpz(path("data.npz"), {{"left", npyOf("<f4", "(100000,)", std::vector<float>(100'000, 3))}});
+        std::string archive(readFile(path("data.npz")).text());
+        archive[archive.rfind("PK\1\2") + 16] ^= 1;
+        writeText(path("data.npz"), archive);
+        QCOMPARE(samples("data.npz", model).count("1: 3"), 100);
+        VERIFY_CONTAINS(errorOf([&] { Dataset(path("data.npz")).checkFits(model); }), "'left.npy' in it is damaged");
+    }
+
+    void endlessArraysAreRefused()
+    {
+        writeText(path("empty.npy"), npyOf<float>("<f4", "(1000000000000, 0)", {}));
+        VERIFY_CONTAINS(samples("empty.npy", adding({{1, -1}})), "are empty");
+        writeText(path("huge.npy"), npyOf<float>("<f4", "(1, 1073741824)", {}));
+        std::filesystem::resize_file(path("huge.npy"), std::uintmax_t{5} << 30);
+        VERIFY_CONTAINS(samples("huge.npy", adding({{1, -1}})), "over 1 GiB of it would be needed at once");
     }
 
     void damagedHeadersNeverCrash()
