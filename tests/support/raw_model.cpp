@@ -15,6 +15,17 @@ std::string littleEndian(std::size_t number, int bytes)
     return text;
 }
 
+std::uint32_t checksumOf(std::string_view bytes)
+{
+    std::uint32_t crc = UINT32_MAX;
+    for (const char byte : bytes) {
+        crc ^= static_cast<std::uint8_t>(byte);
+        for (int bit = 0; bit < 8; ++bit)
+            crc = (crc >> 1) ^ (0xedb88320 * (crc & 1));
+    }
+    return ~crc;
+}
+
 } // namespace
 
 RawModel::RawModel()
@@ -59,8 +70,9 @@ const Records& recordsIn(const Attributes& record, std::string_view name)
 
 std::string zipOf(std::string_view name, std::string_view contents, std::uint32_t start)
 {
-    const std::string sizes = std::string(12, '\0') + littleEndian(contents.size(), 4) +
-                              littleEndian(contents.size(), 4) + littleEndian(name.size(), 2) + littleEndian(0, 2);
+    const std::string sizes = std::string(8, '\0') + littleEndian(checksumOf(contents), 4) +
+                              littleEndian(contents.size(), 4) + littleEndian(contents.size(), 4) +
+                              littleEndian(name.size(), 2) + littleEndian(0, 2);
     const std::string file = "PK\3\4" + littleEndian(20, 2) + sizes + std::string(name) + std::string(contents);
     const std::string entry = "PK\1\2" + littleEndian(20, 2) + littleEndian(20, 2) + sizes + std::string(10, '\0') +
                               littleEndian(start, 4) + std::string(name);
