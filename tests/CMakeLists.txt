@@ -11,6 +11,8 @@ if(GRAFT_FUZZ)
     target_link_libraries(graft-fuzzer PRIVATE Graft::exercise -fsanitize=fuzzer)
 endif()
 
+add_custom_target(core_suites)
+
 # Suites come in two kinds, so that those of the core link no widgets. Each kind shares one precompiled header.
 function(graft_suites kind)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SUITES;LINKS;HEADERS")
@@ -29,23 +31,33 @@ function(graft_suites kind)
         else()
             target_precompile_headers(${name}_test REUSE_FROM ${first}_test)
         endif()
+        # The suites of the programs need those built, and with them the widgets.
+        set(label ${kind})
+        if(kind STREQUAL core AND path MATCHES ^app/)
+            set(label programs)
+        elseif(kind STREQUAL core)
+            add_dependencies(core_suites ${name}_test)
+        endif()
         add_test(NAME ${name} COMMAND ${name}_test)
-        set_tests_properties(${name} PROPERTIES LABELS ${kind} TIMEOUT 600
+        set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 600
                              ENVIRONMENT "QT_QPA_PLATFORM=offscreen;QTEST_DISABLE_STACK_DUMP=1")
     endforeach()
 endfunction()
 
 graft_suites(core
-    SUITES core/graph/graph core/tflite/tflite core/io/model_file core/layout/layout core/worker/worker
+    SUITES core/graph/graph core/tflite/tflite core/io/model_file core/io/limits core/io/large_model
+           core/layout/layout core/worker/worker
            core/rewrite/driver core/rewrite/clamp_rules core/rewrite/upsample_rules
            core/rewrite/layer_rules core/rewrite/transpose_rules core/rewrite/cleanup_rules core/rewrite/property
            core/runtime/checker core/runtime/dataset core/graphdef/graphdef core/graphdef/graphdef_rules
            core/graphdef/conversion core/quantize/quantize core/quantize/integer_ops core/edits/edits
            core/inspect/inspect core/recipe/recipe app/cli fuzz/found_inputs
     LINKS Graft::layout Graft::recipe Graft::inspect Graft::exercise)
-graft_suites(window SUITES views/scene app/window app/editing app/random_actions LINKS Graft::window HEADERS ${GRAFT_WIDGET_HEADERS})
+graft_suites(window SUITES views/scene app/window app/editing app/random_actions app/adversity
+    LINKS Graft::window HEADERS ${GRAFT_WIDGET_HEADERS})
 add_dependencies(cli_test graft-cli graft)
 add_dependencies(editing_test graft-cli)
+add_dependencies(adversity_test graft-cli)
 
 # Only so that it is linted, and kept free of warnings. packaging/installed.sh builds it as a user would.
 add_library(own_rule OBJECT ${PROJECT_SOURCE_DIR}/examples/own_rule/own_rule.cpp)

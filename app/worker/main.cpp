@@ -9,6 +9,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <fstream>
 #include <thread>
 
 namespace {
@@ -40,12 +41,16 @@ int main()
     // Its crashes are expected and reported, and should leave no core files about.
     const rlimit noCore{0, 0};
     setrlimit(RLIMIT_CORE, &noCore);
+    // A model may ask for any amount of memory. If the system runs out, this is the process to end.
+    std::ofstream("/proc/self/oom_score_adj") << 1000;
     std::thread(exitWithParent).detach();
 
     const Channel channel(workerChannelDescriptor);
     while (const auto request = channel.receive()) {
         try {
             channel.send(MessageKind::Reply, answer(*request));
+        } catch (const std::bad_alloc&) {
+            channel.send(MessageKind::Failure, "there is not enough memory to run it");
         } catch (const std::exception& error) {
             channel.send(MessageKind::Failure, error.what());
         }

@@ -8,7 +8,7 @@ add_custom_command(
 set_source_files_properties(${generated}/graph.pb.cc PROPERTIES COMPILE_OPTIONS -w SKIP_PRECOMPILE_HEADERS ON)
 
 graft_library(graphdef
-    SOURCES attributes.cpp conversion/arithmetic.cpp conversion/conversion.cpp conversion/draft.cpp
+    SOURCES attributes.cpp census.cpp conversion/arithmetic.cpp conversion/conversion.cpp conversion/draft.cpp
             conversion/fake_quant.cpp conversion/layers.cpp conversion/movement.cpp dialect.cpp encoding.cpp extras.cpp
             flow.cpp lift.cpp lower.cpp op_table.cpp reader.cpp settings.cpp tensors.cpp types.cpp writer.cpp
             ${generated}/graph.pb.cc

@@ -1,7 +1,9 @@
 #include "core/graphdef/encoding.h"
 
 #include "core/graph/error.h"
+#include "core/graph/limits.h"
 #include "core/graph/lists.h"
+#include "core/graphdef/census.h"
 
 #include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
@@ -14,8 +16,6 @@ namespace graft::graphdef {
 namespace {
 
 namespace protobuf = google::protobuf;
-
-constexpr int deepestNesting = 100;
 
 class FirstError : public protobuf::io::ErrorCollector {
 public:
@@ -107,6 +107,7 @@ std::shared_ptr<const proto::GraphDef> decode(const Buffer& file)
         return nullptr;
     auto graph = std::make_shared<proto::GraphDef>();
     const std::string_view field = firstField(file.text());
+    checkBinaryLimits(file.text());
     if (graph->ParseFromArray(file.data(), static_cast<int>(file.size())) && hasOps(*graph))
         return graph;
     if (!contains(wordsOf("node versions version library debug_info"), field)) {
@@ -119,10 +120,11 @@ std::shared_ptr<const proto::GraphDef> decode(const Buffer& file)
     FirstError error;
     protobuf::TextFormat::Parser parser;
     parser.RecordErrorsTo(&error);
-    parser.SetRecursionLimit(deepestNesting);
+    parser.SetRecursionLimit(limits::nesting);
     if (protobuf::io::ArrayInputStream stream(file.data(), static_cast<int>(file.size()));
         !parser.Parse(&stream, graph.get()))
         fail("{}", error.text);
+    checkNodeCount(graph->node_size());
     if (!hasOps(*graph))
         fail("{}", graph->node_size() == 0 ? "the graph has no nodes" : "one of its nodes has no op");
     return graph;

@@ -2,6 +2,7 @@
 
 #include "core/graph/edit.h"
 #include "core/graph/error.h"
+#include "core/graph/limits.h"
 #include "core/graph/print.h"
 #include "core/graph/validate.h"
 #include "core/graphdef/attributes.h"
@@ -20,7 +21,7 @@
 namespace graft::graphdef {
 namespace {
 
-constexpr std::size_t mostResults = 4'000'000;
+constexpr auto mostResults = static_cast<std::size_t>(limits::tensors);
 /// Up to this version, a Placeholder with no dimensions had an unknown shape rather than that of a scalar.
 constexpr int lastVersionWithoutScalarInputs = 21;
 
@@ -53,6 +54,10 @@ public:
         resolveNames();
         for (std::size_t position = 0; position < m_entries.size(); ++position)
             addValues(position);
+        for (const Value& value : m_values) {
+            if (std::ssize(value.type.shape) > limits::rank)
+                fail("'{}' has rank {}, and Graft's limit is {}", value.name, value.type.rank(), limits::rank);
+        }
         for (const std::size_t position : sortedPositions())
             addNode(position);
         inferTypes(m_nodes, m_values);
@@ -68,6 +73,10 @@ public:
             model.warnings.push_back(
                 fmt::format("The graph is not frozen: it has {}, whose weights are not in the file. {}.",
                             countText(count, "variable"), howToFreeze));
+        if (const std::int64_t count = m_constants.unexpanded(); count > 0)
+            model.warnings.push_back(fmt::format(
+                "Its constants repeat values to over Graft's limit of {}, so {} cannot be read, folded or converted.",
+                byteText(limits::splatBytes), countText(count, "constant")));
         return model;
     }
 
@@ -154,7 +163,12 @@ private:
         entry.firstValue = m_values.size();
         entry.resultCount = resultCountOf(position);
         if (entry.resultCount > mostResults - m_values.size())
-            fail("its nodes have more than {} results", mostResults);
+            fail("its nodes have more results than Graft's limit of {}", mostResults);
+        // A few bytes can count many results, and each gets a copy of the name.
+        m_countedBytes += (entry.resultCount - 1) * (sizeof(Value) + node.name().size());
+        if (m_countedBytes > limits::repeatedBytes)
+            fail("with the {} results of '{}' it stands for far more than its size. Graft's limit is {} more",
+                 entry.resultCount, node.name(), byteText(limits::repeatedBytes));
         if (isValueOnly(node)) {
             Value value = isPlaceholder(node) ? Value{.type = placeholderType(node)}
                                               : m_constants.read({m_file, &attributeOf(node, "value").tensor()});
@@ -257,6 +271,7 @@ private:
     ConstantReader m_constants;
     std::vector<Value> m_values;
     std::vector<Node> m_nodes;
+    std::size_t m_countedBytes = 0;
     bool m_isSorted = true;
 };
 

@@ -81,6 +81,7 @@ Value ConstantReader::read(const std::shared_ptr<const proto::TensorProto>& tens
         constant.data = std::move(data);
     } else {
         constant.storage = Storage::Encoded;
+        m_unexpanded += content.empty() && bytes > m_bytesLeft ? 1 : 0;
     }
     return constant;
 }

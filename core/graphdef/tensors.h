@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/graph/limits.h"
 #include "core/graph/value.h"
 #include "core/graphdef/extras.h"
 
@@ -14,9 +15,12 @@ class ConstantReader {
 public:
     /// One that is not plain numbers, or that would go over the bound, is `Storage::Encoded`.
     Value read(const std::shared_ptr<const proto::TensorProto>& tensor);
+    /// How many would have gone over the bound.
+    std::int64_t unexpanded() const { return m_unexpanded; }
 
 private:
-    std::int64_t m_bytesLeft = std::int64_t{1} << 30;
+    std::int64_t m_bytesLeft = limits::splatBytes;
+    std::int64_t m_unexpanded = 0;
 };
 
 void writeConstant(proto::TensorProto& into, const Value& constant);

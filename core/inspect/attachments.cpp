@@ -1,5 +1,7 @@
 #include "core/inspect/attachments.h"
 
+#include "core/graph/error.h"
+#include "core/graph/limits.h"
 #include "core/graph/print.h"
 #include "core/io/zip.h"
 #include "core/tflite/extras.h"
@@ -10,7 +12,6 @@ namespace graft {
 
 std::vector<Attachment> attachmentsOf(const Model& model)
 {
-    constexpr std::uint64_t mostUnpacked = std::uint64_t{1} << 30;
     const auto* extra = dynamic_cast<const tflite::ModelExtra*>(model.native.get());
     if (!extra)
         return {};
@@ -20,8 +21,10 @@ std::vector<Attachment> attachmentsOf(const Model& model)
         attachments.push_back({name, data});
     if (extra->trailer.packedFiles().empty())
         return attachments;
+    if (extra->trailer.unpackedSize() >= limits::unpackedBytes)
+        fail("its packed files would unpack to over Graft's limit of {}", byteText(limits::unpackedBytes));
     for (const auto& [name, data] :
-         unzip(extra->trailer.movedTo(0), mostUnpacked, [](std::string_view) { return true; }))
+         unzip(extra->trailer.movedTo(0), limits::unpackedBytes, [](std::string_view) { return true; }))
         attachments.push_back({name, data, true});
     return attachments;
 }

@@ -6,6 +6,9 @@
 #include <QFile>
 #include <QSaveFile>
 
+#include <fcntl.h>
+#include <unistd.h>
+
 namespace graft {
 namespace {
 
@@ -47,12 +50,20 @@ void writeFile(const std::filesystem::path& path, const std::vector<Buffer>& pie
             const std::string_view chunk = piece.text().substr(done, writeChunk);
             if (file.write(chunk.data(), std::ssize(chunk)) != std::ssize(chunk))
                 failWith(file);
+            // The disk works while the rest is copied.
+            if (chunk.size() > writeChunk / 16)
+                sync_file_range(file.handle(), 0, 0, SYNC_FILE_RANGE_WRITE);
         }
     }
     if (std::ranges::any_of(pieces, hasChangedOnDisk))
         fail("the file that the data comes from has changed since it was opened. Open it again");
-    // Committing does not notice every failure to write out the last of its buffer.
-    if (!file.flush() || !file.commit())
+    // Committing does not notice every failure to write out the last of its buffer, or to reach the disk.
+    if (!file.flush())
+        failWith(file);
+    if (fdatasync(file.handle()) != 0 && errno != EINVAL)
+        fail("{}", std::generic_category().message(errno));
+    throwIfCancelled(stop);
+    if (!file.commit())
         failWith(file);
 }
 

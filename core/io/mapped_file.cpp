@@ -117,4 +117,13 @@ bool hasChangedOnDisk(const Buffer& bytes)
     return mapping && (mapping->hasHoles || stampOf(mapping->descriptor) != mapping->stamp);
 }
 
+std::optional<std::pair<int, std::uint64_t>> fileBehind(const Buffer& bytes)
+{
+    const std::scoped_lock lock(mappingsMutex);
+    const Mapping* mapping = mappingAt(bytes.data());
+    if (!mapping || mapping->hasHoles)
+        return std::nullopt;
+    return std::pair(mapping->descriptor, static_cast<std::uint64_t>(bytes.data() - mapping->start));
+}
+
 } // namespace graft

@@ -3,6 +3,7 @@
 #include "core/graph/buffer.h"
 
 #include <optional>
+#include <utility>
 
 namespace graft {
 
@@ -13,5 +14,8 @@ std::optional<Buffer> mapFile(int descriptor);
 /// Whether these bytes are mapped from a file that has been written to since, and so are no longer those of then.
 /// A file that was replaced by a rename, or deleted, has not been written to.
 bool hasChangedOnDisk(const Buffer& bytes);
+
+/// The descriptor and the offset that these bytes are mapped from, if they are. It stays open while they live.
+std::optional<std::pair<int, std::uint64_t>> fileBehind(const Buffer& bytes);
 
 } // namespace graft

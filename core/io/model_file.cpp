@@ -1,6 +1,7 @@
 #include "core/io/model_file.h"
 
 #include "core/graph/error.h"
+#include "core/graph/print.h"
 #include "core/graphdef/dialect.h"
 #include "core/graphdef/reader.h"
 #include "core/graphdef/writer.h"
@@ -85,6 +86,17 @@ Model readModel(const std::filesystem::path& path)
                                : "this is not a .tflite model or a frozen TensorFlow graph");
 }
 
+void noteWeightFiles(const Model& model, std::vector<std::string>& warnings)
+{
+    const auto* extra = dynamic_cast<const tflite::ModelExtra*>(model.native.get());
+    if (!extra || extra->externalBufferGroups.empty())
+        return;
+    const Attributes::Value* first = extra->externalBufferGroups.front().find("name");
+    warnings.push_back(fmt::format("The model still refers to {} of weights, such as '{}', which Graft did not copy.",
+                                   countText(std::ssize(extra->externalBufferGroups), "other file"),
+                                   first ? std::get<std::string>(*first) : ""));
+}
+
 } // namespace
 
 Model loadModel(const std::filesystem::path& path)
@@ -93,6 +105,8 @@ Model loadModel(const std::filesystem::path& path)
         return readModel(path);
     } catch (const Error& error) {
         fail("Cannot open {}: {}.", path.string(), error.what());
+    } catch (const std::bad_alloc&) {
+        fail("Cannot open {}: there is not enough memory.", path.string());
     }
 }
 
@@ -134,11 +148,14 @@ SavedModel saveModel(const Model& model, const std::filesystem::path& path, cons
             fail("the file that its weights come from has changed since it was opened. Open it again");
         writeFile(path, written.pieces, stop);
         SavedModel saved{.warnings = std::move(written.warnings)};
+        noteWeightFiles(model, saved.warnings);
         for (const Buffer& piece : written.pieces)
             saved.fileBytes += std::ssize(piece);
         return saved;
     } catch (const Error& error) {
         fail("Cannot write {}: {}.", path.string(), error.what());
+    } catch (const std::bad_alloc&) {
+        fail("Cannot write {}: there is not enough memory.", path.string());
     }
 }
 

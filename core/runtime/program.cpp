@@ -120,8 +120,8 @@ Program programOf(const Model& model, const Entry& entry, Kernels kernels, const
     if (graphdef::isGraphDef(model.graph(entry.graph)))
         return programOf(converted(model, entry, kernels), entry, kernels, shapes);
     tflite::checkWritable(model);
-    Program program{tflite::write(withOneSignature(model, entry, shapes)).joined()};
-    program.stateBytes = stateBytesOf(program.model);
+    Program program{{tflite::writeForRunning(withOneSignature(model, entry, shapes))}};
+    program.stateBytes = stateBytesOf(program.model.pieces.front());
     for (const Signature::Port& port : entry.outputs)
         program.outputTypes.push_back(model.graph(entry.graph).type(port.value).dtype);
     return program;

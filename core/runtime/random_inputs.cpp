@@ -2,7 +2,9 @@
 
 #include "core/graph/constant.h"
 #include "core/graph/error.h"
+#include "core/graph/limits.h"
 #include "core/graph/lists.h"
+#include "core/graph/print.h"
 
 #include <cmath>
 #include <random>
@@ -122,6 +124,14 @@ std::vector<float> boundsIn(const Graph& graph)
 std::vector<Sample> randomSamples(const std::vector<const Value*>& inputs, InputStyle style,
                                   const std::vector<float>& bounds)
 {
+    std::int64_t bytes = 0;
+    for (const Value* input : inputs) {
+        // One that is too large on its own is named further on.
+        const std::int64_t size = TensorType{input->type.dtype, shapeFor(*input, style)}.byteCount().value_or(0);
+        bytes += size > largestInput ? 0 : size;
+    }
+    if (bytes > limits::randomInputBytes)
+        fail("its inputs come to over Graft's limit of {} for random ones", byteText(limits::randomInputBytes));
     Generator generator(style, bounds);
     std::vector<Sample> samples;
     for (const Spread spread : {Spread::Unit, Spread::Wide, Spread::AtBounds}) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/runtime/summary.h"
+#include "core/worker/wire.h"
 
 #include <string>
 
@@ -17,7 +18,7 @@ enum class Kernels : std::uint8_t {
 
 /// A .tflite file with one signature.
 struct Program {
-    Buffer model;
+    wire::Scattered model;
     std::vector<DType> outputTypes;
     /// See `stateBytesOf`.
     std::vector<std::size_t> stateBytes;

@@ -1,6 +1,7 @@
 #include "core/runtime/runtime.h"
 
 #include "core/graph/lists.h"
+#include "core/io/mapped_file.h"
 #include "core/runtime/program.h"
 #include "core/worker/wire.h"
 
@@ -42,23 +43,6 @@ Noise::Reading readingOf(const Quantization& stored, const Ranges& relevant, Val
     return reading;
 }
 
-/// A message that grows piece by piece would copy its samples several times.
-std::string encoded(const RunRequest& request)
-{
-    constexpr std::size_t roomForRest = 1 << 20;
-    std::size_t size = request.program.model.size() + roomForRest;
-    for (const Rival& rival : request.rivals)
-        size += rival.program.model.size();
-    for (const Sample& sample : request.samples) {
-        for (const Tensor& tensor : sample)
-            size += tensor.data.size();
-    }
-    std::string message;
-    message.reserve(size);
-    wire::put(message, request);
-    return message;
-}
-
 } // namespace
 
 std::filesystem::path Runtime::defaultLibrary()
@@ -76,7 +60,8 @@ RunReply Runtime::call(const Model& model, RunRequest request, const std::stop_t
     request.library = m_library;
     try {
         const std::scoped_lock lock(m_mutex);
-        return wire::decode<RunReply>(m_worker.call(MessageKind::Run, encoded(request), timeLimit, stop));
+        const Parcel parcel{wire::piecesOf(request), fileBehind};
+        return wire::decode<RunReply>(m_worker.call(MessageKind::Run, parcel, timeLimit, stop));
     } catch (const WorkerLost& lost) {
         throw RuntimeUnavailable(lost.what());
     } catch (const Error& error) {

@@ -10,9 +10,9 @@ add_custom_command(
 
 graft_library(tflite
     SOURCES builder.cpp dialect.cpp extras.cpp inference/arithmetic.cpp inference/graph_shapes.cpp inference/images.cpp
-            inference/inference.cpp
-            inference/movement.cpp inference/slices.cpp lift.cpp lower.cpp oddities.cpp op_table.cpp overwrites.cpp
-            reader.cpp reflection.cpp runtime_versions.cpp shape_guesses.cpp tensor_metadata.cpp trailer.cpp versions.cpp writer.cpp ${headers}
+            inference/inference.cpp inference/movement.cpp inference/slices.cpp lift.cpp lower.cpp oddities.cpp
+            op_table.cpp overwrites.cpp reader.cpp reflection.cpp runnable.cpp runtime_versions.cpp shape_guesses.cpp
+            tensor_metadata.cpp trailer.cpp verification.cpp versions.cpp writer.cpp ${headers}
     LINKS Graft::graph flatbuffers::flatbuffers)
 target_include_directories(graft_tflite SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)
 # Tells the reader where the FlatBuffer ends and appended data begins.

@@ -8,9 +8,12 @@
 #include "core/tflite/oddities.h"
 #include "core/tflite/op_table.h"
 #include "core/tflite/shape_guesses.h"
+#include "core/tflite/verification.h"
 
 #include <fmt/format.h>
 #include <model_generated.h>
+
+#include <map>
 
 namespace graft::tflite {
 namespace {
@@ -53,21 +56,6 @@ std::vector<ValueId> tensorsAt(const Vector<std::int32_t>* indices, std::size_t 
     for (const std::int32_t index : copyOf(indices))
         ids.push_back(index == -1 && mayBeAbsent ? noValue : tensorAt(index, count, user));
     return ids;
-}
-
-/// The length of the FlatBuffer at the start of the file, once every offset in it is known to be safe.
-std::size_t verifiedSize(const Buffer& file)
-{
-    const std::size_t limit = std::min<std::size_t>(file.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1);
-    flatbuffers::Verifier::Options options;
-    options.max_tables = 1U << 26;
-    flatbuffers::Verifier verifier(file.data(), limit, options);
-    if (verifier.VerifyOffset(0) == 0 || !schema::GetModel(file.data())->Verify(verifier))
-        fail("the model is cut off or damaged: it points past its own {} bytes, or at the wrong ones. If it was "
-             "downloaded, download it again",
-             file.size());
-    const std::size_t size = verifier.GetComputedSize();
-    return size == 0 ? limit : size;
 }
 
 void readShape(Value& value, const TensorExtra& extra)
@@ -120,6 +108,8 @@ public:
             m_model.graphs.push_back(std::make_shared<const Graph>(readGraph(*subgraph)));
         for (const schema::SignatureDef* signature : tablesOf(m_root.signature_defs()))
             readSignature(*signature);
+        for (auto& [index, edit] : m_signedGraphs)
+            m_model.graphs[index] = std::make_shared<const Graph>(std::move(edit).assembled());
         readModelFields();
         m_extra->ends = {m_model.graph(0).inputs(), m_model.graph(0).outputs()};
         m_extra->file = m_file;
@@ -362,7 +352,7 @@ private:
         const std::string user = fmt::format("the signature '{}'", signature.key);
         if (signature.graph >= m_model.graphs.size())
             fail("{} runs subgraph {}, but the model has only {}", user, signature.graph, m_model.graphs.size());
-        Edit edit(m_model.graph(signature.graph));
+        Edit& edit = m_signedGraphs.try_emplace(signature.graph, m_model.graph(signature.graph)).first->second;
         for (auto [ports, maps] :
              {std::pair(&signature.inputs, source.inputs()), std::pair(&signature.outputs, source.outputs())}) {
             for (const schema::TensorMap* map : tablesOf(maps)) {
@@ -372,7 +362,6 @@ private:
                 edit.pin(ports->back().value);
             }
         }
-        m_model.graphs[signature.graph] = std::make_shared<const Graph>(std::move(edit).assembled());
         m_model.signatures.push_back(std::move(signature));
     }
 
@@ -414,6 +403,8 @@ private:
     std::vector<Buffer> m_buffers;
     std::vector<bool> m_bufferIsUsed;
     std::vector<KnownCode> m_codes;
+    /// One edit for all the signatures of a subgraph.
+    std::map<std::size_t, Edit> m_signedGraphs;
     bool m_marksDynamicShapes = false;
 };
 

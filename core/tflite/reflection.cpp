@@ -215,7 +215,35 @@ void findUnknownFields(TableType type, const void* table, UnknownFields& unknown
     }
 }
 
-// This and `writeTable` recurse as deep as the schema, whatever the file holds.
+// This, `readTable` and `writeTable` recurse as deep as the schema, whatever the file holds.
+std::uint64_t listedBytes(TableType type, const void* table, TableType leftOut)
+{
+    const auto* record = static_cast<const Table*>(table);
+    std::uint64_t bytes = 0;
+    for (const Field* field : fieldsOf(type)) {
+        if (type == leftOut || !record->CheckField(field->offset()) || isScalar(*field))
+            continue;
+        const void* target = record->GetPointer<const void*>(field->offset());
+        const BaseType base = field->type()->base_type();
+        const TableType inner{field->type()->index()};
+        if (base == reflection::Union) {
+            const auto tag = record->GetField<std::uint8_t>(field->offset() - sizeof(flatbuffers::voffset_t), 0);
+            const auto member = memberOf(enumOf(*field), tag);
+            bytes += member ? listedBytes(*member, target, leftOut) : 0;
+        } else if (base == reflection::Obj) {
+            bytes += listedBytes(inner, target, leftOut);
+        } else if (holdsRecords(*field)) {
+            for (const Table* item : *static_cast<const flatbuffers::Vector<flatbuffers::Offset<Table>>*>(target))
+                bytes += listedBytes(inner, item, leftOut);
+        } else {
+            const std::size_t width =
+                base == reflection::String ? 1 : flatbuffers::GetTypeSize(field->type()->element());
+            bytes += width * static_cast<const flatbuffers::VectorOfAny*>(target)->size();
+        }
+    }
+    return bytes;
+}
+
 Attributes readTable(TableType type, const void* table, UnknownFields& unknown)
 {
     const auto* record = static_cast<const Table*>(table);

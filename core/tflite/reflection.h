@@ -27,6 +27,8 @@ using UnknownFields = std::set<std::string>;
 void findUnknownFields(TableType type, const void* table, UnknownFields& unknown);
 /// Reads a verified table. Scalars that are absent, as all are in a null table, get their defaults.
 Attributes readTable(TableType type, const void* table, UnknownFields& unknown);
+/// The bytes of the strings and lists under a verified table, each as often as it is pointed at.
+std::uint64_t listedBytes(TableType type, const void* table, TableType leftOut);
 /// Returns the offset of the table in the builder.
 std::uint32_t writeTable(flatbuffers::FlatBufferBuilder& builder, TableType type, const Attributes& attributes);
 

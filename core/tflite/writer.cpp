@@ -2,6 +2,7 @@
 
 #include "core/graph/error.h"
 #include "core/tflite/extras.h"
+#include "core/tflite/runnable.h"
 #include "core/tflite/runtime_versions.h"
 
 #include <fmt/format.h>
@@ -19,6 +20,11 @@ using flatbuffers::Vector;
 constexpr std::size_t dataAlignment = 16;
 /// A FlatBuffer ends at 2 GB, and this leaves room for its tables.
 constexpr std::int64_t mostInlineBytes = 1'900'000'000;
+/// Below this, copying weights for a run costs less than keeping track of them.
+constexpr std::int64_t mostCopiedBytes = 32 << 20;
+constexpr std::size_t largestPage = 1 << 16;
+
+enum class Use : std::uint8_t { Export, Run };
 
 /// These list tensors or ops by position, and describe a schedule that no longer holds once the graph changes.
 bool dependsOnPositions(std::string_view metadata)
@@ -42,11 +48,12 @@ const Extra& extraOr(const Native* native)
 class Writer {
 public:
     /// `appendAt` is where data after the FlatBuffer will start.
-    Writer(const Model& model, std::size_t appendAt)
+    Writer(const Model& model, Use use, std::size_t appendAt)
         : m_model(model),
           m_extra(extraOr<ModelExtra>(model.native.get())),
+          m_use(use),
           m_appendEnd(appendAt),
-          m_isTooLarge(sizeOf(model).weightBytes > mostInlineBytes)
+          m_isTooLarge(sizeOf(model).weightBytes > (use == Use::Run ? mostCopiedBytes : mostInlineBytes))
     {
     }
 
@@ -127,10 +134,19 @@ private:
         return m_builder.CreateVector(data.data(), data.size());
     }
 
+    /// Bytes other than weights can fill a FlatBuffer too.
+    bool fitsInline(const Buffer& data) const
+    {
+        return data.empty() || m_builder.GetSize() + data.size() <= mostInlineBytes;
+    }
+
     /// Queues bytes to follow the FlatBuffer, and returns their offset in the file.
     std::uint64_t appendBytes(const Buffer& data)
     {
-        const std::size_t offset = aligned(m_appendEnd);
+        std::size_t offset = aligned(m_appendEnd);
+        if (const auto address = reinterpret_cast<std::uintptr_t>(data.data());
+            m_use == Use::Run && data.size() > largestPage && address % dataAlignment == 0)
+            offset += (address - offset) % largestPage;
         m_written.pieces.push_back(Buffer::of(std::vector<std::uint8_t>(offset - m_appendEnd)));
         m_written.pieces.push_back(data);
         m_appendEnd = offset + data.size();
@@ -142,7 +158,7 @@ private:
         if (data.empty())
             return 0;
         const auto [entry, isNew] = m_bufferIndices.try_emplace({data.data(), data.size()}, m_buffers.size());
-        if (isNew && (mustAppend || m_extra.appendedBuffers.contains(data.data())))
+        if (isNew && (mustAppend || !fitsInline(data) || m_extra.appendedBuffers.contains(data.data())))
             m_buffers.push_back(schema::CreateBuffer(m_builder, 0, appendBytes(data), data.size()));
         else if (isNew)
             m_buffers.push_back(schema::CreateBuffer(m_builder, inlineBytes(data)));
@@ -224,7 +240,7 @@ private:
         const auto options = unionTable("BuiltinOptions", extra.optionsTag, node.attributes);
         const auto options2 =
             unionTable("BuiltinOptions2", extra.options2Tag, extra.optionsTag == 0 ? node.attributes : extra.options2);
-        const bool isAppended = extra.customOptionsAreAppended;
+        const bool isAppended = extra.customOptionsAreAppended || !fitsInline(extra.customOptions);
         const auto custom = isAppended ? 0 : inlineBytes(extra.customOptions);
         const auto mutating = list(extra.mutatingInputs);
         const auto intermediates = list(tensorIndices(node.intermediates));
@@ -317,6 +333,7 @@ private:
 
     const Model& m_model;
     const ModelExtra& m_extra;
+    Use m_use;
     std::size_t m_appendEnd;
     bool m_isTooLarge;
     FlatBufferBuilder m_builder;
@@ -336,6 +353,16 @@ std::size_t totalSize(const std::vector<Buffer>& pieces)
     for (const Buffer& piece : pieces)
         size += piece.size();
     return size;
+}
+
+Written writeFor(Use use, const Model& model)
+{
+    checkWritable(model);
+    Written written = Writer(model, use, dataAlignment).write();
+    // Appended data starts where the FlatBuffer ends, and that does not depend on the offsets in it.
+    if (written.pieces.size() > 1)
+        written = Writer(model, use, written.pieces.front().size()).write();
+    return written;
 }
 
 } // namespace
@@ -361,15 +388,17 @@ void checkWritable(const Model& model)
 
 Written write(const Model& model)
 {
-    checkWritable(model);
     const auto& extra = extraOr<ModelExtra>(model.native.get());
-    Written written = Writer(model, dataAlignment).write();
-    // Appended data starts where the FlatBuffer ends, and that does not depend on the offsets in it.
-    if (written.pieces.size() > 1)
-        written = Writer(model, written.pieces.front().size()).write();
+    Written written = writeFor(Use::Export, model);
     if (Buffer trailer = extra.trailer.movedTo(totalSize(written.pieces)); !trailer.empty())
         written.pieces.push_back(std::move(trailer));
     return written;
+}
+
+std::vector<Buffer> writeForRunning(const Model& model)
+{
+    checkRunnable(model);
+    return writeFor(Use::Run, model).pieces;
 }
 
 } // namespace graft::tflite

@@ -27,6 +27,12 @@ WorkerProcess::~WorkerProcess()
 Buffer WorkerProcess::call(MessageKind kind, std::string_view request, std::chrono::milliseconds limit,
                            const std::stop_token& stop)
 {
+    return call(kind, parcelOf(request), limit, stop);
+}
+
+Buffer WorkerProcess::call(MessageKind kind, const Parcel& request, std::chrono::milliseconds limit,
+                           const std::stop_token& stop)
+{
     throwIfCancelled(stop);
     // One that died while idle says nothing about this request.
     if (siginfo_t info{};
@@ -43,7 +49,14 @@ Buffer WorkerProcess::call(MessageKind kind, std::string_view request, std::chro
         throwIfCancelled(stop);
         throw WorkerLost(fmt::format("the worker took over {:g} s", std::chrono::duration<double>(limit).count()));
     });
-    const auto reply = channel.send(kind, request) ? channel.receive() : std::nullopt;
+    std::optional<Message> reply;
+    try {
+        reply = channel.send(kind, request) ? channel.receive() : std::nullopt;
+    } catch (const std::bad_alloc&) {
+        // The rest of this reply must not be taken for the next one.
+        end();
+        throw WorkerLost("there is not enough memory for the worker's answer");
+    }
     if (!reply) {
         const int status = end();
         throw WorkerLost(WIFSIGNALED(status) ? fmt::format("the worker crashed ({})", sigdescr_np(WTERMSIG(status)))

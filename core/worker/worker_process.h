@@ -31,6 +31,7 @@ public:
     /// Throws `Error` with the worker's own message, `WorkerLost` or `Cancelled`.
     Buffer call(MessageKind kind, std::string_view request, std::chrono::milliseconds limit,
                 const std::stop_token& stop);
+    Buffer call(MessageKind kind, const Parcel& request, std::chrono::milliseconds limit, const std::stop_token& stop);
 
     /// Zero while none is running. Any thread may ask.
     pid_t processId() const { return m_process; }

@@ -101,7 +101,7 @@ struct HostBuffer {
 class CompiledSession final : public Session {
 public:
     CompiledSession(const std::string& library, const Program& program, Kernels kernels)
-        : m_api(load(library)), m_outputTypes(program.outputTypes), m_file(alignedCopy(program.model))
+        : m_api(load(library)), m_outputTypes(program.outputTypes), m_file(program.model.pieces.at(0))
     {
         constexpr std::array modes{"builtin", "reference", "xnnpack"};
         loadModel(program);
@@ -155,14 +155,16 @@ private:
     /// same bytes, so the state is hidden from the loader alone.
     void loadModel(const Program& program)
     {
-        const std::span file(static_cast<std::uint8_t*>(m_file.get()), program.model.size());
+        // A message lies in memory of its own, and sessions open one after the other.
+        const std::span file(const_cast<std::uint8_t*>(m_file.data()), m_file.size());
+        std::map<std::size_t, std::uint8_t> hidden;
         for (const std::size_t offset : program.stateBytes)
-            file[offset] = 0;
+            hidden.emplace(offset, std::exchange(file[offset], 0));
         Handle made = nullptr;
         check(m_api.createModelFromBuffer(m_api.environment, file.data(), file.size(), &made), "load");
         m_model = {made, m_api.destroyModel};
-        for (const std::size_t offset : program.stateBytes)
-            file[offset] = program.model.load<std::uint8_t>(offset);
+        for (const auto& [offset, byte] : hidden)
+            file[offset] = byte;
     }
 
     void check(Status status, std::string_view action) const
@@ -251,7 +253,7 @@ private:
     const Api& m_api;
     ErrorLog m_log;
     std::vector<DType> m_outputTypes;
-    Owned m_file;
+    Buffer m_file;
     std::vector<HostBuffer> m_inputs;
     std::vector<HostBuffer> m_outputs;
     Owned m_model{nullptr, nullptr};

@@ -6,6 +6,8 @@
 #include <QTest>
 
 #include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <csignal>
 
@@ -18,6 +20,17 @@ class ModelFileTest : public QObject {
     QTemporaryDir m_folder;
 
     std::filesystem::path path(const QString& name) const { return m_folder.filePath(name).toStdString(); }
+
+    /// How a copy of this process ends, as `waitpid` tells it. It exits with 0 if the work says yes.
+    static int statusOfChild(const std::function<bool()>& work)
+    {
+        const pid_t child = fork();
+        if (child == 0)
+            _exit(work() ? 0 : 1);
+        int status = -1;
+        waitpid(child, &status, 0);
+        return status;
+    }
 
 private Q_SLOTS:
     void refusalsNameTheFileAndTheCause_data()
@@ -104,6 +117,45 @@ private Q_SLOTS:
         VERIFY_CONTAINS(smallModel, "old.tflite");
         QCOMPARE(readText(path("old.tflite")), "earlier");
         QCOMPARE(QDir(m_folder.path()).entryList({"old*"}).size(), 1);
+    }
+
+    void aReadOnlyFolderIsNamedAndItsFileStays()
+    {
+        using enum std::filesystem::perms;
+        const QTemporaryDir folder;
+        const std::filesystem::path old = folder.filePath("old.tflite").toStdString();
+        writeText(old, "earlier");
+        permissions(old, all);
+        permissions(old.parent_path(), all & ~(owner_write | group_write | others_write));
+        const int status = statusOfChild([&] {
+            // Root may write anywhere.
+            constexpr uid_t nobody = 65534;
+            return (geteuid() != 0 || setuid(nobody) == 0) &&
+                   std::ranges::all_of(std::array{old, old.parent_path() / "new.tflite"}, [](const auto& file) {
+                       return errorOf([&] { saveModel(sampleModel(), file); }) ==
+                              QString("Cannot write %1: Permission denied.").arg(file.c_str());
+                   });
+        });
+        permissions(old.parent_path(), owner_all);
+        QCOMPARE(status, 0);
+        QCOMPARE(readText(old), "earlier");
+    }
+
+    void beingKilledDuringExportLeavesTheOldFileAlone()
+    {
+        const QTemporaryDir folder;
+        const std::filesystem::path old = folder.filePath("old.tflite").toStdString();
+        writeText(old, "earlier");
+        const int status = statusOfChild([&] {
+            // The signal comes once a part of the file is written.
+            const rlimit small{1000, 1000};
+            setrlimit(RLIMIT_FSIZE, &small);
+            std::signal(SIGXFSZ, [](int) { raise(SIGKILL); });
+            return errorOf([&] { saveModel(sampleModel(), old); }).isEmpty();
+        });
+        QVERIFY(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
+        QCOMPARE(readText(old), "earlier");
+        QCOMPARE(QDir(folder.path()).entryList(QDir::Files | QDir::Hidden), QStringList{"old.tflite"});
     }
 };
 
