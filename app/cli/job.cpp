@@ -132,10 +132,9 @@ void Job::reportLatency(const Checker& checker)
 
 Status Job::finish()
 {
-    // The data may be for the inputs that an edit has made.
     const auto data = m_arguments.choices.data.open();
     if (data && !m_arguments.noVerify && !m_hasReadData)
-        data->checkFits(data->fits(model(), entriesOf(model()).front()) ? model() : m_original);
+        data->checkFitsEither(model(), m_original);
     const Checker checker(m_runtime, {}, data);
     std::string failure = checkSteps(checker);
     Verdict whole = Verdict::notChecked(failure.empty() ? "--no-verify" : "a step failed");

@@ -1,5 +1,6 @@
 #include "app/cli/job.h"
 #include "core/edits/end_types.h"
+#include "core/runtime/heap.h"
 
 #include <cmath>
 
@@ -63,6 +64,7 @@ Status quantizeFile(const Arguments& arguments)
     for (const auto& [name, dtype] :
          {std::pair(&arguments.inputType, &options.inputType), std::pair(&arguments.outputType, &options.outputType)})
         *dtype = name->empty() ? DType::Float32 : edits::endTypeNamed(*name);
+    prepareHeapForTensors();
     Job job(arguments);
     if (arguments.choosesEnds())
         job.apply(commands::cut(arguments.inputs, arguments.outputs));

@@ -88,7 +88,7 @@ std::function<Checker(const std::stop_token&)> Checks::checkerMaker()
         const auto data = choice.open();
         // The files may have changed since they were chosen.
         if (data)
-            data->checkFits(data->fits(current, entriesOf(current).front()) ? current : original);
+            data->checkFitsEither(current, original);
         return Checker(runtime, stop, data);
     };
 }

@@ -5,6 +5,7 @@
 #include "core/graph/region.h"
 #include "core/runtime/program.h"
 
+#include <future>
 #include <set>
 
 namespace graft {
@@ -173,13 +174,20 @@ Calibration calibrate(Runtime& runtime, const Model& model, const Dataset& data,
     Calibrator calibrator(runtime, model, stop);
     std::int64_t done = 0;
     for (const Entry& entry : entries) {
+        // One batch runs while the next is read.
+        std::future<void> running;
         data.forEachBatch(model, entry, samplesPerBatch, [&](const std::vector<Sample>& batch) {
+            if (running.valid())
+                running.get();
             if (progress)
                 progress(done, total);
-            calibrator.runEntry(entry, batch);
+            running =
+                std::async(std::launch::async, [&calibrator, &entry, batch] { calibrator.runEntry(entry, batch); });
             done += std::ssize(batch);
             return true;
         });
+        if (running.valid())
+            running.get();
     }
     if (progress)
         progress(total, total);

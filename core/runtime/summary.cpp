@@ -3,6 +3,13 @@
 #include <cmath>
 #include <numeric>
 
+// Each column is summed in the same order either way, so results do not depend on the processor.
+#if defined(__x86_64__) && !defined(__clang__)
+#define GRAFT_WIDEST_VECTORS [[gnu::target_clones("avx2", "default")]]
+#else
+#define GRAFT_WIDEST_VECTORS
+#endif
+
 namespace graft {
 namespace {
 
@@ -26,6 +33,11 @@ struct Columns {
           lows(width, std::numeric_limits<float>::infinity()),
           highs(width, -std::numeric_limits<float>::infinity())
     {
+        add(numbers, width);
+    }
+
+    GRAFT_WIDEST_VECTORS void add(std::span<const float> numbers, std::size_t width)
+    {
         constexpr std::size_t rowsAtOnce = 4;
         for (; numbers.size() >= rowsAtOnce * width; numbers = numbers.subspan(rowsAtOnce * width))
             addRows<rowsAtOnce>(numbers.data(), width, sums.data(), lows.data(), highs.data());
@@ -37,8 +49,8 @@ struct Columns {
     }
 
     template <std::size_t RowCount>
-    static void addRows(const float* __restrict rows, std::size_t width, float* __restrict sums, float* __restrict lows,
-                        float* __restrict highs)
+    [[gnu::always_inline]] static void addRows(const float* __restrict rows, std::size_t width, float* __restrict sums,
+                                               float* __restrict lows, float* __restrict highs)
     {
         for (std::size_t column = 0; column < width; ++column) {
             float sum = sums[column];
@@ -105,8 +117,10 @@ void Summary::add(const Tensor& tensor)
             ++bins[std::min(static_cast<std::size_t>(position), binCount - 1)];
     }
     std::vector<double> sums(channels);
-    for (std::size_t column = 0; column < columns.sums.size(); ++column)
-        sums[column % channels] += columns.sums[column];
+    for (std::size_t first = 0; first < columns.sums.size(); first += channels) {
+        for (std::size_t channel = 0; channel < channels; ++channel)
+            sums[channel] += columns.sums[first + channel];
+    }
     addSums(std::move(sums), static_cast<double>(numbers.size()) / static_cast<double>(channels));
 }
 

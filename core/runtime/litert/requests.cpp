@@ -1,10 +1,8 @@
+#include "core/runtime/heap.h"
 #include "core/runtime/litert/session.h"
 
-#include <malloc.h>
-
-#include <condition_variable>
+#include <bit>
 #include <future>
-#include <mutex>
 #include <thread>
 
 namespace graft {
@@ -21,14 +19,6 @@ void compare(litert::Session& session, const Rival& rival, const Sample& referen
         const Pairing& pairing = rival.pairings.at(slot);
         noise[slot].add(reference.at(pairing.output), results[slot], pairing.reading);
     }
-}
-
-/// Requests come in series and need the same buffers, which take longer to get anew than to fill.
-void keepFreedMemory()
-{
-    mallopt(M_ARENA_MAX, 1);
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 128 << 20);
 }
 
 /// Threads would mix up LiteRT's reasons for a failure. One on XNNPACK needs none: the builtin kernels are tried next.
@@ -60,87 +50,82 @@ RunReply runRivals(const RunRequest& request)
     return reply;
 }
 
-/// Takes in results in the order of their samples, so that sums do not depend on the number of threads.
-class Collector {
+/// Samples are dealt to lanes that each keep their own sums, so that those do not depend on the number of threads.
+class Lanes {
 public:
-    explicit Collector(std::size_t summarized) : m_reply{.summaries = std::vector<Summary>(summarized)} {}
+    static constexpr std::size_t count = 4;
 
-    /// Runs every `stride`th sample.
-    void runShare(litert::Session& session, const std::vector<Sample>& samples, std::size_t first, std::size_t stride)
+    explicit Lanes(const RunRequest& request) : m_samples(request.samples), m_results(request.samples.size())
     {
-        try {
-            for (std::size_t index = first; index < samples.size(); index += stride) {
-                if (!addInTurn(index, session.run(samples[index])))
-                    return;
-            }
-        } catch (...) {
-            const std::scoped_lock lock(m_mutex);
-            m_hasFailed = true;
-            m_turnEnded.notify_all();
-            throw;
+        m_summaries.fill(std::vector<Summary>(request.summarized));
+    }
+
+    /// Runs every `stride`th sample. The stride divides `count`, so no two threads share a lane.
+    void runShare(litert::Session& session, std::size_t first, std::size_t stride)
+    {
+        for (std::size_t index = first; index < m_samples.size(); index += stride) {
+            Sample results = session.run(m_samples[index]);
+            std::vector<Summary>& summaries = m_summaries.at(index % count);
+            const std::size_t returned = results.size() - summaries.size();
+            // The last results are still in the cache.
+            for (std::size_t slot = summaries.size(); slot-- > 0;)
+                summaries[slot].add(results.at(returned + slot));
+            results.resize(returned);
+            for (Tensor& result : results)
+                result.data = Buffer::ofText(result.data.text());
+            m_results[index] = std::move(results);
         }
     }
 
-    RunReply finish() && { return std::move(m_reply); }
-
-private:
-    bool addInTurn(std::size_t turn, Sample results)
+    RunReply finish() &&
     {
-        std::unique_lock lock(m_mutex);
-        m_turnEnded.wait(lock, [&] { return m_hasFailed || m_reply.results.size() == turn; });
-        if (m_hasFailed)
-            return false;
-        const std::size_t returned = results.size() - m_reply.summaries.size();
-        for (std::size_t index = 0; index < m_reply.summaries.size(); ++index)
-            m_reply.summaries[index].add(results.at(returned + index));
-        results.resize(returned);
-        for (Tensor& result : results)
-            result.data = Buffer::ofText(result.data.text());
-        m_reply.results.push_back(std::move(results));
-        m_turnEnded.notify_all();
-        return true;
+        RunReply reply{.results = std::move(m_results), .summaries = std::move(m_summaries.front())};
+        for (std::vector<Summary>& lane : std::span(m_summaries).subspan(1)) {
+            for (std::size_t slot = 0; slot < lane.size(); ++slot)
+                reply.summaries[slot].merge(std::move(lane[slot]));
+        }
+        return reply;
     }
 
-    std::mutex m_mutex;
-    std::condition_variable m_turnEnded;
-    RunReply m_reply;
-    bool m_hasFailed = false;
+private:
+    const std::vector<Sample>& m_samples;
+    std::vector<Sample> m_results;
+    std::array<std::vector<Summary>, count> m_summaries;
 };
 
 std::size_t threadsFor(const RunRequest& request)
 {
     // Each has a session of its own, which holds every tensor and must repay its start. A model with state is never
     // surveyed on XNNPACK.
-    constexpr std::size_t mostThreads = 4;
     constexpr std::size_t fewestSamples = 4;
     if (request.summarized == 0 || policyFor(request) != std::launch::async)
         return 1;
     const std::size_t cores = std::thread::hardware_concurrency();
-    return std::clamp<std::size_t>(std::min(cores, request.samples.size() / fewestSamples), 1, mostThreads);
+    return std::bit_floor(
+        std::clamp<std::size_t>(std::min(cores, request.samples.size() / fewestSamples), 1, Lanes::count));
 }
 
 } // namespace
 
 RunReply runLiteRt(const RunRequest& request)
 {
-    keepFreedMemory();
+    prepareHeapForTensors();
     if (!request.rivals.empty())
         return runRivals(request);
     std::vector<std::unique_ptr<litert::Session>> sessions(threadsFor(request));
     for (auto& session : sessions)
         session = litert::openSession(request.library, request.program, request.kernels);
 
-    Collector collector(request.summarized);
+    Lanes lanes(request);
     std::vector<std::future<void>> shares;
     shares.reserve(sessions.size());
     for (std::size_t index = 0; index < sessions.size(); ++index)
-        shares.push_back(std::async(index == 0 ? std::launch::deferred : std::launch::async, [&, index] {
-            collector.runShare(*sessions[index], request.samples, index, sessions.size());
-        }));
+        shares.push_back(std::async(index == 0 ? std::launch::deferred : std::launch::async,
+                                    [&, index] { lanes.runShare(*sessions[index], index, sessions.size()); }));
     for (std::future<void>& share : shares)
         share.get();
 
-    RunReply reply = std::move(collector).finish();
+    RunReply reply = std::move(lanes).finish();
     while (reply.seconds.size() < request.timedRuns)
         reply.seconds.push_back(sessions.front()->secondsOfOneMoreRun());
     return reply;
