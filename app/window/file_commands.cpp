@@ -12,6 +12,7 @@
 #include <QFileDialog>
 #include <QMenu>
 #include <QPushButton>
+#include <QRegularExpression>
 #include <QSettings>
 
 namespace graft {
@@ -30,6 +31,13 @@ QStringList recentFiles()
 QString suffixOf(const QString& filter)
 {
     return filter.section("*.", 1, 1).section(')', 0, 0);
+}
+
+/// A name from a model must not lead into another folder or hide its file. The chooser also expands "~" and "$HOME",
+/// takes quotes for a list, and shows the name as rich text when it asks whether to replace a file.
+QString harmlessName(QString name)
+{
+    return name.replace(QRegularExpression(R"(^[.~$]|[/"<>])"), "_");
 }
 
 QFileDialog* makeChooser(QWidget& parent, const QString& title, const QString& folder, const QString& filter,
@@ -123,8 +131,7 @@ void FileCommands::chooseAndWrite(const QString& title, const QString& filter, c
             },
             [this](const QString& saved) { Q_EMIT noticed(tr("Saved %1.").arg(QFileInfo(saved).fileName())); });
     };
-    // The name may come from a model, and must not lead into another folder.
-    chooseOutput(title, {filter}, QFileInfo(baseName()).dir().filePath(QString(name).replace('/', '_')), write);
+    chooseOutput(title, {filter}, QFileInfo(baseName()).dir().filePath(harmlessName(name)), write);
 }
 
 QString FileCommands::baseName() const
