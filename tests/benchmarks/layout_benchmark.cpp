@@ -5,6 +5,7 @@
 #include "core/rewrite/catalog.h"
 #include "core/rewrite/driver.h"
 #include "core/worker/wire.h"
+#include "tests/benchmarks/timing.h"
 #include "tests/support/generated_graphs.h"
 #include "views/scene/scene_source.h"
 
@@ -14,23 +15,11 @@ namespace {
 
 using namespace graft;
 using namespace graft::layout;
+using test::median;
+using test::secondsOf;
 
 constexpr std::chrono::seconds dotCap{20};
 constexpr std::size_t repeats = 5;
-
-template <typename Work>
-double secondsOf(Work work)
-{
-    const auto start = std::chrono::steady_clock::now();
-    work();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
-double median(std::vector<double> times)
-{
-    std::ranges::sort(times);
-    return times[times.size() / 2];
-}
 
 Diagram diagramOf(const Model& model)
 {

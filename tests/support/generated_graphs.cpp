@@ -7,6 +7,12 @@ namespace {
 
 using tflite::Builder;
 
+ValueId clamped(Builder& b, ValueId x)
+{
+    const ValueId low = b.map("MAXIMUM", {x, b.scalar(0)});
+    return b.map("MINIMUM", {low, b.scalar(6)});
+}
+
 class TransformerMaker {
 public:
     explicit TransformerMaker(unsigned seed) : m_random(seed), m_isIrregular(seed != 0) {}
@@ -28,10 +34,11 @@ private:
         return m_isIrregular ? 1 + static_cast<std::int64_t>(m_random() % static_cast<unsigned>(most)) : usual;
     }
 
-    ValueId dense(ValueId x)
+    ValueId dense(ValueId x, std::int64_t units)
     {
-        const ValueId weights = m_builder.filled({vary(8, 14), vary(8, 14)}, 1);
-        x = m_builder.op("FULLY_CONNECTED", {x, weights, m_builder.filled({8}, 0)}, m_builder.shape(x));
+        const ValueId weights = m_builder.weights({units, m_builder.shape(x).back()});
+        x = m_builder.op("FULLY_CONNECTED", {x, weights, m_builder.filled({units}, 0)}, {1, 8, units},
+                         {{"keep_num_dims", true}});
         constexpr std::array extras{"TANH", "HARD_SWISH", "LOGISTIC", "ABS"};
         for (std::int64_t count = vary(1, 3); count > 1; --count)
             x = m_builder.map(extras.at(static_cast<std::size_t>(vary(1, 4) - 1)), {x});
@@ -48,21 +55,18 @@ private:
 
     ValueId attention(ValueId x)
     {
-        const auto project = [&] { return m_builder.transpose(dense(x), {0, 2, 1}); };
+        const std::int64_t depth = 1 + vary(7, 13);
+        const auto project = [&] { return m_builder.transpose(dense(x, depth), {0, 2, 1}); };
         std::vector<ValueId> heads;
         for (std::int64_t count = vary(1, 3); count > 0; --count) {
-            const ValueId scores = m_builder.map("BATCH_MATMUL", {project(), project()});
-            const ValueId weights = m_builder.map("SOFTMAX", {m_builder.map("ADD", {scores, m_mask})});
-            heads.push_back(m_builder.map("BATCH_MATMUL", {weights, project()}));
+            const ValueId scores = m_builder.op("BATCH_MATMUL", {project(), project()}, {1, 8, 8}, {{"adj_x", true}});
+            const ValueId weights = m_builder.map("SOFTMAX", {m_builder.map("ADD", {scores, m_mask})}, {{"beta", 1.0}});
+            heads.push_back(m_builder.op("BATCH_MATMUL", {weights, project()}, {1, 8, depth}, {{"adj_y", true}}));
         }
-        return dense(heads.size() == 1 ? heads.front() : m_builder.map("ADD_N", heads));
+        return dense(heads.size() == 1 ? heads.front() : m_builder.map("ADD_N", heads), 8);
     }
 
-    ValueId feedForward(ValueId x)
-    {
-        const ValueId low = m_builder.map("MAXIMUM", {dense(x), m_builder.scalar(0)});
-        return dense(m_builder.map("MINIMUM", {low, m_builder.scalar(6)}));
-    }
+    ValueId feedForward(ValueId x) { return dense(clamped(m_builder, dense(x, vary(8, 14))), 8); }
 
     Builder m_builder;
     std::mt19937 m_random;
@@ -75,6 +79,15 @@ private:
 Graph transformer(int ops, unsigned seed)
 {
     return TransformerMaker(seed).make(ops);
+}
+
+Graph clampedLayers(int layers, std::int64_t width)
+{
+    Builder b;
+    ValueId x = b.input({1, width});
+    for (int layer = 0; layer < layers; ++layer)
+        x = clamped(b, b.op("FULLY_CONNECTED", {x, b.weights({width, width}), b.weights({width})}, {1, width}));
+    return b.finish({x});
 }
 
 Graph uNet(int levels)

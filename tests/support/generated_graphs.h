@@ -2,12 +2,15 @@
 
 #include "core/graph/graph.h"
 
-/// Graphs with the structure of large real models. They are for drawing, and need not run.
+/// Graphs with the structure of large real models. The first two also run.
 namespace graft::test {
 
 /// Attention layers that all read one mask, with a min/max pair in each. With a seed other than zero, the layers
 /// differ from each other in their heads, their extra ops and the sizes of their boxes.
 Graph transformer(int ops, unsigned seed = 0);
+
+/// Square dense layers, each followed by a min/max pair. Two rewrites fit each.
+Graph clampedLayers(int layers, std::int64_t width);
 
 /// An encoder and a decoder, joined by nested skip connections.
 Graph uNet(int levels);
