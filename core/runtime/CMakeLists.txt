@@ -5,7 +5,7 @@ target_compile_options(graft_summary PRIVATE $<$<CONFIG:Release>:-O3>)
 
 graft_library(runtime
     SOURCES array_file.cpp calibration.cpp checker.cpp comparison.cpp dataset.cpp entry.cpp images.cpp npy.cpp
-            program.cpp random_inputs.cpp runtime.cpp state_fields.cpp step_regions.cpp verdict.cpp
+            program.cpp random_inputs.cpp runtime.cpp slices.cpp state_fields.cpp step_regions.cpp verdict.cpp
     LINKS Graft::rewrite Graft::io Graft::summary Graft::worker  Qt6::Gui)
 target_precompile_headers(graft_runtime PRIVATE ${GRAFT_STANDARD_HEADERS})
 

@@ -3,6 +3,7 @@
 #include "core/graph/lists.h"
 #include "core/runtime/comparison.h"
 #include "core/runtime/random_inputs.h"
+#include "core/runtime/slices.h"
 #include "core/runtime/step_regions.h"
 
 #include <fmt/format.h>
@@ -150,7 +151,7 @@ Verdict Checker::compareOn(const Side& before, const Side& after, const std::vec
                            const Standard& standard) const
 {
     const auto run = [&](const Side& side, Kernels kernels) {
-        return m_runtime.run(side.model, side.entry, samples, kernels, m_stop);
+        return runInSlices(m_runtime, side.model, side.entry, samples, kernels, m_stop);
     };
     const auto was = run(before, Kernels::Builtin);
     std::vector<Sample> is;
