@@ -16,10 +16,33 @@ namespace {
 constexpr int mostRounds = 100;
 constexpr std::int64_t mostMatchesPerNode = 32;
 
+bool startsAt(const Rule& rule, Kind kind)
+{
+    return rule.roots.empty() || contains(rule.roots, kind);
+}
+
+/// For each kind of node, the numbers of the rules that can start at it.
+class RulesByRoot {
+public:
+    explicit RulesByRoot(const RuleList& rules) : m_rules(rules) {}
+
+    const std::vector<std::size_t>& of(Kind kind)
+    {
+        const auto [entry, isNew] = m_numbers.try_emplace(kind);
+        for (std::size_t number = 0; isNew && number < m_rules.size(); ++number) {
+            if (startsAt(*m_rules[number], kind))
+                entry->second.push_back(number);
+        }
+        return entry->second;
+    }
+
+private:
+    const RuleList& m_rules;
+    std::map<Kind, std::vector<std::size_t>> m_numbers;
+};
+
 Outcome tryRule(const Rule& rule, const Graph& graph, NodeId id, const RuleSettings& settings)
 {
-    if (!rule.roots.empty() && !contains(rule.roots, graph.node(id).kind))
-        return NoMatch{};
     Outcome outcome = rule.match ? rule.match(graph, id) : rule.matchWith(graph, id, settings);
     const auto* match = settings.refusalOfNew ? std::get_if<Match>(&outcome) : nullptr;
     for (const Kind kind : match ? match->introduces : std::vector<Kind>{}) {
@@ -126,7 +149,8 @@ private:
         while (!worklist.empty() && runner.applied() < mostMatchesPerNode * std::ssize(order)) {
             throwIfCancelled(m_options->stop);
             const NodeId root = worklist.pop();
-            const bool isOpen = graph.has(root) && !m_impossible.contains(root) && !m_unsafe.contains(root);
+            const bool isOpen = graph.has(root) && startsAt(*m_rule, graph.node(root).kind) &&
+                                !m_impossible.contains(root) && !m_unsafe.contains(root);
             const Outcome outcome = isOpen ? tryRule(*m_rule, graph, root, m_options->settings) : NoMatch{};
             const auto* match = std::get_if<Match>(&outcome);
             if (!match)
@@ -168,27 +192,34 @@ std::vector<std::size_t> soundGraphs(const Model& model)
 Findings findMatches(const Model& model, const RuleList& rules, const RuleSettings& settings,
                      const std::stop_token& stop)
 {
-    const auto indices = soundGraphs(model);
-    std::vector<std::vector<bool>> feedsRounding(model.graphs.size());
-    Findings findings;
-    for (const Rule* rule : rules) {
-        for (const std::size_t index : indices) {
-            const Graph& graph = model.graph(index);
-            for (const NodeId id : graph.order()) {
-                throwIfCancelled(stop);
-                Outcome outcome = tryRule(*rule, graph, id, settings);
+    // Every rule sees a node while it is in the cache, and their findings are put in order afterwards.
+    std::vector<Findings> byRule(rules.size());
+    RulesByRoot candidates(rules);
+    for (const std::size_t index : soundGraphs(model)) {
+        const Graph& graph = model.graph(index);
+        std::vector<bool> feedsRounding;
+        for (const NodeId id : graph.order()) {
+            throwIfCancelled(stop);
+            for (const std::size_t number : candidates.of(graph.node(id).kind)) {
+                const Site site{rules[number], index, id};
+                Outcome outcome = tryRule(*site.rule, graph, id, settings);
                 if (auto* declined = std::get_if<Declined>(&outcome))
-                    findings.nearMisses.push_back({{rule, index, id}, std::move(declined->reason)});
+                    byRule[number].nearMisses.push_back({site, std::move(declined->reason)});
                 auto* match = std::get_if<Match>(&outcome);
                 if (!match)
                     continue;
-                const Fidelity fidelity = match->fidelity.value_or(rule->fidelity);
-                if (fidelity != Fidelity::Exact && feedsRounding[index].empty())
-                    feedsRounding[index] = nodesFeedingRounding(model, index);
-                const bool feeds = fidelity != Fidelity::Exact && anyMarked(feedsRounding[index], match->nodes);
-                findings.matches.push_back({{rule, index, id}, std::move(*match), fidelity, feeds});
+                const Fidelity fidelity = match->fidelity.value_or(site.rule->fidelity);
+                if (fidelity != Fidelity::Exact && feedsRounding.empty())
+                    feedsRounding = nodesFeedingRounding(model, index);
+                const bool feeds = fidelity != Fidelity::Exact && anyMarked(feedsRounding, match->nodes);
+                byRule[number].matches.push_back({site, std::move(*match), fidelity, feeds});
             }
         }
+    }
+    Findings findings;
+    for (Findings& some : byRule) {
+        std::ranges::move(some.matches, std::back_inserter(findings.matches));
+        std::ranges::move(some.nearMisses, std::back_inserter(findings.nearMisses));
     }
     return findings;
 }
