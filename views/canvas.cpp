@@ -1,5 +1,6 @@
 #include "views/canvas.h"
 
+#include "core/graph/lists.h"
 #include "views/scene/painter.h"
 #include "views/scene/text.h"
 #include "views/style.h"
@@ -8,6 +9,8 @@
 #include <QKeyEvent>
 #include <QPainter>
 #include <QToolTip>
+
+#include <cmath>
 
 namespace graft {
 namespace {
@@ -20,7 +23,7 @@ constexpr double fitMargin = 32;
 std::vector<std::size_t> neighbours(const Scene& scene, std::size_t box, bool below)
 {
     std::vector<std::size_t> found;
-    for (const std::size_t edge : below ? scene.boxes[box].outgoing : scene.boxes[box].incoming)
+    for (const std::size_t edge : below ? scene.outgoing[box] : scene.incoming[box])
         found.push_back(below ? scene.edges[edge].to : scene.edges[edge].from);
     return found;
 }
@@ -63,6 +66,7 @@ Canvas::Canvas(QWidget* parent) : QWidget(parent)
     setAttribute(Qt::WA_OpaquePaintEvent);
     setFocusPolicy(Qt::StrongFocus);
     setMouseTracking(true);
+    connect(this, &Canvas::contentChanged, this, [this] { m_overview.clear(); });
     m_glide.setStartValue(0.0);
     m_glide.setEndValue(1.0);
     m_glide.setDuration(170);
@@ -311,7 +315,10 @@ void Canvas::paintEvent(QPaintEvent* /*event*/)
     const QPointF origin = toView({0, 0});
     painter.translate(std::round(origin.x()), std::round(origin.y()));
     painter.scale(m_camera.zoom, m_camera.zoom);
-    paintScene(painter, *m_scene, m_overlay, theme, visibleArea(), m_camera.zoom);
+    if (m_camera.zoom >= Overview::largestZoom)
+        return paintScene(painter, *m_scene, m_overlay, theme, visibleArea(), m_camera.zoom);
+    m_overview.paint(painter, *m_scene, m_overlay, theme, visibleArea(), m_camera.zoom);
+    paintSelection(painter, *m_scene, m_overlay, theme, m_camera.zoom);
 }
 
 void Canvas::resizeEvent(QResizeEvent* event)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "views/scene/overlay.h"
+#include "views/scene/overview.h"
 
 #include <QVariantAnimation>
 #include <QWidget>
@@ -84,6 +85,7 @@ private:
 
     std::shared_ptr<const Scene> m_scene;
     Overlay m_overlay;
+    Overview m_overview;
     QString m_message;
     Camera m_camera;
     Camera m_glideFrom;

@@ -1,6 +1,7 @@
 #include "views/inspector_pages.h"
 
 #include "core/graph/constant.h"
+#include "core/graph/lists.h"
 #include "core/graph/print.h"
 #include "views/scene/text.h"
 

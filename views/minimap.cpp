@@ -1,6 +1,7 @@
 #include "views/minimap.h"
 
 #include "views/canvas.h"
+#include "views/scene/miniature.h"
 #include "views/style.h"
 
 #include <QCoreApplication>
@@ -50,33 +51,32 @@ void Minimap::redraw()
 {
     const Theme& theme = currentTheme();
     m_pictureIsDark = theme.isDark;
-    m_picture = QPixmap(size() * devicePixelRatio());
-    m_picture.setDevicePixelRatio(devicePixelRatio());
-    m_picture.fill(theme.panel);
-    QPainter painter(&m_picture);
-    painter.fillRect(0, 0, 1, height(), theme.border);
+    const double ratio = devicePixelRatio();
     const Scene* scene = m_canvas.scene().get();
-    if (!scene)
-        return;
-    const QTransform transform = sceneToMap();
-    painter.setRenderHint(QPainter::Antialiasing);
-    painter.setPen(QPen(withAlpha(theme.edge, 90), 0));
-    for (const SceneEdge& edge : scene->edges)
-        painter.drawPath(transform.map(edge.path));
-    const Tints* tints = m_canvas.overlay().tintsFor(*scene);
-    for (const SceneBox& box : scene->boxes) {
-        const QColor color = box.role == SceneBox::Role::Op ? boxColor(box, tints, theme) : theme.edge;
-        painter.fillRect(atLeast(transform.mapRect(box.rect), 2, 0.8), withAlpha(color, theme.isDark ? 220 : 170));
+    const QSize pixels = size() * ratio;
+    Miniature map((scene ? sceneToMap().inverted() : QTransform()).mapRect(QRectF(rect())), pixels, theme.panel);
+    map.fillPixels(QRectF(0, 0, ratio, pixels.height()), theme.border);
+    if (scene) {
+        const Tints* tints = m_canvas.overlay().tintsFor(*scene);
+        map.addEdges(*scene, withAlpha(theme.edge, 90));
+        map.addBoxes(*scene, tints, theme, theme.isDark ? 220 : 170, QSizeF(2, 0.8) * ratio);
+        if (!tints)
+            addMarks(map, *scene, ratio);
     }
-    if (tints)
-        return;
+    m_picture = std::move(map).finish();
+    m_picture.setDevicePixelRatio(ratio);
+}
+
+void Minimap::addMarks(Miniature& map, const Scene& scene, double ratio) const
+{
+    const Theme& theme = currentTheme();
     for (const auto& [box, marks] : m_canvas.overlay().marks) {
-        const QRectF rect = atLeast(transform.mapRect(scene->boxes[box].rect), 4, 2.5);
+        const QRectF rect = map.toPixels(scene.boxes[box].rect, QSizeF(4, 2.5) * ratio);
         if (!marks.front().isDot)
-            painter.fillRect(rect, marks.front().color(theme));
-        const double share = laneWidth / static_cast<double>(marks.size());
-        for (double left = width() - laneWidth; const Mark& mark : marks) {
-            painter.fillRect(QRectF(left, rect.top(), share, rect.height()), mark.color(theme));
+            map.fillPixels(rect, marks.front().color(theme));
+        const double share = ratio * laneWidth / static_cast<double>(marks.size());
+        for (double left = ratio * (width() - laneWidth); const Mark& mark : marks) {
+            map.fillPixels(QRectF(left, rect.top(), share, rect.height()), mark.color(theme));
             left += share;
         }
     }
@@ -88,7 +88,7 @@ void Minimap::paintEvent(QPaintEvent* /*event*/)
     if (m_picture.size() != size() * devicePixelRatio() || m_pictureIsDark != theme.isDark)
         redraw();
     QPainter painter(this);
-    painter.drawPixmap(0, 0, m_picture);
+    painter.drawImage(0, 0, m_picture);
     if (!m_canvas.scene())
         return;
     painter.setRenderHint(QPainter::Antialiasing);

@@ -1,11 +1,13 @@
 #pragma once
 
-#include <QPixmap>
+#include <QImage>
 #include <QWidget>
 
 namespace graft {
 
 class Canvas;
+class Miniature;
+struct Scene;
 
 /// The whole graph as a strip, with its marks and the part in view. Each axis has its own scale, since most graphs
 /// are a hundred times taller than wide.
@@ -22,9 +24,10 @@ protected:
 private:
     QTransform sceneToMap() const;
     void redraw();
+    void addMarks(Miniature& map, const Scene& scene, double ratio) const;
 
     Canvas& m_canvas;
-    QPixmap m_picture;
+    QImage m_picture;
     bool m_pictureIsDark = false;
 };
 

@@ -1,5 +1,6 @@
 #include "views/search_query.h"
 
+#include "core/graph/lists.h"
 #include "views/scene/text.h"
 
 #include <QRegularExpression>

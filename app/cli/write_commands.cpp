@@ -1,6 +1,7 @@
 // The commands that write a model as it is: convert and render.
 
 #include "app/cli/output.h"
+#include "core/graph/lists.h"
 #include "core/io/model_file.h"
 #include "core/rewrite/catalog.h"
 #include "core/rewrite/driver.h"

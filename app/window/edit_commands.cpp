@@ -4,6 +4,7 @@
 #include "core/edits/end_types.h"
 #include "core/edits/input_shape.h"
 #include "core/graph/constant.h"
+#include "core/graph/lists.h"
 #include "views/form_dialog.h"
 #include "views/scene/text.h"
 

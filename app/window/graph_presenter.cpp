@@ -81,10 +81,11 @@ void GraphPresenter::onOpened()
 
 void GraphPresenter::onChanged()
 {
+    // The drawing takes longest, so it starts first.
+    redraw();
     m_widgets.search.setModel(m_document.model());
     listGraphs();
     inspect(m_selected);
-    redraw();
 }
 
 void GraphPresenter::listGraphs()

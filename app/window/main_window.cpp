@@ -4,11 +4,13 @@
 #include "app/window/progress_status.h"
 #include "app/window/reports.h"
 #include "app/window/setting_dialogs.h"
+#include "core/graph/lists.h"
 #include "core/graph/print.h"
 #include "core/graphdef/dialect.h"
 
 #include "views/canvas.h"
 #include "views/diff_view.h"
+#include "views/focus_ring.h"
 #include "views/graph_view.h"
 #include "views/history_panel.h"
 #include "views/inspector.h"
@@ -152,17 +154,20 @@ void MainWindow::arrange()
     addPanel(Qt::LeftDockWidgetArea, tr("History"), m_history);
     addPanel(Qt::RightDockWidgetArea, tr("Inspector"), m_inspector);
     const auto docks = findChildren<QDockWidget*>();
-    resize(QSize(1440, 900).boundedTo(screen()->availableSize()));
+    // The window manager's frame needs room too.
+    resize(QSize(1440, 900).boundedTo(screen()->availableSize() - QSize(8, 40)));
     resizeDocks(docks, {300, 300, 300}, Qt::Horizontal);
     resizeDocks(docks.first(2), {height() * 3 / 4, height() / 4}, Qt::Vertical);
 
     m_reportPanel = addPanel(Qt::BottomDockWidgetArea, tr("Reports"), m_reports.get());
     // Its tabs are its title.
-    m_reportPanel->titleBarWidget()->setFixedHeight(0);
+    const std::unique_ptr<QWidget> heading(m_reportPanel->titleBarWidget());
+    m_reportPanel->setTitleBarWidget(new QWidget);
     m_reportPanel->hide();
     setCorner(Qt::BottomLeftCorner, Qt::LeftDockWidgetArea);
     setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
     m_inspector->setEditMenu(m_actions.selectionMenu);
+    new FocusRing(*this);
 }
 
 QDockWidget* MainWindow::addPanel(Qt::DockWidgetArea area, const QString& name, QWidget* content)
@@ -241,7 +246,7 @@ void MainWindow::connectActions()
     on(m_actions.about, [this] {
         QMessageBox::about(
             this, tr("About Graft"),
-            tr("Graft %1\n\nAn editor for neural-network graphs.\nIt draws with Graphviz and Qt.").arg(GRAFT_VERSION));
+            tr("Graft %1\n\nAn editor for neural-network graphs.\nIt runs models on LiteRT, and draws with Graphviz and Qt.\n\nApache License 2.0").arg(GRAFT_VERSION));
     });
     connect(m_actions.recent, &QMenu::aboutToShow, this, [this] { m_files.fillRecentMenu(*m_actions.recent); });
     connect(m_history, &HistoryPanel::stepChosen, &m_document.history(), &QUndoStack::setIndex);

@@ -2,6 +2,8 @@
 
 #include "core/layout/stitcher.h"
 
+#include <utility>
+
 namespace graft::layout {
 
 Drawing draw(const Diagram& diagram, LongEdges longEdges, Solver& solver, const std::stop_token& stop)
@@ -17,8 +19,17 @@ Drawing draw(const Diagram& diagram, LongEdges longEdges, Solver& solver, const 
         drawing.stubs[index].curve = std::move(whole.curves[firstStubLink + index]);
     }
     drawing.curves.reserve(diagram.edges.size());
-    for (const std::size_t link : stubbed.edgeLinks)
-        drawing.curves.push_back(link == StubbedDiagram::notDrawn ? Curve{} : whole.curves[link]);
+    std::vector<std::size_t> firstEdges(whole.curves.size());
+    for (const std::size_t link : stubbed.edgeLinks) {
+        if (link == StubbedDiagram::notDrawn) {
+            drawing.curves.emplace_back();
+        } else if (whole.curves[link].empty()) {
+            drawing.curves.push_back(drawing.curves[firstEdges[link]]);
+        } else {
+            firstEdges[link] = drawing.curves.size();
+            drawing.curves.push_back(std::exchange(whole.curves[link], {}));
+        }
+    }
     drawing.centers = std::move(whole.centers);
     drawing.centers.resize(diagram.boxes.size());
     return drawing;

@@ -27,6 +27,17 @@ struct Size {
 /// A start, then three points for each cubic Bézier piece.
 using Curve = std::vector<Point>;
 
+/// The point at `t`, from 0 to 1, of the piece that starts at an index.
+inline Point pointOnPiece(const Curve& curve, std::size_t start, double t)
+{
+    const double u = 1 - t;
+    const auto blend = [&](double Point::*axis) {
+        return u * u * u * curve[start].*axis + 3 * u * u * t * curve[start + 1].*axis +
+               3 * u * t * t * curve[start + 2].*axis + t * t * t * curve[start + 3].*axis;
+    };
+    return {blend(&Point::x), blend(&Point::y)};
+}
+
 /// Continues a curve to a point, leaving and arriving vertically.
 inline void flowTo(Curve& curve, const Point& to)
 {

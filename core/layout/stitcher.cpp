@@ -2,6 +2,7 @@
 
 #include "core/graph/disjoint_sets.h"
 #include "core/graph/lists.h"
+#include "core/layout/buckets.h"
 
 #include <cmath>
 #include <limits>
@@ -58,8 +59,10 @@ struct Part {
     Segment segment;
     /// For each box, the diagram's box, or `none` for a port.
     std::vector<std::size_t> boxes;
-    /// For each link, the diagram's links that it carries.
-    std::vector<std::vector<std::size_t>> links;
+    /// For each link, the diagram's link, or its place in `exits` if it ends at a port.
+    std::vector<std::size_t> links;
+    /// For each exit port, the diagram's links that leave through it.
+    std::vector<std::vector<std::size_t>> exits;
 
     std::uint32_t addBox(const Size& size, int rank, std::size_t source)
     {
@@ -78,10 +81,10 @@ struct Part {
             box.rank = static_cast<int>(std::ranges::lower_bound(used, box.rank) - used.begin());
     }
 
-    void addLink(std::uint32_t from, std::uint32_t to, std::vector<std::size_t> carried)
+    void addLink(std::uint32_t from, std::uint32_t to, std::size_t source)
     {
         segment.links.push_back({from, to});
-        links.push_back(std::move(carried));
+        links.push_back(source);
     }
 };
 
@@ -91,16 +94,12 @@ public:
         : m_diagram(diagram),
           m_solver(solver),
           m_stop(stop),
-          m_linksFrom(diagram.boxes.size()),
+          m_rows(diagram.ranks.empty() ? 0 : static_cast<std::size_t>(std::ranges::max(diagram.ranks)) + 1,
+                 diagram.boxes.size(), [&](std::size_t box) { return diagram.ranks[box]; }),
+          m_linksFrom(diagram.boxes.size(), diagram.links.size(),
+                      [&](std::size_t link) { return diagram.links[link].from; }),
           m_local(diagram.boxes.size())
     {
-        for (std::size_t box = 0; box < diagram.boxes.size(); ++box) {
-            const auto rank = static_cast<std::size_t>(diagram.ranks[box]);
-            m_rows.resize(std::max(m_rows.size(), rank + 1));
-            m_rows[rank].push_back(box);
-        }
-        for (std::size_t link = 0; link < diagram.links.size(); ++link)
-            m_linksFrom[diagram.links[link].from].push_back(link);
         m_result.centers.resize(diagram.boxes.size());
         m_result.curves.resize(diagram.links.size());
     }
@@ -124,18 +123,20 @@ public:
 
 private:
     /// Carries links on from a box or an entry port: to their targets, or else to one exit port a tensor.
-    void route(Part& part, std::uint32_t from, const std::vector<std::size_t>& links, const Piece& piece, int exitRank)
+    void route(Part& part, std::uint32_t from, std::span<const std::size_t> links, const Piece& piece, int exitRank)
     {
         std::map<std::size_t, std::vector<std::size_t>> leaving;
         for (const std::size_t index : links) {
             const RankedDiagram::Link& link = m_diagram.links[index];
             if (m_diagram.ranks[link.to] <= piece.lastRank)
-                part.addLink(from, m_local[link.to], {index});
+                part.addLink(from, m_local[link.to], index);
             else
                 leaving[link.net].push_back(index);
         }
-        for (auto& [net, carried] : leaving)
-            part.addLink(from, part.addBox({}, exitRank, none), std::move(carried));
+        for (auto& [net, carried] : leaving) {
+            part.addLink(from, part.addBox({}, exitRank, none), part.exits.size());
+            part.exits.push_back(std::move(carried));
+        }
     }
 
     Part gather(const Piece& piece, bool sharesLastBox)
@@ -151,7 +152,8 @@ private:
         }
         const auto last = static_cast<std::uint32_t>(part.boxes.size() - 1);
         for (std::uint32_t box = 0; box + (sharesLastBox ? 1 : 0) <= last; ++box) {
-            const auto& links = box < m_ports.size() ? m_ports[box].links : m_linksFrom[part.boxes[box]];
+            const auto links =
+                box < m_ports.size() ? std::span<const std::size_t>(m_ports[box].links) : m_linksFrom[part.boxes[box]];
             route(part, box, links, piece, piece.lastRank + shift + 1);
         }
         for (Segment::Link& link : part.segment.links) {
@@ -187,11 +189,12 @@ private:
         for (std::size_t index = 0; index < whole.links.size(); ++index) {
             const Segment::Link& link = whole.segment.links[index];
             Part& part = parts[partOfSet[sets.find(link.from + 1)]];
-            part.addLink(renumbered[link.from], renumbered[link.to], std::move(whole.links[index]));
+            part.addLink(renumbered[link.from], renumbered[link.to], whole.links[index]);
             part.segment.links.back().weight = link.weight;
         }
         std::ranges::for_each(parts, &Part::closeEmptyRanks);
         parts.front().segment.entryCount = whole.segment.entryCount;
+        parts.front().exits = std::move(whole.exits);
         whole = std::move(parts.front());
         parts.erase(parts.begin());
         return parts;
@@ -271,7 +274,7 @@ private:
         const double drop = std::max(distance, m_diagram.boxes[box].height + rankGap);
         for (std::size_t index = 0; index < part.links.size(); ++index) {
             if (part.segment.links[index].to + 1 == part.boxes.size())
-                flowTo(m_result.curves[part.links[index].front()], {center.x, top + drop});
+                flowTo(m_result.curves[part.links[index]], {center.x, top + drop});
         }
         center.y += drop;
         m_bottom = std::max(m_bottom, center.y + m_diagram.boxes[box].height / 2);
@@ -287,22 +290,22 @@ private:
             const Segment::Link& link = part.segment.links[index];
             Curve path = link.from < entries.size() ? entries[link.from].path : Curve{};
             const Curve& stretch = layout.curves[index];
+            path.reserve(path.size() + stretch.size());
             flowTo(path, stretch.front() + offset);
             for (std::size_t point = 1; point < stretch.size(); ++point)
                 path.push_back(stretch[point] + offset);
-            const std::vector<std::size_t>& carried = part.links[index];
             if (part.boxes[link.to] == none)
-                m_ports.push_back({std::move(path), carried});
+                m_ports.push_back({std::move(path), part.exits[part.links[index]]});
             else
-                m_result.curves[carried.front()] = std::move(path);
+                m_result.curves[part.links[index]] = std::move(path);
         }
     }
 
     const RankedDiagram& m_diagram;
     Solver& m_solver;
     const std::stop_token& m_stop;
-    std::vector<std::vector<std::size_t>> m_rows;
-    std::vector<std::vector<std::size_t>> m_linksFrom;
+    Buckets m_rows;
+    Buckets m_linksFrom;
     /// Each box's number in the segment that is being gathered.
     std::vector<std::uint32_t> m_local;
     /// The tensors that leave the last piece, from left to right.

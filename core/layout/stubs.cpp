@@ -1,9 +1,9 @@
+#include "core/layout/buckets.h"
 #include "core/layout/ranked.h"
 #include "core/layout/ranks.h"
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 
 namespace graft::layout {
 namespace {
@@ -18,15 +18,19 @@ constexpr std::size_t smallDiagram = 200;
 constexpr int mostSkipsFromOneBox = 2;
 
 /// For each edge, the first one that repeats it, as when an op reads a tensor twice.
-std::vector<std::size_t> firstOfEach(const std::vector<Edge>& edges)
+std::vector<std::size_t> firstOfEach(const Diagram& diagram)
 {
-    const auto key = [&](std::size_t index) { return std::tie(edges[index].to, edges[index].net, edges[index].from); };
-    std::vector<std::size_t> sorted(edges.size());
-    std::iota(sorted.begin(), sorted.end(), 0);
-    std::ranges::stable_sort(sorted, {}, key);
+    const std::vector<Edge>& edges = diagram.edges;
+    const Buckets incoming(diagram.boxes.size(), edges.size(), [&](std::size_t index) { return edges[index].to; });
+    const auto key = [&](std::size_t index) { return std::pair(edges[index].net, edges[index].from); };
     std::vector<std::size_t> first(edges.size());
-    for (std::size_t at = 0; at < sorted.size(); ++at)
-        first[sorted[at]] = at > 0 && key(sorted[at]) == key(sorted[at - 1]) ? first[sorted[at - 1]] : sorted[at];
+    std::vector<std::size_t> sorted;
+    for (std::size_t box = 0; box < diagram.boxes.size(); ++box) {
+        sorted.assign(incoming[box].begin(), incoming[box].end());
+        std::ranges::sort(sorted, {}, [&](std::size_t index) { return std::pair(key(index), index); });
+        for (std::size_t at = 0; at < sorted.size(); ++at)
+            first[sorted[at]] = at > 0 && key(sorted[at]) == key(sorted[at - 1]) ? first[sorted[at - 1]] : sorted[at];
+    }
     return first;
 }
 
@@ -79,10 +83,11 @@ StubbedDiagram withStubs(const Diagram& diagram, LongEdges longEdges)
     for (int& rank : ranked.ranks)
         ++rank;
 
-    const auto first = firstOfEach(diagram.edges);
+    const auto first = firstOfEach(diagram);
     const StubPolicy policy(diagram, first, longEdges);
     std::map<std::pair<std::size_t, bool>, std::vector<std::size_t>> stubbed;
     std::size_t nextNet = 0;
+    ranked.links.reserve(diagram.edges.size());
     result.edgeLinks.assign(diagram.edges.size(), StubbedDiagram::notDrawn);
     for (std::size_t index = 0; index < diagram.edges.size(); ++index) {
         const Edge& edge = diagram.edges[index];

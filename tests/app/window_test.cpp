@@ -1,3 +1,4 @@
+#include "core/graph/lists.h"
 #include "core/io/model_file.h"
 #include "resources/sample.h"
 #include "tests/support/generated_graphs.h"

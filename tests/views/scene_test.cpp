@@ -38,7 +38,7 @@ private Q_SLOTS:
         QCOMPARE(scene->boxOf(scene->graph->producer(weights)), 1U);
         QCOMPARE(scene->labels.at(0).text, "1×6×5×3 f32");
         QVERIFY(scene->targetAt(box.rect.topLeft() + QPointF(9, 9), 2) == box.target);
-        QVERIFY(scene->targetAt(scene->edges.back().path.pointAtPercent(0.5), 2) == Target{.value = y});
+        QVERIFY(scene->targetAt(pathOf(scene->edges.back().curve).pointAtPercent(0.5), 2) == Target{.value = y});
     }
 
     void labelsCoverNeitherBoxesNorEachOther()

@@ -102,6 +102,7 @@ ValuesPage::ValuesPage()
     m_table->setAccessibleName(tr("Numbers"));
     m_table->setTabKeyNavigation(false);
     m_table->setCornerButtonEnabled(false);
+    m_table->setTabKeyNavigation(false);
     m_table->horizontalHeader()->setDefaultSectionSize(82);
     m_table->verticalHeader()->setDefaultSectionSize(22);
     m_table->verticalHeader()->setSectionResizeMode(QHeaderView::Fixed);

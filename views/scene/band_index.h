@@ -1,52 +1,100 @@
 #pragma once
 
-#include "core/graph/lists.h"
-
 #include <QRectF>
 
-#include <cmath>
-#include <unordered_map>
+#include <algorithm>
+#include <cstdint>
+#include <vector>
 
 namespace graft {
 
 /// Finds the rectangles that meet another. Graphs are tall and narrow, so it files them by horizontal band.
 class BandIndex {
 public:
+    void reserve(std::size_t count)
+    {
+        m_rects.reserve(count);
+        m_entries.reserve(count + count / 2);
+    }
+
     /// Items are numbered in the order in which they are added. A null rectangle is never found.
     void add(const QRectF& rect)
     {
-        for (int band = bandOf(rect.top()); !rect.isNull() && band <= bandOf(rect.bottom()); ++band) {
-            m_bands[band].push_back(m_rects.size());
-            m_first = std::min(m_first, band);
-            m_last = std::max(m_last, band);
-        }
+        const auto item = static_cast<std::uint32_t>(m_rects.size());
         m_rects.push_back(rect);
+        if (rect.isNull())
+            return;
+        const std::size_t last = bandOf(rect.bottom());
+        m_newest.resize(std::max(m_newest.size(), last + 1), noEntry);
+        for (std::size_t band = bandOf(rect.top()); band <= last; ++band) {
+            m_entries.push_back({item, m_newest[band]});
+            m_newest[band] = static_cast<std::uint32_t>(m_entries.size() - 1);
+        }
     }
 
+    const QRectF& rectOf(std::size_t item) const { return m_rects[item]; }
+
+    /// Whether `test` holds for an item that meets the area. It sees each at most once.
+    template <typename Test>
+    bool anyWithin(const QRectF& area, Test test) const
+    {
+        const std::size_t first = bandOf(area.top());
+        const std::size_t end = std::min(m_newest.size(), bandOf(area.bottom()) + 1);
+        for (std::size_t band = first; band < end; ++band) {
+            for (std::uint32_t at = m_newest[band]; at != noEntry; at = m_entries[at].older) {
+                const std::size_t item = m_entries[at].item;
+                if (meet(m_rects[item], area) && (band == first || bandOf(m_rects[item].top()) == band) && test(item))
+                    return true;
+            }
+        }
+        return false;
+    }
+
+    bool anyWithin(const QRectF& area) const
+    {
+        return anyWithin(area, [](std::size_t) { return true; });
+    }
+
+    /// Calls `visit` for each item that meets the area, from the top band down.
+    template <typename Visit>
+    void forEachWithin(const QRectF& area, Visit visit) const
+    {
+        anyWithin(area, [&](std::size_t item) {
+            visit(item);
+            return false;
+        });
+    }
+
+    /// In ascending order.
     std::vector<std::size_t> within(const QRectF& area) const
     {
         std::vector<std::size_t> found;
-        const int first = std::max(m_first, bandOf(area.top()));
-        for (int band = first; band <= std::min(m_last, bandOf(area.bottom())); ++band) {
-            const auto items = m_bands.find(band);
-            if (items == m_bands.end())
-                continue;
-            for (const std::size_t item : items->second) {
-                const bool isFirstMeeting = band == first || bandOf(m_rects[item].top()) == band;
-                if (isFirstMeeting && m_rects[item].intersects(area))
-                    found.push_back(item);
-            }
-        }
+        forEachWithin(area, [&](std::size_t item) { found.push_back(item); });
+        std::ranges::sort(found);
         return found;
     }
 
 private:
-    static int bandOf(double y) { return static_cast<int>(std::floor(std::clamp(y / 256, -1e9, 1e9))); }
+    static constexpr std::uint32_t noEntry = UINT32_MAX;
+
+    /// Each band is a linked list, so that adding allocates nothing of its own.
+    struct Entry {
+        std::uint32_t item;
+        std::uint32_t older;
+    };
+
+    /// Drawings begin near zero, so all above it is one band.
+    static std::size_t bandOf(double y) { return y > 0 ? static_cast<std::uint32_t>(std::min(y / 256, 1e9)) : 0; }
+
+    static bool meet(const QRectF& one, const QRectF& other)
+    {
+        return one.top() < other.bottom() && other.top() < one.bottom() && one.left() < other.right() &&
+               other.left() < one.right();
+    }
 
     std::vector<QRectF> m_rects;
-    std::unordered_map<int, std::vector<std::size_t>> m_bands;
-    int m_first = 0;
-    int m_last = 0;
+    std::vector<Entry> m_entries;
+    std::vector<std::uint32_t> m_newest;
 };
 
 } // namespace graft

@@ -1,14 +1,17 @@
 #include "views/scene/box_content.h"
 
 #include "core/graph/constant.h"
+#include "core/graph/lists.h"
 #include "core/graph/print.h"
 #include "views/scene/text.h"
+
+#include <cmath>
 
 namespace graft {
 namespace {
 
 constexpr double widestText = 220;
-constexpr std::size_t mostRows = 8;
+constexpr qsizetype mostRows = 8;
 /// The source of an input whose box is left out.
 constexpr std::size_t outside = Scene::noBox - 1;
 
@@ -42,13 +45,19 @@ bool isFoldedIntoReaders(const Graph& graph, NodeId id)
 
 class SceneFiller {
 public:
-    SceneFiller(Scene& scene, Rulers& rulers)
-        : m_scene(scene), m_graph(*scene.graph), m_rulers(rulers), m_sources(m_graph.valueLimit(), Scene::noBox)
+    SceneFiller(Scene& scene, Rulers& rulers, const Scene* earlier)
+        : m_scene(scene),
+          m_graph(*scene.graph),
+          m_rulers(rulers),
+          m_earlier(earlier && earlier->graph->inputs() == m_graph.inputs() ? earlier : nullptr),
+          m_sources(m_graph.valueLimit(), Scene::noBox)
     {
     }
 
     void fill(bool showsEnds)
     {
+        m_scene.boxes.reserve(m_graph.inputs().size() + m_graph.order().size() + m_graph.outputs().size());
+        m_scene.edges.reserve(2 * m_graph.order().size());
         m_scene.nodeBoxes.assign(m_graph.nodeLimit(), Scene::noBox);
         for (const ValueId id : m_graph.inputs())
             m_sources[indexOf(id)] = showsEnds ? addEnd(SceneBox::Role::Input, id) : outside;
@@ -73,6 +82,9 @@ public:
             if (m_scene.boxOf(*id) == Scene::noBox)
                 m_scene.nodeBoxes[indexOf(*id)] = m_scene.boxOf(m_graph.readers(m_graph.output(*id)).front());
         }
+        const std::vector<SceneEdge>& edges = m_scene.edges;
+        m_scene.incoming = {m_scene.boxes.size(), edges.size(), [&](std::size_t edge) { return edges[edge].to; }};
+        m_scene.outgoing = {m_scene.boxes.size(), edges.size(), [&](std::size_t edge) { return edges[edge].from; }};
     }
 
 private:
@@ -86,15 +98,14 @@ private:
         return m_scene.boxes.size() - 1;
     }
 
-    bool connect(ValueId id, std::size_t to, bool isControl = false)
+    /// Whether an input is shown inside the box of its reader, rather than as an edge.
+    bool isRow(ValueId id) const { return id != noValue && m_sources[indexOf(id)] == Scene::noBox; }
+
+    void connect(ValueId id, std::size_t to, bool isControl = false)
     {
         const std::size_t from = m_sources[indexOf(id)];
-        if (from == Scene::noBox || from == outside)
-            return from == outside;
-        m_scene.boxes[from].outgoing.push_back(m_scene.edges.size());
-        m_scene.boxes[to].incoming.push_back(m_scene.edges.size());
-        m_scene.edges.push_back({from, to, id, isControl});
-        return true;
+        if (from != Scene::noBox && from != outside)
+            m_scene.edges.push_back({from, to, id, isControl});
     }
 
     void addRows(std::size_t index, const Node& node)
@@ -103,7 +114,7 @@ private:
         auto& rows = m_scene.boxes[index].rows;
         for (std::size_t slot = 0; slot < node.inputs.size(); ++slot) {
             const ValueId id = node.inputs[slot];
-            if (id == noValue || connect(id, index))
+            if (!isRow(id))
                 continue;
             if (rows.size() == mostRows) {
                 ++hidden;
@@ -119,13 +130,51 @@ private:
             rows.back() = {QString("%1 more").arg(hidden + 1)};
     }
 
+    /// The op's box in the earlier scene, if it would be filled just the same now.
+    const SceneBox* unchangedBox(NodeId id) const
+    {
+        if (!m_earlier || m_earlier->graph->sharedNode(id) != m_graph.sharedNode(id))
+            return nullptr;
+        const Graph& before = *m_earlier->graph;
+        const auto hadBox = [&](NodeId node) {
+            return node != noNode && m_earlier->boxOf(node) != Scene::noBox &&
+                   m_earlier->boxes[m_earlier->boxOf(node)].target.node == node;
+        };
+        const auto isShownAlike = [&](ValueId input) {
+            const NodeId producer = before.producer(input);
+            if (!isRow(input))
+                return producer == noNode ? m_graph.producer(input) == noNode : hadBox(producer);
+            return producer == m_graph.producer(input) && !hadBox(producer) &&
+                   before.sharedValue(input) == m_graph.sharedValue(input) &&
+                   (producer == noNode || (before.sharedNode(producer) == m_graph.sharedNode(producer) &&
+                                           before.sharedValue(storedWeights(before, input)) ==
+                                               m_graph.sharedValue(storedWeights(m_graph, input))));
+        };
+        return hadBox(id) && std::ranges::all_of(m_graph.node(id).inputs, isShownAlike)
+                   ? &m_earlier->boxes[m_earlier->boxOf(id)]
+                   : nullptr;
+    }
+
     void fillOp(std::size_t index)
     {
-        constexpr double columnGap = 10;
-        const Node& node = m_graph.node(m_scene.boxes[index].target.node);
-        addRows(index, node);
+        const NodeId id = m_scene.boxes[index].target.node;
+        const Node& node = m_graph.node(id);
+        for (const ValueId input : node.inputs) {
+            if (input != noValue)
+                connect(input, index);
+        }
         for (const ValueId control : node.controls)
             connect(control, index, true);
+        if (const SceneBox* unchanged = unchangedBox(id))
+            m_scene.boxes[index] = *unchanged;
+        else
+            measureOp(index, node);
+    }
+
+    void measureOp(std::size_t index, const Node& node)
+    {
+        constexpr double columnGap = 10;
+        addRows(index, node);
         SceneBox& box = m_scene.boxes[index];
         box.family = m_graph.dialect().family(node);
         box.title = m_rulers.title.elided(shown(node.op), widestText, Qt::ElideRight);
@@ -146,6 +195,7 @@ private:
     Scene& m_scene;
     const Graph& m_graph;
     Rulers& m_rulers;
+    const Scene* m_earlier;
     /// By value id, the box that makes it.
     std::vector<std::size_t> m_sources;
 };
@@ -169,10 +219,10 @@ QString Ruler::elided(const QString& text, double limit, Qt::TextElideMode mode)
     return width(brief) <= limit ? brief : m_metrics.elidedText(brief, mode, limit);
 }
 
-Scene unplacedScene(std::shared_ptr<const Graph> graph, Rulers& rulers, bool showsEnds)
+Scene unplacedScene(std::shared_ptr<const Graph> graph, Rulers& rulers, bool showsEnds, const Scene* earlier)
 {
     Scene scene{std::move(graph)};
-    SceneFiller(scene, rulers).fill(showsEnds);
+    SceneFiller(scene, rulers, earlier).fill(showsEnds);
     return scene;
 }
 

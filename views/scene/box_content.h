@@ -28,8 +28,10 @@ struct Rulers {
     Ruler label{style.label};
 };
 
-/// A scene with its boxes filled and sized and its edges joined, but nothing placed.
-Scene unplacedScene(std::shared_ptr<const Graph> graph, Rulers& rulers, bool showsEnds = true);
+/// A scene with its boxes filled and sized and its edges joined, but nothing placed. The boxes of unchanged ops
+/// are taken from an `earlier` scene.
+Scene unplacedScene(std::shared_ptr<const Graph> graph, Rulers& rulers, bool showsEnds = true,
+                    const Scene* earlier = nullptr);
 
 /// Writes each tensor's shape and type beside an edge that carries it, wherever there is room.
 void placeEdgeLabels(Scene& scene, Ruler& ruler);

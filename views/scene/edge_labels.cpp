@@ -6,74 +6,117 @@
 namespace graft {
 namespace {
 
-/// The leftmost and rightmost x of a path between two heights, near its start.
-std::optional<std::pair<double, double>> spanBetween(const QPainterPath& path, double top, double bottom)
+struct Span {
+    double left = std::numeric_limits<double>::infinity();
+    double right = -std::numeric_limits<double>::infinity();
+
+    bool empty() const { return left > right; }
+
+    /// Takes in the part of a falling line that lies between two heights.
+    void include(const layout::Point& from, const layout::Point& to, double top, double bottom)
+    {
+        if (to.y < top || from.y > bottom || to.y <= from.y)
+            return;
+        const double slope = (to.x - from.x) / (to.y - from.y);
+        for (const double y : {std::max(top, from.y), std::min(bottom, to.y)}) {
+            left = std::min(left, from.x + slope * (y - from.y));
+            right = std::max(right, from.x + slope * (y - from.y));
+        }
+    }
+};
+
+/// The leftmost and rightmost x of a curve between two heights, near its start.
+Span spanBetween(const layout::Curve& curve, double top, double bottom)
 {
     constexpr int samples = 12;
-    std::optional<std::pair<double, double>> span;
-    QPointF last = path.elementAt(0);
-    for (int piece = 0; piece + 3 < path.elementCount() && last.y() <= bottom; piece += 3) {
-        for (int sample = 1; sample <= samples; ++sample) {
-            const double t = static_cast<double>(sample) / samples;
-            const double u = 1 - t;
-            const auto at = [&](int offset) { return QPointF(path.elementAt(piece + offset)); };
-            const QPointF next = u * u * u * at(0) + 3 * u * u * t * at(1) + 3 * u * t * t * at(2) + t * t * t * at(3);
-            for (const double y : {std::max(top, last.y()), std::min(bottom, next.y())}) {
-                if (next.y() < top || last.y() > bottom || next.y() <= last.y())
-                    break;
-                const double x = last.x() + (next.x() - last.x()) * (y - last.y()) / (next.y() - last.y());
-                span = span ? std::pair(std::min(span->first, x), std::max(span->second, x)) : std::pair(x, x);
-            }
-            last = next;
+    Span span;
+    for (std::size_t at = 0; at + 3 < curve.size() && curve[at].y <= bottom; at += 3) {
+        const auto piece = std::span(curve).subspan(at, 4);
+        if (std::ranges::all_of(piece, [&](const layout::Point& point) { return point.y < top; }))
+            continue;
+        const bool isUpright = std::ranges::all_of(
+            piece, [&](const layout::Point& point) { return std::abs(point.x - piece[0].x) < 0.1; });
+        const int chords = isUpright ? 1 : samples;
+        layout::Point last = piece[0];
+        for (int chord = 1; chord <= chords && last.y <= bottom; ++chord) {
+            const layout::Point next = layout::pointOnPiece(curve, at, isUpright ? 1 : chord * (1.0 / samples));
+            span.include(std::exchange(last, next), next, top, bottom);
         }
     }
     return span;
 }
+
+/// Writes and measures each type once.
+class TypeCaptions {
+public:
+    struct Caption {
+        QString text;
+        double width = 0;
+    };
+
+    explicit TypeCaptions(Ruler& ruler) : m_ruler(ruler) {}
+
+    const Caption& of(const Value& value)
+    {
+        const Shape& shape = value.shapeIsGuess ? value.nominalShape : value.type.shape;
+        Caption& caption = m_captions[{value.type.dtype, value.type.ranked}][shape];
+        if (caption.text.isEmpty()) {
+            const QString name = shortName(value.type.dtype);
+            caption.text = value.type.ranked ? shown(shapeText(shape)).left(60) + " " + name : name;
+            caption.width = m_ruler.width(caption.text);
+        }
+        return caption;
+    }
+
+private:
+    Ruler& m_ruler;
+    std::map<std::pair<DType, bool>, std::map<Shape, Caption>> m_captions;
+};
 
 class LabelPlacer {
 public:
     explicit LabelPlacer(Scene& scene) : m_scene(scene) {}
 
     /// Prefers a place that no edge crosses, and settles for one that no box or label covers.
-    void place(const QString& text, double width, const std::vector<std::size_t>& edges)
+    void place(const TypeCaptions::Caption& caption, std::span<const std::size_t> edges)
     {
         constexpr double clearance = 5;
         const SceneEdge& first = m_scene.edges[edges.front()];
         std::optional<QRectF> crossed;
         for (const double drop : {6.0, 19.0, 44.0}) {
-            const double top = m_scene.boxes[first.from].rect.bottom() + drop;
+            const double top = m_scene.boxIndex.rectOf(first.from).bottom() + drop;
             for (const std::size_t edge : edges) {
-                const auto span = spanBetween(m_scene.edges[edge].path, top, top + SceneStyle::labelHeight);
-                if (!span)
+                const Span span = spanBetween(m_scene.edges[edge].curve, top, top + SceneStyle::labelHeight);
+                if (span.empty())
                     continue;
-                for (const double left : {span->second + clearance, span->first - clearance - width}) {
-                    const QRectF rect(left, top, width, SceneStyle::labelHeight);
+                for (const double left : {span.right + clearance, span.left - clearance - caption.width}) {
+                    const QRectF rect(left, top, caption.width, SceneStyle::labelHeight);
                     if (isCovered(rect))
                         continue;
-                    if (!isCrossed(rect))
-                        return add({rect, text, first.value});
+                    if (!isCrossed(rect, edge))
+                        return add({rect, caption.text, first.value});
                     crossed = crossed.value_or(rect);
                 }
             }
         }
         if (crossed)
-            add({*crossed, text, first.value});
+            add({*crossed, caption.text, first.value});
     }
 
 private:
     bool isCovered(const QRectF& rect) const
     {
-        const auto stubs = m_scene.stubIndex.within(rect);
-        return !m_scene.boxIndex.within(rect).empty() ||
-               !m_scene.labelIndex.within(rect.adjusted(-4, 0, 4, 0)).empty() ||
-               std::ranges::any_of(stubs, [&](std::size_t stub) { return m_scene.stubs[stub].rect.intersects(rect); });
+        return m_scene.boxIndex.anyWithin(rect) || m_scene.labelIndex.anyWithin(rect.adjusted(-4, 0, 4, 0)) ||
+               m_scene.stubIndex.anyWithin(rect,
+                                           [&](std::size_t stub) { return m_scene.stubs[stub].rect.intersects(rect); });
     }
 
-    bool isCrossed(const QRectF& rect) const
+    bool isCrossed(const QRectF& rect, std::size_t beside) const
     {
-        return std::ranges::any_of(m_scene.edgeIndex.within(rect), [&](std::size_t edge) {
-            const auto span = spanBetween(m_scene.edges[edge].path, rect.top(), rect.bottom());
-            return span && span->second >= rect.left() && span->first <= rect.right();
+        return m_scene.edgeIndex.anyWithin(rect, [&](std::size_t edge) {
+            const Span span =
+                edge == beside ? Span{} : spanBetween(m_scene.edges[edge].curve, rect.top(), rect.bottom());
+            return span.right >= rect.left() && span.left <= rect.right();
         });
     }
 
@@ -91,23 +134,24 @@ private:
 
 void placeEdgeLabels(Scene& scene, Ruler& ruler)
 {
-    constexpr std::size_t edgesTried = 4;
+    constexpr std::ptrdiff_t edgesTried = 4;
     LabelPlacer placer(scene);
-    std::map<DType, QString> typeNames;
-    for (const SceneBox& box : scene.boxes) {
-        std::map<ValueId, std::vector<std::size_t>> carriers;
-        for (const std::size_t edge : box.outgoing) {
-            if (!scene.edges[edge].path.isEmpty() && !scene.edges[edge].isControl &&
-                carriers[scene.edges[edge].value].size() < edgesTried)
-                carriers[scene.edges[edge].value].push_back(edge);
-        }
-        for (const auto& [value, edges] : carriers) {
-            const TensorType type = scene.graph->value(value).declaredType();
-            QString& name = typeNames[type.dtype];
-            if (name.isEmpty())
-                name = shortName(type.dtype);
-            const QString text = type.ranked ? shown(shapeText(type.shape)).left(60) + " " + name : name;
-            placer.place(text, ruler.width(text), edges);
+    TypeCaptions captions(ruler);
+    scene.labels.reserve(scene.boxes.size());
+    scene.labelIndex.reserve(scene.boxes.size());
+    const auto valueOf = [&](std::size_t edge) { return scene.edges[edge].value; };
+    std::vector<std::size_t> carriers;
+    for (std::size_t box = 0; box < scene.boxes.size(); ++box) {
+        carriers.clear();
+        std::ranges::copy_if(scene.outgoing[box], std::back_inserter(carriers), [&](std::size_t edge) {
+            return !scene.edges[edge].curve.empty() && !scene.edges[edge].isControl;
+        });
+        std::ranges::sort(carriers, {}, [&](std::size_t edge) { return std::pair(valueOf(edge), edge); });
+        for (auto first = carriers.begin(); first != carriers.end();) {
+            const auto end = std::ranges::upper_bound(first, carriers.end(), valueOf(*first), {}, valueOf);
+            placer.place(captions.of(scene.graph->value(valueOf(*first))),
+                         {first, first + std::min(end - first, edgesTried)});
+            first = end;
         }
     }
 }

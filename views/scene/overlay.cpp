@@ -1,5 +1,6 @@
 #include "views/scene/overlay.h"
 
+#include "core/graph/lists.h"
 #include "core/rewrite/driver.h"
 #include "views/scene/text.h"
 

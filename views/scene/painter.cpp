@@ -53,7 +53,7 @@ public:
         const auto boxes = m_scene.boxIndex.within(area.adjusted(-300, -40, 300, 40));
         m_painter.setRenderHint(QPainter::Antialiasing, m_zoom >= smallestForCurves);
         for (const std::size_t edge : m_scene.edgeIndex.within(area))
-            paintWire(m_scene.edges[edge].path, m_theme.edge, 1.1,
+            paintWire(pathOf(m_scene.edges[edge].curve), m_theme.edge, 1.1,
                       m_scene.edges[edge].isControl ? Qt::DotLine : Qt::SolidLine);
         for (const std::size_t stub : m_scene.stubIndex.within(area))
             paintStub(m_scene.stubs[stub]);
@@ -63,14 +63,19 @@ public:
             for (const std::size_t label : m_scene.labelIndex.within(area))
                 paintLabel(m_scene.labels[label]);
         }
-        paintEmphasis(m_overlay.hovered, withAlpha(m_theme.accent, 150));
-        paintEmphasis(m_overlay.selected, m_theme.accent);
+        paintSelection();
         for (const std::size_t box : boxes)
             paintBox(box);
         if (m_zoom >= smallestForTitles) {
             for (const std::size_t box : boxes)
                 m_tints ? paintTintTag(m_scene.boxes[box]) : paintTags(box);
         }
+    }
+
+    void paintSelection()
+    {
+        paintEmphasis(m_overlay.hovered, withAlpha(m_theme.accent, 150));
+        paintEmphasis(m_overlay.selected, m_theme.accent);
     }
 
 private:
@@ -134,7 +139,7 @@ private:
 
     void paintStub(const SceneStub& stub)
     {
-        paintWire(stub.path, m_theme.edge, 1.1, Qt::DashLine);
+        paintWire(pathOf(stub.curve), m_theme.edge, 1.1, Qt::DashLine);
         shape(stub.rect, stub.rect.height() / 2, m_theme.canvas,
               QPen(m_theme.edge, m_zoom < smallestForRows ? 0 : 1, Qt::DashLine));
         if (m_zoom >= smallestForRows)
@@ -153,8 +158,8 @@ private:
     {
         for (const std::size_t index : m_scene.edgesOf(target)) {
             const SceneEdge& edge = m_scene.edges[index];
-            if (!edge.path.isEmpty()) {
-                paintWire(edge.path, color, 1.8);
+            if (!edge.curve.empty()) {
+                paintWire(pathOf(edge.curve), color, 1.8);
                 continue;
             }
             const QRectF& from = m_scene.boxes[edge.from].rect;
@@ -311,6 +316,11 @@ void paintScene(QPainter& painter, const Scene& scene, const Overlay& overlay, c
                 double zoom)
 {
     ScenePainter(painter, scene, overlay, theme, zoom).paint(area);
+}
+
+void paintSelection(QPainter& painter, const Scene& scene, const Overlay& overlay, const Theme& theme, double zoom)
+{
+    ScenePainter(painter, scene, overlay, theme, zoom).paintSelection();
 }
 
 } // namespace graft

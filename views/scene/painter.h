@@ -9,5 +9,7 @@ namespace graft {
 /// Paints the part of a scene inside `area`, in scene coordinates. The smaller `zoom` is, the less detail it gets.
 void paintScene(QPainter& painter, const Scene& scene, const Overlay& overlay, const Theme& theme, const QRectF& area,
                 double zoom);
+/// Only the emphasis on what is selected or hovered.
+void paintSelection(QPainter& painter, const Scene& scene, const Overlay& overlay, const Theme& theme, double zoom);
 
 } // namespace graft

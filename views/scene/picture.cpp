@@ -1,6 +1,7 @@
 #include "views/scene/picture.h"
 
 #include "core/graph/error.h"
+#include "core/graph/lists.h"
 #include "core/io/file.h"
 #include "core/io/model_file.h"
 #include "views/scene/painter.h"
@@ -10,6 +11,8 @@
 #include <QPainter>
 #include <QPdfWriter>
 #include <QSvgGenerator>
+
+#include <cmath>
 
 namespace graft {
 namespace {

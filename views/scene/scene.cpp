@@ -1,9 +1,12 @@
 #include "views/scene/scene.h"
 
+#include "core/graph/lists.h"
 #include "views/scene/theme.h"
 
 #include <QLineF>
 #include <QPainterPathStroker>
+
+#include <cmath>
 
 namespace graft {
 namespace {
@@ -54,7 +57,7 @@ Target Scene::targetAt(const QPointF& point, double tolerance) const
             (point.y() - box.rect.top() - SceneStyle::headerHeight - SceneStyle::rowsMargin) / SceneStyle::rowHeight;
         // A row's label belongs to the op, and its text to the constant.
         if (row >= 0 && row < static_cast<double>(box.rows.size())) {
-            const SceneBox::Row& hit = box.rows[static_cast<std::size_t>(row)];
+            const SceneBox::Row& hit = box.rows[static_cast<qsizetype>(row)];
             if (hit.value != noValue && point.x() > box.rect.right() - SceneStyle::padding - hit.textWidth)
                 return {.value = hit.value};
         }
@@ -71,7 +74,7 @@ Target Scene::targetAt(const QPointF& point, double tolerance) const
     QPainterPathStroker stroker;
     stroker.setWidth(2 * tolerance);
     for (const std::size_t index : edgeIndex.within(around(point, tolerance))) {
-        if (stroker.createStroke(edges[index].path).contains(point))
+        if (stroker.createStroke(pathOf(edges[index].curve)).contains(point))
             return {.value = edges[index].value};
     }
     return {};
@@ -92,15 +95,25 @@ std::vector<std::size_t> Scene::edgesOf(const Target& target) const
     const std::size_t box = boxOf(target);
     if (box == noBox)
         return found;
-    append(found, boxes[box].incoming);
-    append(found, boxes[box].outgoing);
+    append(found, incoming[box]);
+    append(found, outgoing[box]);
     if (target.node != noNode)
         return found;
     if (const std::size_t source = boxOf(graph->producer(target.value)); source != noBox)
-        append(found, boxes[source].outgoing);
+        append(found, outgoing[source]);
     std::erase_if(found, [&](std::size_t edge) { return edges[edge].value != target.value; });
     sortUnique(found);
     return found;
+}
+
+QPainterPath pathOf(const layout::Curve& curve)
+{
+    if (curve.empty())
+        return {};
+    QPainterPath path(pointOf(curve.front()));
+    for (std::size_t at = 1; at + 2 < curve.size(); at += 3)
+        path.cubicTo(pointOf(curve[at]), pointOf(curve[at + 1]), pointOf(curve[at + 2]));
+    return path;
 }
 
 QPointF displacement(const Scene& from, const Scene& to, const QPointF& point, bool blend)

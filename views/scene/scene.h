@@ -1,8 +1,11 @@
 #pragma once
 
 #include "core/graph/graph.h"
+#include "core/layout/buckets.h"
+#include "core/layout/geometry.h"
 #include "views/scene/band_index.h"
 
+#include <QList>
 #include <QPainterPath>
 #include <QString>
 
@@ -33,11 +36,10 @@ struct SceneBox {
     Family family = Family::Data;
     QString title;
     double titleWidth = 0;
-    std::vector<Row> rows;
+    /// Shared with the scenes of other snapshots.
+    QList<Row> rows;
     QString activation;
     QRectF rect;
-    std::vector<std::size_t> incoming;
-    std::vector<std::size_t> outgoing;
 };
 
 struct SceneEdge {
@@ -47,13 +49,13 @@ struct SceneEdge {
     /// It only orders the two ops.
     bool isControl = false;
     /// Empty where stubs stand for the edge.
-    QPainterPath path;
+    layout::Curve curve;
 };
 
 struct SceneStub {
     QRectF rect;
     QString text;
-    QPainterPath path;
+    layout::Curve curve;
     std::vector<std::size_t> edges;
 };
 
@@ -72,6 +74,9 @@ struct Scene {
     std::vector<SceneEdge> edges;
     std::vector<SceneStub> stubs;
     std::vector<SceneLabel> labels;
+    /// The edges of each box.
+    layout::Buckets incoming;
+    layout::Buckets outgoing;
     QRectF bounds;
     BandIndex boxIndex;
     BandIndex edgeIndex;
@@ -91,6 +96,13 @@ struct Scene {
     /// The edges that touch an op, or carry a tensor.
     std::vector<std::size_t> edgesOf(const Target& target) const;
 };
+
+inline QPointF pointOf(const layout::Point& point)
+{
+    return {point.x, point.y};
+}
+
+QPainterPath pathOf(const layout::Curve& curve);
 
 /// How far the surroundings of a point have moved between two scenes of one history. With `blend`, the answer
 /// changes smoothly with the point; without, it is exact for the nearest box that both have.

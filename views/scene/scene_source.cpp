@@ -1,5 +1,6 @@
 #include "views/scene/scene_source.h"
 
+#include "core/graph/lists.h"
 #include "views/scene/text.h"
 
 namespace graft {
@@ -8,25 +9,18 @@ namespace {
 /// Enough for undo, redo, and both sides of a diff.
 constexpr std::size_t scenesRemembered = 6;
 
-QPointF toQt(const layout::Point& point)
-{
-    return {point.x, point.y};
-}
-
-QPainterPath pathOf(const layout::Curve& curve)
-{
-    if (curve.empty())
-        return {};
-    QPainterPath path(toQt(curve.front()));
-    for (std::size_t at = 1; at + 2 < curve.size(); at += 3)
-        path.cubicTo(toQt(curve[at]), toQt(curve[at + 1]), toQt(curve[at + 2]));
-    return path;
-}
-
-QRectF reachOf(const QPainterPath& path)
+QRectF reachOf(const layout::Curve& curve)
 {
     constexpr double arrowhead = 5;
-    return path.isEmpty() ? QRectF() : path.controlPointRect().adjusted(-arrowhead, -arrowhead, arrowhead, arrowhead);
+    if (curve.empty())
+        return {};
+    layout::Point low = curve.front();
+    layout::Point high = low;
+    for (const layout::Point& point : curve) {
+        low = {std::min(low.x, point.x), std::min(low.y, point.y)};
+        high = {std::max(high.x, point.x), std::max(high.y, point.y)};
+    }
+    return QRectF(pointOf(low), pointOf(high)).adjusted(-arrowhead, -arrowhead, arrowhead, arrowhead);
 }
 
 QString stubText(const Scene& scene, const layout::Stub& stub, Ruler& ruler)
@@ -45,23 +39,26 @@ QString stubText(const Scene& scene, const layout::Stub& stub, Ruler& ruler)
 
 void place(Scene& scene, layout::Drawing drawing, Rulers& rulers)
 {
+    scene.boxIndex.reserve(scene.boxes.size());
+    scene.edgeIndex.reserve(scene.edges.size());
     for (std::size_t index = 0; index < scene.boxes.size(); ++index) {
         QRectF& rect = scene.boxes[index].rect;
-        rect.moveCenter(toQt(drawing.centers[index]));
+        rect.moveCenter(pointOf(drawing.centers[index]));
         scene.boxIndex.add(rect);
         scene.bounds |= rect;
     }
     for (std::size_t index = 0; index < scene.edges.size(); ++index) {
-        scene.edges[index].path = pathOf(drawing.curves[index]);
-        const QRectF reach = reachOf(scene.edges[index].path);
+        scene.edges[index].curve = std::move(drawing.curves[index]);
+        const QRectF reach = reachOf(scene.edges[index].curve);
         scene.edgeIndex.add(reach);
         scene.bounds |= reach;
     }
     for (layout::Stub& stub : drawing.stubs) {
         QRectF rect(0, 0, layout::Stub::size.width, layout::Stub::size.height);
-        rect.moveCenter(toQt(stub.center));
-        scene.stubs.push_back({rect, stubText(scene, stub, rulers.label), pathOf(stub.curve), std::move(stub.edges)});
-        scene.stubIndex.add(rect | reachOf(scene.stubs.back().path));
+        rect.moveCenter(pointOf(stub.center));
+        scene.stubs.push_back(
+            {rect, stubText(scene, stub, rulers.label), std::move(stub.curve), std::move(stub.edges)});
+        scene.stubIndex.add(rect | reachOf(scene.stubs.back().curve));
         scene.bounds |= rect;
     }
     placeEdgeLabels(scene, rulers.label);
@@ -73,6 +70,8 @@ layout::Diagram diagramOf(const Scene& scene)
 {
     const Graph& graph = *scene.graph;
     layout::Diagram diagram;
+    diagram.boxes.reserve(scene.boxes.size());
+    diagram.edges.reserve(scene.edges.size());
     for (const SceneBox& box : scene.boxes)
         diagram.boxes.push_back({box.rect.width(), box.rect.height()});
     for (const SceneEdge& edge : scene.edges) {
@@ -94,7 +93,8 @@ std::shared_ptr<const Scene> SceneSource::sceneOf(const std::shared_ptr<const Gr
             return recent.scene;
     }
     throwIfCancelled(stop);
-    auto scene = std::make_shared<Scene>(unplacedScene(graph, m_rulers));
+    auto scene = std::make_shared<Scene>(
+        unplacedScene(graph, m_rulers, true, m_recent.empty() ? nullptr : m_recent.front().scene.get()));
     place(*scene, layout::draw(diagramOf(*scene), longEdges, m_solver, stop), m_rulers);
     m_recent.push_front({scene, longEdges});
     if (m_recent.size() > scenesRemembered)
