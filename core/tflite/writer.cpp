@@ -24,7 +24,7 @@ constexpr std::int64_t mostInlineBytes = 1'900'000'000;
 constexpr std::int64_t mostCopiedBytes = 32 << 20;
 constexpr std::size_t largestPage = 1 << 16;
 
-enum class Use : std::uint8_t { Export, Run };
+enum class Destination : std::uint8_t { File, Runtime };
 
 /// These list tensors or ops by position, and describe a schedule that no longer holds once the graph changes.
 bool dependsOnPositions(std::string_view metadata)
@@ -48,12 +48,13 @@ const Extra& extraOr(const Native* native)
 class Writer {
 public:
     /// `appendAt` is where data after the FlatBuffer will start.
-    Writer(const Model& model, Use use, std::size_t appendAt)
+    Writer(const Model& model, Destination destination, std::size_t appendAt)
         : m_model(model),
           m_extra(extraOr<ModelExtra>(model.native.get())),
-          m_use(use),
+          m_destination(destination),
           m_appendEnd(appendAt),
-          m_isTooLarge(sizeOf(model).weightBytes > (use == Use::Run ? mostCopiedBytes : mostInlineBytes))
+          m_isTooLarge(sizeOf(model).weightBytes >
+                       (destination == Destination::Runtime ? mostCopiedBytes : mostInlineBytes))
     {
     }
 
@@ -145,7 +146,7 @@ private:
     {
         std::size_t offset = aligned(m_appendEnd);
         if (const auto address = reinterpret_cast<std::uintptr_t>(data.data());
-            m_use == Use::Run && data.size() > largestPage && address % dataAlignment == 0)
+            m_destination == Destination::Runtime && data.size() > largestPage && address % dataAlignment == 0)
             offset += (address - offset) % largestPage;
         m_written.pieces.push_back(Buffer::of(std::vector<std::uint8_t>(offset - m_appendEnd)));
         m_written.pieces.push_back(data);
@@ -333,7 +334,7 @@ private:
 
     const Model& m_model;
     const ModelExtra& m_extra;
-    Use m_use;
+    Destination m_destination;
     std::size_t m_appendEnd;
     bool m_isTooLarge;
     FlatBufferBuilder m_builder;
@@ -355,13 +356,13 @@ std::size_t totalSize(const std::vector<Buffer>& pieces)
     return size;
 }
 
-Written writeFor(Use use, const Model& model)
+Written writeFor(Destination destination, const Model& model)
 {
     checkWritable(model);
-    Written written = Writer(model, use, dataAlignment).write();
+    Written written = Writer(model, destination, dataAlignment).write();
     // Appended data starts where the FlatBuffer ends, and that does not depend on the offsets in it.
     if (written.pieces.size() > 1)
-        written = Writer(model, use, written.pieces.front().size()).write();
+        written = Writer(model, destination, written.pieces.front().size()).write();
     return written;
 }
 
@@ -389,7 +390,7 @@ void checkWritable(const Model& model)
 Written write(const Model& model)
 {
     const auto& extra = extraOr<ModelExtra>(model.native.get());
-    Written written = writeFor(Use::Export, model);
+    Written written = writeFor(Destination::File, model);
     if (Buffer trailer = extra.trailer.movedTo(totalSize(written.pieces)); !trailer.empty())
         written.pieces.push_back(std::move(trailer));
     return written;
@@ -398,7 +399,7 @@ Written write(const Model& model)
 std::vector<Buffer> writeForRunning(const Model& model)
 {
     checkRunnable(model);
-    return writeFor(Use::Run, model).pieces;
+    return writeFor(Destination::Runtime, model).pieces;
 }
 
 } // namespace graft::tflite
