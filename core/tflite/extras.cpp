@@ -1,6 +1,7 @@
 #include "core/tflite/extras.h"
 
 #include "core/graph/error.h"
+#include "core/graph/limits.h"
 
 #include <flatbuffers/flexbuffers.h>
 #include <fmt/format.h>
@@ -24,6 +25,30 @@ Attributes::Value metadataValue(const Buffer& data)
     return isText ? Attributes::Value(std::string(text)) : Attributes::Value(data);
 }
 
+/// The parts of a FlexBuffer may be shared, or hold themselves, so its text may have no end.
+bool isPrintable(const flexbuffers::Reference& value, std::int64_t& bytesLeft, int depth = 0)
+{
+    const auto areAll = [&](const auto& items) {
+        for (std::size_t index = 0; index < items.size(); ++index) {
+            if (!isPrintable(items[index], bytesLeft, depth + 1))
+                return false;
+        }
+        return true;
+    };
+    constexpr std::int64_t longestNumber = 24;
+    bytesLeft -= longestNumber;
+    if (value.IsKey())
+        bytesLeft -= std::ssize(std::string_view(value.AsKey()));
+    else if (value.IsString() || value.IsBlob())
+        bytesLeft -= static_cast<std::int64_t>(value.AsBlob().size());
+    if (bytesLeft < 0 || depth > limits::nesting)
+        return false;
+    if (value.IsMap())
+        return value.AsMap().Keys().size() == value.AsMap().size() && areAll(value.AsMap().Keys()) &&
+               areAll(value.AsVector());
+    return value.IsTypedVector() ? areAll(value.AsTypedVector()) : !value.IsVector() || areAll(value.AsVector());
+}
+
 /// Custom ops keep a map of settings in a FlexBuffer, by convention. Empty for any other bytes.
 Attributes flexBufferFields(const Buffer& data)
 {
@@ -31,12 +56,13 @@ Attributes flexBufferFields(const Buffer& data)
     // A copy is aligned.
     const std::vector<std::uint8_t> bytes(data.data(), data.data() + (data.size() <= largest ? data.size() : 0));
     std::vector<std::uint8_t> visited;
+    std::int64_t bytesLeft = limits::repeatedBytes;
     if (bytes.size() < 3 || !flexbuffers::VerifyBuffer(bytes.data(), bytes.size(), &visited) ||
-        !flexbuffers::GetRoot(bytes).IsMap())
+        !flexbuffers::GetRoot(bytes).IsMap() || !isPrintable(flexbuffers::GetRoot(bytes), bytesLeft))
         return {};
     const flexbuffers::Map map = flexbuffers::GetRoot(bytes).AsMap();
     Attributes fields;
-    for (std::size_t index = 0; index < std::min(map.size(), map.Keys().size()); ++index) {
+    for (std::size_t index = 0; index < map.size(); ++index) {
         const flexbuffers::Reference value = map.Values()[index];
         std::string text = value.IsFloat() ? numberText(value.AsDouble()) : value.ToString();
         fields.add(map.Keys()[index].AsKey(),

@@ -154,6 +154,25 @@ private Q_SLOTS:
         QVERIFY(bytesOf(model).size() < 16 * megabyte);
     }
 
+    void customOptionsThatNeverEndAreShownAsBytes()
+    {
+        const auto fieldsShown = [&](int levels) {
+            // Each list holds the one before it twice, and the map {"a": the last} follows them.
+            std::string options = "a\0\0"s;
+            for (int level = 0; level < levels; ++level)
+                options += level == 0 ? "\2\1\2\x28\x28" : "\2\5\6\x28\x28";
+            options += {1, static_cast<char>(options.size() + 1), 1, 1, 1, 9, 0x28, 2, 0x24, 1};
+            RawModel raw;
+            raw.codes[0] = {{"deprecated_builtin_code", std::int64_t{32}}, {"custom_code", "Mystery"s}};
+            raw.operators[0].set("custom_options", Buffer::ofText(options));
+            const Graph graph = opened(raw.bytes()).graph(0);
+            const MemoryCap cap(roomToRefuse);
+            return graph.node(graph.order().front()).native->describe();
+        };
+        QCOMPARE(fieldsShown(1).text("a"), "[ [  ], [  ] ]");
+        QVERIFY(!fieldsShown(40).find("a"));
+    }
+
     void rankIsLimited()
     {
         const auto files = [](std::int64_t rank) {
