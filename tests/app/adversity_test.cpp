@@ -16,6 +16,9 @@
 #include <QTemporaryDir>
 #include <QXmlStreamReader>
 
+#include <sys/ioctl.h>
+#include <unistd.h>
+
 #include <clocale>
 #include <csignal>
 
@@ -60,6 +63,14 @@ class AdversityTest : public QObject {
         m_user->settle();
     }
 
+    static bool hasUnreadRequest()
+    {
+        return std::ranges::any_of(QDir("/proc/self/fd").entryList(QDir::System), [](const QString& name) {
+            int unread = 0;
+            return name.toInt() > STDERR_FILENO && ioctl(name.toInt(), TIOCOUTQ, &unread) == 0 && unread > 0;
+        });
+    }
+
     /// Leaves the second step's check waiting for a worker that does not answer.
     pid_t hangInACheck()
     {
@@ -69,8 +80,10 @@ class AdversityTest : public QObject {
             fail("no worker is running");
         kill(worker, SIGSTOP);
         m_user->find<QAction>("applyNext").trigger();
-        WindowDriver::waitFor(
-            [&] { return m_user->rowsOf("History").contains("checking…") && m_user->document().canApply(); });
+        WindowDriver::waitFor([&] {
+            return m_user->rowsOf("History").contains("checking…") && m_user->document().canApply() &&
+                   m_user->canvas().scene()->graph == m_user->document().model().graphs.front() && hasUnreadRequest();
+        });
         return worker;
     }
 
@@ -173,7 +186,6 @@ private Q_SLOTS:
         VERIFY_CONTAINS(m_user->rowsOf("History"), "not checked: it was cancelled");
         m_user->trigger("redraw");
         QCOMPARE(m_user->rowsOf("History").count("passed"), 2);
-        // A check that was cancelled before it began leaves the worker as it was.
         QVERIFY(isGone(worker));
     }
 
