@@ -10,10 +10,12 @@
 #include "views/style.h"
 
 #include <QFileDialog>
+#include <QHeaderView>
 #include <QMenu>
 #include <QPushButton>
 #include <QRegularExpression>
 #include <QSettings>
+#include <QTreeView>
 
 namespace graft {
 namespace {
@@ -40,6 +42,21 @@ QString harmlessName(QString name)
     return name.replace(QRegularExpression(R"(^[.~$]|[/"<>])"), "_");
 }
 
+/// Qt's own chooser measures its columns without the style sheet, and cuts them short. A desktop's has no such list.
+void fitColumns(const QFileDialog& dialog)
+{
+    enum Column : std::uint8_t { Name, Size, Type, Date };
+    const auto* list = dialog.findChild<QTreeView*>("treeView");
+    if (!list)
+        return;
+    QHeaderView& header = *list->header();
+    header.setStretchLastSection(false);
+    header.hideSection(Type);
+    header.setSectionResizeMode(Name, QHeaderView::Stretch);
+    header.resizeSection(Size, 100);
+    header.resizeSection(Date, 170);
+}
+
 QFileDialog* makeChooser(QWidget& parent, const QString& title, const QString& folder, const QString& filter,
                          FileCommands::Chosen use)
 {
@@ -47,6 +64,7 @@ QFileDialog* makeChooser(QWidget& parent, const QString& title, const QString& f
     dialog->setFileMode(QFileDialog::ExistingFile);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->resize(dialogSize);
+    fitColumns(*dialog);
     // What follows may open a dialog of its own, which must not come up under this one.
     QObject::connect(dialog, &QFileDialog::fileSelected, &parent, std::move(use), Qt::QueuedConnection);
     return dialog;

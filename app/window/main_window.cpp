@@ -244,9 +244,10 @@ void MainWindow::connectActions()
         m_graph.redraw();
     });
     on(m_actions.about, [this] {
-        QMessageBox::about(
-            this, tr("About Graft"),
-            tr("Graft %1\n\nAn editor for neural-network graphs.\nIt runs models on LiteRT, and draws with Graphviz and Qt.\n\nApache License 2.0").arg(GRAFT_VERSION));
+        QMessageBox::about(this, tr("About Graft"),
+                           tr("Graft %1\n\nAn editor for neural-network graphs.\nIt runs models on LiteRT, and draws "
+                              "with Graphviz and Qt.\n\nApache License 2.0")
+                               .arg(GRAFT_VERSION));
     });
     connect(m_actions.recent, &QMenu::aboutToShow, this, [this] { m_files.fillRecentMenu(*m_actions.recent); });
     connect(m_history, &HistoryPanel::stepChosen, &m_document.history(), &QUndoStack::setIndex);

@@ -13,7 +13,12 @@ inline QMessageBox* makeMessage(QWidget& parent, QMessageBox::Icon icon, const Q
                                 QMessageBox::NoButton, &parent);
     // Only the main text can be held to plain text, so the details go there too.
     box->setTextFormat(Qt::PlainText);
-    box->setText(details.isEmpty() ? text : text + "\n\n" + details);
+    const QString whole = details.isEmpty() ? text : text + "\n\n" + details;
+    // A list of hundreds of ops would push the buttons off the screen.
+    constexpr qsizetype longest = 900;
+    box->setText(whole.size() > longest ? whole.left(longest) + "…" : whole);
+    if (whole.size() > longest)
+        box->setDetailedText(whole);
     box->setAttribute(Qt::WA_DeleteOnClose);
     return box;
 }

@@ -7,6 +7,7 @@
 #include <QActionGroup>
 #include <QComboBox>
 #include <QLabel>
+#include <QMenu>
 #include <QPlainTextEdit>
 #include <QProcess>
 #include <QStatusBar>
@@ -190,6 +191,35 @@ private Q_SLOTS:
         user.find<QAbstractButton>("Save values").click();
         user.chooseFile(path("saved.npy"));
         QVERIFY(readText(toPath(path("saved.npy"))).ends_with(Buffer::of(std::vector<float>{1, 2, 3, 6}).text()));
+    }
+
+    void tabVisitsEveryPanelAndShowsWhereItIs()
+    {
+        m_user->window.activateWindow();
+        QVERIFY(QTest::qWaitForWindowActive(&m_user->window));
+        m_user->trigger("costsReport");
+        m_user->canvas().setFocus();
+        const QWidget& ring = m_user->find<QWidget>("Focus ring");
+        QStringList ringed;
+        for (int count = 0; count < 30 && !ringed.contains("Graph"); ++count) {
+            QTest::keyClick(QApplication::focusWidget(), Qt::Key_Tab);
+            const QWidget* focused = QApplication::focusWidget();
+            if (ring.isVisible() && ring.mapToGlobal(QPoint()) == focused->mapToGlobal(QPoint()))
+                ringed.append(focused->objectName());
+        }
+        QCOMPARE(ringed.join(", "), "Matches, History, Inspector, Op costs, Graph");
+    }
+
+    void noMenuHasALetterTwice()
+    {
+        for (const QMenu* menu : m_user->window.findChildren<QMenu*>()) {
+            QList<QKeySequence> letters;
+            for (const QAction* action : menu->actions()) {
+                const QKeySequence letter = QKeySequence::mnemonic(action->text());
+                QVERIFY2(letter.isEmpty() || !letters.contains(letter), qPrintable(action->text()));
+                letters.append(letter);
+            }
+        }
     }
 
     void costsStartWithTheCostliestOp()
