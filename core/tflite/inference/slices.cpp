@@ -71,6 +71,9 @@ Results stridedSlice(const Call& call)
             const auto later =
                 static_cast<std::uint32_t>((std::uint64_t{1} << begin.size()) - (std::uint64_t{2} << entry));
             const auto taken = std::popcount(later & ~static_cast<std::uint32_t>(call.option("new_axis_mask")));
+            // LiteRT gives an ellipsis one axis at least, and then overlooks an entry.
+            if (axis + static_cast<std::size_t>(taken) >= input.size() && taken > 0)
+                throw RankUnknown();
             for (; axis + static_cast<std::size_t>(taken) < input.size(); ++axis)
                 result.shape->push_back(input[axis]);
             continue;

@@ -1,5 +1,6 @@
 // The rules that remove, merge and fold ops.
 
+#include "core/runtime/program.h"
 #include "tests/support/support.h"
 
 #include <QTest>
@@ -141,6 +142,29 @@ private Q_SLOTS:
         const ValueId counts = b.map("MUL", {entryOf(b, sizes, 0), entryOf(b, sizes, 2)});
         QCOMPARE(rewritten(b.finish({counts}), "fold-shapes"),
                  "%1 = SHAPE(%0)\n%2 = STRIDED_SLICE(%1, [0], [1], [1])\n%3 = MUL(%2, [3])\nreturn %3");
+    }
+
+    void aMaskedSingleIndexIsNotFolded()
+    {
+        // LiteRT takes the dynamic batch here, not the 3 that the index names.
+        Builder b;
+        const ValueId size =
+            b.op("STRIDED_SLICE", {shapeOf(b, b.input({-1, 4, 3})), b.ints({2}), b.ints({3}), b.ints({1})}, {},
+                 {{"begin_mask", std::int64_t{1}}, {"shrink_axis_mask", std::int64_t{1}}});
+        QCOMPARE(declined(b.finish({b.map("ADD", {size, size})}), "fold-shapes"), "");
+    }
+
+    void anEllipsisOfNoAxesGivesNoCertainShape()
+    {
+        const auto shapes = [](const Shape& input, const Shape& result) {
+            Builder b;
+            const Model model = Model::of(
+                b.finish({b.op("STRIDED_SLICE", {b.input(input), b.ints({0, 0}), b.ints({0, 2}), b.ints({1, 1})},
+                               result, {{"ellipsis_mask", std::int64_t{1}}})}));
+            return certainShapes(model, graft::entryOf(model), {input});
+        };
+        QCOMPARE(shapes({3, 5}, {3, 2}), (std::vector<Shape>{{3, 2}}));
+        QCOMPARE(shapes({5}, {2}), std::vector<Shape>{});
     }
 
     void aComputedTargetBecomesOneMinusOne()
