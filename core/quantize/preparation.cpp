@@ -1,6 +1,7 @@
 #include "core/quantize/preparation.h"
 
 #include "core/graph/fake_quant.h"
+#include "core/graph/lists.h"
 #include "core/graph/validate.h"
 #include "core/quantize/constraints.h"
 #include "core/quantize/numbers.h"
@@ -110,6 +111,25 @@ void multiplyByReciprocal(Edit& edit, NodeId id)
     edit.replace(id, std::move(product));
 }
 
+/// A float layer with integer weights, as the dynamic mode makes, gets the same integers back later.
+void widenHybridWeights(Edit& edit, NodeId id)
+{
+    const Graph& graph = edit.graph();
+    const auto layer = graph.fusedOp(id);
+    const auto weights =
+        layer && isActivation(graph, layer->operands[0]) ? constantOf(graph, layer->operands[1]) : std::nullopt;
+    if (!weights || graph.type(layer->operands[1]).dtype != DType::Int8)
+        return;
+    const Quantization& grid = weights->value().quantization;
+    if (grid.empty() || std::ranges::count(grid.zeroPoints, 0) != std::ssize(grid.zeroPoints))
+        return;
+    Value floats = floatConstant(weights->value().name, weights->shape(), weights->reals());
+    floats.quantization = {grid.scales, grid.zeroPoints, grid.axis};
+    Node node = graph.node(id);
+    replaceConstant(edit, node, 1, std::move(floats));
+    edit.replace(id, std::move(node));
+}
+
 void spellForIntegers(Edit& edit, const Graph& before, NodeId id, const Options& options)
 {
     const Node& node = before.node(id);
@@ -119,6 +139,8 @@ void spellForIntegers(Edit& edit, const Graph& before, NodeId id, const Options&
         spellAsProduct(edit, id);
     else if (node.kind == Kind::Div && !options.skips(before, id))
         multiplyByReciprocal(edit, id);
+    else if (contains(layerKinds, node.kind) && !options.skips(before, id))
+        widenHybridWeights(edit, id);
 }
 
 } // namespace

@@ -292,6 +292,18 @@ private Q_SLOTS:
         QCOMPARE(shortfallOf(floats, result, 35), "");
     }
 
+    void givesDynamicModelIntegerActivationsAndKeepsItsWeights()
+    {
+        const Model dynamic = withoutData(network(), {.mode = Mode::Dynamic}).rewrite.result;
+        const Value& before = operand(dynamic, "FULLY_CONNECTED", 1);
+        QVERIFY(before.type.dtype == DType::Int8);
+        const Model result = quantizedOnNoise(dynamic, {.isStrict = true}).rewrite.result;
+        QVERIFY(operand(result, "FULLY_CONNECTED", 1).data.value().text() == before.data.value().text());
+        QCOMPARE(shortfallOf(network(), result, 30), "");
+        const Model kept = quantizedOnNoise(dynamic, {.skippedOps = {"FULLY_CONNECTED"}}).rewrite.result;
+        QVERIFY(operand(kept, "FULLY_CONNECTED", 1).type.dtype == DType::Int8);
+    }
+
     void saysWhereRangesComeFrom()
     {
         VERIFY_CONTAINS(errorOf([] { withoutData(network()); }),
