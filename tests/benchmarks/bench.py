@@ -1,0 +1,195 @@
+"""Measures Graft against its speed goals, and prints the table of docs/measurements.md."""
+
+import argparse
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from netron_timing import netron_seconds
+
+
+@dataclass(frozen=True)
+class Row:
+    """The ratio of two figures from one run, and the bound that it should keep."""
+
+    work: str
+    figure: float
+    baseline: float
+    text_of: Callable[[float], str]
+    bound: float
+    is_floor: bool = False
+
+    def __str__(self) -> str:
+        ratio = self.figure / self.baseline
+        is_met = ratio >= self.bound if self.is_floor else ratio <= self.bound
+        figures = f"{self.text_of(self.figure)} / {self.text_of(self.baseline)}"
+        goal = f"{'≥' if self.is_floor else '≤'} {self.bound:g}"
+        return f"| {self.work} | {figures} | {ratio:.3g} | {goal} | {'met' if is_met else '**missed**'} |"
+
+
+def seconds_text(seconds: float) -> str:
+    return f"{seconds:.3g} s" if seconds >= 0.1 else f"{1000 * seconds:.3g} ms"
+
+
+def bytes_text(count: float) -> str:
+    return f"{count / 1e6:.1f} MB" if count < 1e8 else f"{count / 1e6:,.0f} MB"
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    peak_bytes: float
+
+
+@dataclass(frozen=True)
+class Bench:
+    programs: Path
+    scratch: Path
+    models: list[Path]
+    notes: list[str] = field(default_factory=list)
+
+    def environment(self) -> dict[str, str]:
+        """No display, none of the user's settings, and none of the offscreen platform's warnings."""
+        folders = {name: str(self.scratch) for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_RUNTIME_DIR")}
+        return {**os.environ, **folders, "QT_QPA_PLATFORM": "offscreen", "QT_LOGGING_RULES": "default.warning=false"}
+
+    def output(self, program: str, *arguments: object) -> str:
+        command = [str(word) for word in (self.programs / program, *arguments)]
+        return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, env=self.environment()).stdout
+
+    def window(self, *arguments: object) -> Any:
+        return json.loads(self.output("graft-window-benchmark", *arguments))
+
+    def transformer(self, ops: int) -> Path:
+        path = self.scratch / f"transformer-{ops}.tflite"
+        if not path.exists():
+            self.window("generate", ops, path)
+        return path
+
+    def cost(self, program: str, *arguments: object) -> Cost:
+        """Of one whole process. The peak is the larger of its own and its workers'."""
+        command = [str(word) for word in (self.programs / program, *arguments)]
+        with tempfile.TemporaryFile() as log:
+            start = time.perf_counter()
+            process = subprocess.Popen(command, env=self.environment(), stdout=log, stderr=log)
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - start
+            process.returncode = os.waitstatus_to_exitcode(status)
+            log.seek(0)
+            report = log.read().decode(errors="replace")
+        # A check that did not run would be a quick one.
+        if process.returncode != 0 or "not checked" in report:
+            raise RuntimeError(f"{' '.join(command)} did not do its work:\n{report}")
+        return Cost(seconds, 1024 * usage.ru_maxrss)
+
+
+def start(bench: Bench) -> Iterator[Row]:
+    for model in bench.models:
+        theirs, ours = [], []
+        for _ in range(3):
+            theirs.append(netron_seconds(model))
+            ours += [bench.cost("graft", model, "--screenshot", bench.scratch / "out.png").seconds for _ in range(3)]
+        work = f"Start to full picture of `{model.stem}`: Netron / Graft"
+        yield Row(work, statistics.median(theirs), statistics.median(ours), seconds_text, 15, is_floor=True)
+
+
+def scale(bench: Bench) -> Iterator[Row]:
+    out = bench.scratch / "out"
+    commands = {
+        "Open": ["graft", "--screenshot", f"{out}.png"],
+        "Optimize with checks": ["graft-cli", "optimize", "-o", f"{out}.tflite"],
+        "Render": ["graft-cli", "render", "-o", f"{out}.svg"],
+        "Export": ["graft-cli", "convert", "-o", f"{out}.tflite"],
+    }
+    models = [bench.transformer(50_000), bench.transformer(5_000)]
+    for name, (program, *arguments) in commands.items():
+        runs = [[bench.cost(program, *arguments, model) for model in models] for _ in range(3)]
+        seconds = [statistics.median(run[side].seconds for run in runs) for side in (0, 1)]
+        peaks = [statistics.median(run[side].peak_bytes for run in runs) for side in (0, 1)]
+        yield Row(f"{name}, time: 50,000 / 5,000 ops", seconds[0], seconds[1], seconds_text, 12)
+        yield Row(f"{name}, memory: 50,000 / 5,000 ops", peaks[0], peaks[1], bytes_text, 12)
+
+
+def frames(bench: Bench) -> Iterator[Row]:
+    figures = bench.window("frames", bench.transformer(500), bench.transformer(50_000))
+    worst = max(figures["panning"], key=lambda times: times["large"] / times["small"])
+    for work, times in (
+        (f"A frame while panning, at the worst zoom ({100 * worst['zoom']:.2g}%)", worst),
+        ("A frame while zooming", figures["zooming"]),
+    ):
+        yield Row(f"{work}: 50,000 / 500 ops", times["large"], times["small"], seconds_text, 2)
+
+
+def rewrites(bench: Bench) -> Iterator[Row]:
+    seconds = bench.window("rewrites", bench.transformer(10_000))
+    for action in ("apply", "undo"):
+        work = f"{action.capitalize()} one rewrite / open, at 10,000 ops"
+        yield Row(work, seconds[action], seconds["open"], seconds_text, 0.1)
+
+
+def large(bench: Bench) -> Iterator[Row]:
+    """That benchmark also stands alone, so it prints sentences. Those without a goal go below the table."""
+    report = bench.output("graft-large-model-benchmark", bench.scratch)
+    for line in report.splitlines():
+        if found := re.match(
+            r"(.+): ([\d.]+) (s|MB) against ([\d.]+) \w+ (?:with|for) (.+), ratio .+goal ([\d.]+)", line
+        ):
+            work, figure, unit, baseline, other, bound = found.groups()
+            factor, text_of = (1, seconds_text) if unit == "s" else (1e6, bytes_text)
+            work = f"{work}: 3 GB of weights / {other}"
+            yield Row(work, factor * float(figure), factor * float(baseline), text_of, float(bound))
+        else:
+            bench.notes.append(line)
+
+
+def heap(bench: Bench) -> Iterator[Row]:
+    light, heavy = (bench.window("heap", width) for width in (8, 512))
+    weights = f"{bytes_text(heavy['weights'])} / {bytes_text(light['weights'])}"
+    yield Row(f"Heap added by 1,000 steps: {weights} of weights", heavy["all"], light["all"], bytes_text, 1.1)
+    yield Row("Heap added by 1,000 / 500 steps", heavy["all"], heavy["half"], bytes_text, 2.2)
+
+
+TABLE_PARTS = {part.__name__: part for part in (start, scale, frames, rewrites, large, heap)}
+
+
+def main() -> None:
+    names = [*TABLE_PARTS, "layout"]
+    parser = argparse.ArgumentParser(prog="packaging/dev bench", description=__doc__)
+    parser.add_argument("models", metavar="MODEL", nargs="*", type=Path, help="for the parts start and layout")
+    parser.add_argument("--only", action="append", choices=names, help="run just this part; may be repeated")
+    parser.add_argument("--programs", type=Path, required=True, help=argparse.SUPPRESS)
+    arguments = parser.parse_intermixed_args()
+    chosen = arguments.only or names
+    for model in arguments.models:
+        if not model.is_file():
+            parser.error(f"there is no file {model}")
+    if "start" in chosen and not arguments.models:
+        print("Name models to compare Graft with Netron on.", file=sys.stderr)
+
+    if parts := [part for name, part in TABLE_PARTS.items() if name in chosen]:
+        print("| Work | Figures | Ratio | Goal | Result |\n|---|---|---|---|---|", flush=True)
+    # Beside the programs, since /tmp may be memory.
+    with tempfile.TemporaryDirectory(prefix="bench-", dir=arguments.programs.parent) as scratch:
+        bench = Bench(arguments.programs, Path(scratch), arguments.models)
+        for part in parts:
+            for row in part(bench):
+                print(row, flush=True)
+        if "layout" in chosen:
+            bench.notes.extend(bench.output("graft-layout-benchmark", *bench.models).splitlines())
+    print("", *bench.notes, sep="\n")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (RuntimeError, subprocess.CalledProcessError) as error:
+        sys.exit(str(error))
