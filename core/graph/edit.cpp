@@ -8,10 +8,22 @@
 #include <fmt/format.h>
 
 namespace graft {
+namespace {
 
-Edit::Edit(Graph base) : m_graph(std::move(base)), m_places(positionsOf(m_graph)), m_nextPlace(m_graph.order().size())
+/// The table is as long as the largest id, which a small region cannot afford, so it is made when it is first needed.
+/// Until then, every new node has the place after the old ones.
+void fillPlaces(std::vector<std::size_t>& places, const Graph& graph, std::size_t placeOfNew)
 {
+    if (!places.empty())
+        return;
+    places = positionsOf(graph);
+    for (std::size_t& place : places)
+        place = std::min(place, placeOfNew);
 }
+
+} // namespace
+
+Edit::Edit(Graph base) : m_graph(std::move(base)), m_nextPlace(m_graph.order().size()) {}
 
 ValueId Edit::addValue(Value value)
 {
@@ -39,8 +51,10 @@ void Edit::adopt(ValueId id, std::shared_ptr<const Value> value)
 
 void Edit::adopt(NodeId id, std::shared_ptr<const Node> node)
 {
-    m_places.resize(std::max(m_places.size(), indexOf(id) + 1));
-    m_places[indexOf(id)] = m_nextPlace;
+    if (!m_places.empty()) {
+        m_places.resize(std::max(m_places.size(), indexOf(id) + 1));
+        m_places[indexOf(id)] = m_nextPlace;
+    }
     m_graph.m_order.push_back(id);
     for (const ValueId intermediate : node->intermediates)
         pin(intermediate);
@@ -211,6 +225,7 @@ void Edit::remove(NodeId id)
 
 void Edit::placeAt(NodeId anchor)
 {
+    fillPlaces(m_places, m_graph, m_nextPlace);
     m_nextPlace = anchor == noNode ? 0 : m_places.at(indexOf(anchor));
 }
 
@@ -236,6 +251,7 @@ void Edit::sweepAll()
 Graph Edit::commit() &&
 {
     sweep();
+    fillPlaces(m_places, m_graph, m_nextPlace);
     m_graph.m_order = executionOrder(m_graph, m_places);
     m_graph.m_edited = true;
     if (const auto defect = findDefect(m_graph))

@@ -86,4 +86,33 @@ Graph extractRegion(const Graph& graph, const std::vector<NodeId>& nodes)
     return std::move(edit).assembled();
 }
 
+Graph compacted(const Graph& region)
+{
+    const std::vector<ValueId> ids = region.values();
+    const auto renumbered = [&](std::vector<ValueId> list) {
+        for (ValueId& id : list)
+            id = id == noValue
+                     ? id
+                     : idAt<ValueId>(static_cast<std::size_t>(std::ranges::lower_bound(ids, id) - ids.begin()));
+        return list;
+    };
+    Edit edit{Graph(region.dialect(), region.name())};
+    for (std::size_t index = 0; index < ids.size(); ++index) {
+        Value value = region.value(ids[index]);
+        // A tensor without a name is known by its id.
+        value.name = labelOf(region, ids[index]);
+        for (auto* list : {&value.companions, &value.controls})
+            *list = renumbered(std::move(*list));
+        edit.adopt(idAt<ValueId>(index), std::make_shared<const Value>(std::move(value)));
+    }
+    for (const NodeId id : region.order()) {
+        Node node = region.node(id);
+        for (auto* list : {&node.inputs, &node.outputs, &node.intermediates, &node.controls})
+            *list = renumbered(std::move(*list));
+        edit.addNode(std::move(node));
+    }
+    edit.setInterface(renumbered(region.inputs()), renumbered(region.outputs()));
+    return std::move(edit).assembled();
+}
+
 } // namespace graft

@@ -8,4 +8,7 @@ namespace graft {
 /// Its inputs are the other tensors that they read, and its outputs the ones that are used outside.
 Graph extractRegion(const Graph& graph, const std::vector<NodeId>& nodes);
 
+/// A region with its ids counted from zero, so that tables by id no longer cost what they do for the whole graph.
+Graph compacted(const Graph& region);
+
 } // namespace graft

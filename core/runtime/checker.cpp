@@ -1,6 +1,7 @@
 #include "core/runtime/checker.h"
 
 #include "core/graph/lists.h"
+#include "core/graph/region.h"
 #include "core/runtime/comparison.h"
 #include "core/runtime/random_inputs.h"
 #include "core/runtime/slices.h"
@@ -286,8 +287,8 @@ Verdict Checker::checkPass(const Pass& pass) const
     const auto regions = changedRegions(pass);
     Verdict verdict = regions.empty() ? Verdict::notChecked(nothingToCompare) : Verdict{};
     for (const RegionPair& region : regions) {
-        const Model before = Model::of(region.before);
-        const Model after = Model::of(region.after);
+        const Model before = Model::of(compacted(region.before));
+        const Model after = Model::of(compacted(region.after));
         verdict.merge(compare({before, entryOf(before)}, {after, entryOf(after)}, standard));
         if (verdict.status == Verdict::Status::Failed)
             break;

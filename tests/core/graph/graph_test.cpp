@@ -128,6 +128,17 @@ private Q_SLOTS:
                  "%1 = DEQUANTIZE(0.5)\n%2 = MUL(%0, %1)\nreturn %2");
     }
 
+    void aCompactedRegionIsTheSameUnderSmallIds()
+    {
+        Builder b;
+        const ValueId inner = b.map("MUL", {b.map("TANH", {b.input(image)}), b.halves({}, {0.5})});
+        const Graph region = extractRegion(b.finish({b.map("NEG", {inner})}), {idAt<NodeId>(2)});
+        const Graph compact = compacted(region);
+        QCOMPARE(printed(compact), printed(region));
+        QCOMPARE(compact.nodeLimit(), 2U);
+        QCOMPARE(compact.valueLimit(), 4U);
+    }
+
     void everyFloat16SurvivesWidening()
     {
         QCOMPARE(fromFloat16(0x3c00), 1.0F);

@@ -1,6 +1,9 @@
 #include "core/runtime/comparison.h"
+#include "core/runtime/random_inputs.h"
+#include "core/runtime/slices.h"
 #include "core/runtime/step_regions.h"
 #include "resources/sample.h"
+#include "tests/support/generated_graphs.h"
 #include "tests/support/support.h"
 #include "tests/support/wrong_rules.h"
 
@@ -155,6 +158,29 @@ private Q_SLOTS:
         QCOMPARE(regions.size(), 2U);
         QCOMPARE(printed(regions[0].before), "%1 = MINIMUM(%0, 6)\n%2 = MAXIMUM(%1, 0)\nreturn %2");
         QCOMPARE(printed(regions[0].after), "%1 = RELU6(%0)\nreturn %1");
+    }
+
+    void slicesComputeWhatTheWholeGraphDoes()
+    {
+        const Model model = Model::of(transformer(4200, 1));
+        const Graph& graph = model.graph(0);
+        const auto samples = randomSamples({&graph.value(graph.inputs()[0]), &graph.value(graph.inputs()[1])},
+                                           InputStyle::Declared, boundsIn(graph));
+        QVERIFY(runInSlices(runtime(), model, entryOf(model), samples, Kernels::Builtin, {}) ==
+                runtime().run(model, entryOf(model), samples, Kernels::Builtin, {}));
+        const Rule wrong = nudging(1.01F, Fidelity::Exact);
+        QCOMPARE(checker().checkHistory(model, once(model, wrong)).status, Verdict::Status::Failed);
+    }
+
+    void aLongGraphRunsWholeWhereItCannotBeCut()
+    {
+        // LiteRT takes no input of rank 9.
+        Builder b;
+        ValueId x = b.reshape(b.input({2}), {1, 1, 1, 1, 1, 1, 1, 1, 2});
+        for (int op = 0; op < 4200; ++op)
+            x = b.map("NEG", {x});
+        const Model model = Model::of(b.finish({b.reshape(x, {2})}));
+        QCOMPARE(text(checker().compareModels(model, model)), "passed, identical");
     }
 
     void everySignatureIsCompared()
