@@ -31,6 +31,11 @@ Minimap::Minimap(Canvas& canvas, int width) : m_canvas(canvas)
     connect(&canvas, &Canvas::cameraMoved, this, qOverload<>(&QWidget::update));
     connect(&canvas, &Canvas::contentChanged, this, [this] {
         m_picture = {};
+        if (m_scene != m_canvas.scene() || m_highlight != m_canvas.overlay().highlight) {
+            m_graph = {};
+            m_scene.reset();
+            m_highlight.reset();
+        }
         update();
     });
 }
@@ -47,31 +52,39 @@ QTransform Minimap::sceneToMap() const
         .translate(-bounds.center().x(), -bounds.top());
 }
 
-void Minimap::redraw()
+QRectF Minimap::areaShown() const
 {
-    const Theme& theme = currentTheme();
-    m_pictureIsDark = theme.isDark;
-    const double ratio = devicePixelRatio();
-    const Scene* scene = m_canvas.scene().get();
-    const QSize pixels = size() * ratio;
-    Miniature map((scene ? sceneToMap().inverted() : QTransform()).mapRect(QRectF(rect())), pixels, theme.panel);
-    map.fillPixels(QRectF(0, 0, ratio, pixels.height()), theme.border);
-    if (scene) {
-        const Tints* tints = m_canvas.overlay().tintsFor(*scene);
-        map.addEdges(*scene, withAlpha(theme.edge, 90));
-        map.addBoxes(*scene, tints, theme, theme.isDark ? 220 : 170, QSizeF(2, 0.8) * ratio);
-        if (!tints)
-            addMarks(map, *scene, ratio);
-    }
-    m_picture = std::move(map).finish();
-    m_picture.setDevicePixelRatio(ratio);
+    return (m_canvas.scene() ? sceneToMap().inverted() : QTransform()).mapRect(QRectF(rect()));
 }
 
-void Minimap::addMarks(Miniature& map, const Scene& scene, double ratio) const
+void Minimap::drawGraph()
 {
     const Theme& theme = currentTheme();
+    const double ratio = devicePixelRatio();
+    m_pictureIsDark = theme.isDark;
+    m_scene = m_canvas.scene();
+    m_highlight = m_canvas.overlay().highlight;
+    Miniature map(areaShown(), Miniature::blank(size() * ratio, theme.panel));
+    map.fillPixels(QRectF(0, 0, ratio, height() * ratio), theme.border);
+    if (m_scene) {
+        map.addEdges(*m_scene, withAlpha(theme.edge, 90));
+        map.addBoxes(*m_scene, m_canvas.overlay().tintsFor(*m_scene), theme, theme.isDark ? 220 : 170,
+                     QSizeF(2, 0.8) * ratio);
+    }
+    m_graph = std::move(map).finish();
+    m_picture = {};
+}
+
+void Minimap::drawMarks()
+{
+    m_picture = m_graph;
+    if (!m_scene || m_canvas.overlay().tintsFor(*m_scene))
+        return;
+    const Theme& theme = currentTheme();
+    const double ratio = devicePixelRatio();
+    Miniature map(areaShown(), m_graph);
     for (const auto& [box, marks] : m_canvas.overlay().marks) {
-        const QRectF rect = map.toPixels(scene.boxes[box].rect, QSizeF(4, 2.5) * ratio);
+        const QRectF rect = map.toPixels(m_scene->boxes[box].rect, QSizeF(4, 2.5) * ratio);
         if (!marks.front().isDot)
             map.fillPixels(rect, marks.front().color(theme));
         const double share = ratio * laneWidth / static_cast<double>(marks.size());
@@ -80,15 +93,18 @@ void Minimap::addMarks(Miniature& map, const Scene& scene, double ratio) const
             left += share;
         }
     }
+    m_picture = std::move(map).finish();
 }
 
 void Minimap::paintEvent(QPaintEvent* /*event*/)
 {
     const Theme& theme = currentTheme();
-    if (m_picture.size() != size() * devicePixelRatio() || m_pictureIsDark != theme.isDark)
-        redraw();
+    if (m_graph.size() != size() * devicePixelRatio() || m_pictureIsDark != theme.isDark)
+        drawGraph();
+    if (m_picture.isNull())
+        drawMarks();
     QPainter painter(this);
-    painter.drawImage(0, 0, m_picture);
+    painter.drawImage(rect(), m_picture);
     if (!m_canvas.scene())
         return;
     painter.setRenderHint(QPainter::Antialiasing);

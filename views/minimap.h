@@ -3,10 +3,12 @@
 #include <QImage>
 #include <QWidget>
 
+#include <memory>
+
 namespace graft {
 
 class Canvas;
-class Miniature;
+struct Highlight;
 struct Scene;
 
 /// The whole graph as a strip, with its marks and the part in view. Each axis has its own scale, since most graphs
@@ -23,10 +25,15 @@ protected:
 
 private:
     QTransform sceneToMap() const;
-    void redraw();
-    void addMarks(Miniature& map, const Scene& scene, double ratio) const;
+    QRectF areaShown() const;
+    void drawGraph();
+    void drawMarks();
 
     Canvas& m_canvas;
+    /// The graph without its marks, which change more often, and what it was drawn from.
+    QImage m_graph;
+    std::shared_ptr<const Scene> m_scene;
+    std::shared_ptr<const Highlight> m_highlight;
     QImage m_picture;
     bool m_pictureIsDark = false;
 };

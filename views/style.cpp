@@ -5,8 +5,12 @@
 #include <QIconEngine>
 #include <QLabel>
 #include <QPainter>
+#include <QStyle>
 #include <QSvgRenderer>
 #include <QTreeView>
+
+#include <map>
+#include <tuple>
 
 namespace graft {
 namespace {
@@ -23,23 +27,33 @@ public:
 
     void paint(QPainter* painter, const QRect& rect, QIcon::Mode mode, QIcon::State /*state*/) override
     {
-        const QColor color = mode == QIcon::Disabled ? currentTheme().faint : currentTheme().text;
-        QSvgRenderer(QByteArray(m_svg).replace("currentColor", color.name().toLatin1())).render(painter, rect);
+        QSvgRenderer(QByteArray(m_svg).replace("currentColor", colorOf(mode).name().toLatin1())).render(painter, rect);
     }
 
     QPixmap pixmap(const QSize& size, QIcon::Mode mode, QIcon::State state) override
     {
-        QPixmap image(size);
+        // Buttons ask at every repaint.
+        QPixmap& image = m_pixmaps[{size.width(), size.height(), colorOf(mode).rgb()}];
+        if (!image.isNull())
+            return image;
+        image = QPixmap(size);
         image.fill(Qt::transparent);
         QPainter painter(&image);
         paint(&painter, image.rect(), mode, state);
+        painter.end();
         return image;
     }
 
     QIconEngine* clone() const override { return new ThemedIconEngine(m_svg); }
 
 private:
+    static QColor colorOf(QIcon::Mode mode)
+    {
+        return mode == QIcon::Disabled ? currentTheme().faint : currentTheme().text;
+    }
+
     QByteArray m_svg;
+    std::map<std::tuple<int, int, QRgb>, QPixmap> m_pixmaps;
 };
 
 QPalette paletteOf(const Theme& theme)
@@ -85,7 +99,9 @@ void applyTheme(ThemeChoice choice)
     static const bool desktopIsDark = isDark(QApplication::palette());
     const bool dark = choice == ThemeChoice::Dark || (choice == ThemeChoice::System && desktopIsDark);
     const Theme& theme = dark ? Theme::dark() : Theme::light();
-    QApplication::setStyle("Fusion");
+    // Setting a style polishes every widget again, and a style sheet hides which one is set.
+    if (qApp->styleSheet().isEmpty() && QApplication::style()->name() != "fusion")
+        QApplication::setStyle("Fusion");
     QApplication::setFont(interfaceFont(13));
     QApplication::setPalette(paletteOf(theme));
     qApp->setStyleSheet(styleSheetOf(theme));

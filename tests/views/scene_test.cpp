@@ -2,11 +2,13 @@
 #include "tests/support/generated_graphs.h"
 #include "tests/support/support.h"
 #include "views/matches_model.h"
+#include "views/scene/overview.h"
 #include "views/scene/picture.h"
 #include "views/scene/scene_source.h"
 #include "views/scene/text.h"
 
 #include <QAbstractItemModelTester>
+#include <QPainter>
 #include <QTemporaryDir>
 #include <QTest>
 #include <QTextDocument>
@@ -23,7 +25,86 @@ class SceneTest : public QObject {
         return SceneSource().sceneOf(std::make_shared<const Graph>(std::move(graph)), layout::LongEdges::Automatic);
     }
 
+    static QStringList textsOf(const Scene& scene)
+    {
+        QStringList texts;
+        for (const SceneBox& box : scene.boxes) {
+            texts << box.title << box.activation << QString("%1 %2").arg(box.rect.width()).arg(box.rect.height());
+            for (const SceneBox::Row& row : box.rows)
+                texts << row.label << row.text << QString::number(indexOf(row.value));
+        }
+        return texts;
+    }
+
 private Q_SLOTS:
+    void boxesFromAnEarlierSceneAreWhatTheyWouldBeAfresh()
+    {
+        Rulers rulers;
+        RewriteOptions options;
+        options.evaluator = runtime().evaluator();
+        for (const Rule* rule : allRules()) {
+            for (const Pass& pass : applyRules(sampleModel(), {rule}, options).passes) {
+                for (const auto& [from, to] :
+                     {std::pair(pass.before, pass.after), std::pair(pass.after, pass.before)}) {
+                    const Scene earlier = unplacedScene(from, rulers);
+                    QCOMPARE(textsOf(unplacedScene(to, rulers, true, &earlier)), textsOf(unplacedScene(to, rulers)));
+                }
+            }
+        }
+    }
+
+    void elidedTextFits()
+    {
+        Rulers rulers;
+        const QString name = "StatefulPartitionedCall/Postprocessor/BatchMultiClassNonMaxSuppression/Gather_12";
+        QCOMPARE(rulers.label.elided("Gather_12", 100, Qt::ElideLeft), "Gather_12");
+        QVERIFY(rulers.label.elided(name, 100, Qt::ElideLeft).endsWith("/Gather_12"));
+        QVERIFY(rulers.label.elided(name, 100, Qt::ElideRight).startsWith("Stateful"));
+        for (const QString& text : {name, "é" + name}) {
+            for (const auto mode : {Qt::ElideLeft, Qt::ElideMiddle, Qt::ElideRight}) {
+                const QString brief = rulers.label.elided(text, 100, mode);
+                QVERIFY(brief.contains("…") && rulers.label.width(brief) > 80 && rulers.label.width(brief) < 102);
+            }
+        }
+    }
+
+    void theIndexFindsWhatMeetsAnArea()
+    {
+        const auto scene = sceneOf(transformer(300, 2));
+        for (int top = -900; top < scene->bounds.bottom() + 900; top += 317) {
+            const QRectF area(scene->bounds.center().x() - 200, top, 300, 700);
+            std::vector<std::size_t> expected;
+            for (std::size_t edge = 0; edge < scene->edges.size(); ++edge) {
+                if (scene->edgeIndex.rectOf(edge).intersects(area))
+                    expected.push_back(edge);
+            }
+            QCOMPARE(scene->edgeIndex.within(area), expected);
+        }
+    }
+
+    void theOverviewShowsEveryBoxInItsPlace()
+    {
+        const auto scene = sceneOf(transformer(500, 3));
+        Overview overview;
+        for (const Theme& theme : {Theme::light(), Theme::dark()}) {
+            for (const double zoom : {0.09, 0.02}) {
+                const QRectF area = scene->bounds.adjusted(-2000, -2000, 2000, 2000);
+                QImage image((area.size() * zoom).toSize(), QImage::Format_RGB32);
+                image.fill(theme.canvas);
+                QPainter painter(&image);
+                painter.scale(zoom, zoom);
+                painter.translate(-area.topLeft());
+                overview.paint(painter, *scene, {}, theme, area, zoom);
+                const auto colorAt = [&](const QPointF& point) {
+                    return image.pixelColor(((point - area.topLeft()) * zoom - QPointF(0.5, 0.5)).toPoint());
+                };
+                for (const SceneBox& box : scene->boxes)
+                    QVERIFY(colorAt(box.rect.center()) != theme.canvas);
+                QCOMPARE(colorAt(scene->bounds.topLeft() - QPointF(100, 100)), theme.canvas);
+            }
+        }
+    }
+
     void weightsSitInsideTheBoxOfTheirReader()
     {
         Builder b;

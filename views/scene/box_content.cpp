@@ -212,11 +212,33 @@ double Ruler::width(const QString& text)
     return m_widths[text] = m_metrics.horizontalAdvance(text);
 }
 
+qsizetype Ruler::fitting(const QString& text, double limit, bool fromEnd)
+{
+    for (qsizetype count = 0; count < text.size(); ++count) {
+        const QChar character = text[fromEnd ? text.size() - 1 - count : count];
+        double& advance = m_advances.at(character.unicode());
+        if (advance == 0)
+            advance = m_metrics.horizontalAdvance(character);
+        limit -= advance;
+        if (limit < 0)
+            return count;
+    }
+    return text.size();
+}
+
 QString Ruler::elided(const QString& text, double limit, Qt::TextElideMode mode)
 {
     constexpr qsizetype keptAtEachEnd = 100;
-    const QString brief = text.size() > 2 * keptAtEachEnd ? text.left(keptAtEachEnd) + text.right(keptAtEachEnd) : text;
-    return width(brief) <= limit ? brief : m_metrics.elidedText(brief, mode, limit);
+    QString brief = text.size() > 2 * keptAtEachEnd ? text.left(keptAtEachEnd) + text.right(keptAtEachEnd) : text;
+    // Shaping the long names of a model took more time than all the rest of its drawing, and ASCII can do without.
+    if (std::ranges::any_of(std::as_const(brief), [](QChar character) { return character.unicode() >= 128; }))
+        return width(brief) <= limit ? brief : m_metrics.elidedText(brief, mode, limit);
+    if (fitting(brief, limit, false) == brief.size())
+        return brief;
+    const QString ellipsis("…");
+    const double room = (limit - width(ellipsis)) / (mode == Qt::ElideMiddle ? 2 : 1);
+    return brief.left(mode == Qt::ElideLeft ? 0 : fitting(brief, room, false)) + ellipsis +
+           brief.right(mode == Qt::ElideRight ? 0 : fitting(brief, room, true));
 }
 
 Scene unplacedScene(std::shared_ptr<const Graph> graph, Rulers& rulers, bool showsEnds, const Scene* earlier)

@@ -6,6 +6,8 @@
 #include <QFontMetricsF>
 #include <QHash>
 
+#include <array>
+
 namespace graft {
 
 /// Measures text in one font. Models repeat a few strings many times, so it remembers.
@@ -17,7 +19,11 @@ public:
     QString elided(const QString& text, double limit, Qt::TextElideMode mode);
 
 private:
+    /// How many characters at one end of an ASCII text fit in a width, without kerning.
+    qsizetype fitting(const QString& text, double limit, bool fromEnd);
+
     QFontMetricsF m_metrics;
+    std::array<double, 128> m_advances{};
     QHash<QString, double> m_widths;
 };
 

@@ -19,14 +19,20 @@ double shareOfPixel(int pixel, double low, double high)
 
 } // namespace
 
-Miniature::Miniature(const QRectF& area, const QSize& pixels, const QColor& background)
+Miniature::Miniature(const QRectF& area, QImage ground)
     : m_area(area),
-      m_scale(pixels.width() / area.width(), pixels.height() / area.height()),
-      m_image(pixels, QImage::Format_RGB32),
+      m_size(ground.size()),
+      m_scale(ground.width() / area.width(), ground.height() / area.height()),
+      m_image(std::move(ground)),
       m_pixels(reinterpret_cast<QRgb*>(m_image.bits()))
 {
-    m_size = m_image.size();
-    m_image.fill(background);
+}
+
+QImage Miniature::blank(const QSize& pixels, const QColor& color)
+{
+    QImage image(pixels, QImage::Format_RGB32);
+    image.fill(color);
+    return image;
 }
 
 QPointF Miniature::toPixels(const QPointF& point) const
@@ -108,6 +114,8 @@ void Miniature::addCurve(const layout::Curve& curve, QRgb color)
 {
     constexpr double pixelsPerChord = 4;
     constexpr double mostChords = 16;
+    if (!curve.empty() && std::abs(curve.back().y - curve.front().y) * m_scale.y() < 1)
+        return line(toPixels(pointOf(curve.front())), toPixels(pointOf(curve.back())), color);
     for (std::size_t at = 0; at + 3 < curve.size(); at += 3) {
         QPointF last = toPixels(pointOf(curve[at]));
         const QPointF end = toPixels(pointOf(curve[at + 3]));

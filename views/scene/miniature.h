@@ -10,8 +10,9 @@ namespace graft {
 /// takes microseconds for a shape of any size.
 class Miniature {
 public:
-    /// Shows `area`, in scene coordinates, on an opaque image. Each axis may have its own scale.
-    Miniature(const QRectF& area, const QSize& pixels, const QColor& background);
+    /// Shows `area`, in scene coordinates, over a `blank` image or a finished one. Each axis may have its own scale.
+    Miniature(const QRectF& area, QImage ground);
+    static QImage blank(const QSize& pixels, const QColor& color);
 
     /// A line of one pixel for each edge and stub.
     void addEdges(const Scene& scene, const QColor& color);

@@ -33,7 +33,7 @@ void addMarks(Miniature& tile, const Scene& scene, const Marks& marks, const The
 QImage tileOf(const Scene& scene, const Overlay& overlay, const Theme& theme, const QRectF& area, const QSize& pixels,
               double pixelRatio)
 {
-    Miniature tile(area, pixels, theme.canvas);
+    Miniature tile(area, Miniature::blank(pixels, theme.canvas));
     tile.addEdges(scene, theme.edge);
     const Tints* tints = overlay.tintsFor(scene);
     if (!tints)

@@ -127,8 +127,10 @@ std::optional<std::string> savePicture(const Scene& scene, const Overlay& overla
 
 void savePng(const QImage& image, const std::filesystem::path& path)
 {
+    // For a PNG, Qt takes this as zlib's quickest level.
+    constexpr int quality = 80;
     savePainted(path, {}, [&](QIODevice& output) {
-        if (!image.save(&output, "PNG"))
+        if (!image.save(&output, "PNG", quality))
             fail("the picture is empty");
     });
 }

@@ -41,12 +41,20 @@ public:
     std::optional<TransposePlan> choose()
     {
         std::vector<Ends> ends;
+        ends.reserve(m_tensors.size());
         int present = 0;
+        int unavoidable = 0;
         for (const ValueId tensor : m_tensors) {
             ends.push_back(endsOf(tensor));
             present += ends.back().transposes;
-            m_cut.addGroup(ends.back().members);
+            unavoidable +=
+                contains(ends.back().members, MinCut::inside) && contains(ends.back().members, MinCut::outside) ? 1 : 0;
         }
+        // Most transposes sit right beside an op that cannot move, which needs no cut to see.
+        if (present <= unavoidable)
+            return std::nullopt;
+        for (const Ends& some : ends)
+            m_cut.addGroup(some.members);
         TransposePlan plan{.permutation = m_permutation, .saved = present - m_cut.solve()};
         if (plan.saved <= 0)
             return std::nullopt;
