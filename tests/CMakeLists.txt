@@ -24,7 +24,8 @@ function(graft_suites kind)
         target_link_libraries(${name}_test PRIVATE Graft::test_support ${arg_LINKS})
         # Optimizing the suites themselves would only slow the build down.
         target_compile_options(${name}_test PRIVATE -O0)
-        set_target_properties(${name}_test PROPERTIES AUTOMOC ON)
+        # Their header pays even in a build where a library's would be used only once.
+        set_target_properties(${name}_test PROPERTIES AUTOMOC ON DISABLE_PRECOMPILE_HEADERS OFF)
         add_dependencies(${name}_test graft-worker)
         if(name STREQUAL first)
             target_precompile_headers(${name}_test PRIVATE ${GRAFT_STANDARD_HEADERS} <QTest> ${arg_HEADERS})

@@ -241,7 +241,7 @@ private Q_SLOTS:
 
     void damagedBytesNeverCrash()
     {
-        const unsigned attempts = std::max(4000, qEnvironmentVariableIntValue("GRAFT_TEST_GRAPHS"));
+        const unsigned attempts = qEnvironmentVariable("GRAFT_TEST_GRAPHS", "4000").toUInt();
         unsigned opened = 0;
         for (unsigned seed = 0; seed < attempts; ++seed) {
             std::mt19937 random(seed);
