@@ -1,16 +1,10 @@
 #pragma once
 
-#include "core/rewrite/driver.h"
+#include "core/rewrite/matching.h"
 
 #include <QAbstractItemModel>
 
 namespace graft {
-
-/// What was found in a model, with that model.
-struct Analysis {
-    Model model;
-    Findings findings;
-};
 
 /// A row for each rule, those with matches first. Under each are its matches, then its near misses.
 class MatchesModel : public QAbstractItemModel {

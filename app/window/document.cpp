@@ -99,6 +99,7 @@ void Document::setChoices(RuleChoices choices)
 {
     if (std::exchange(m_choices, std::move(choices)) == m_choices)
         return;
+    m_lastAnalysis.reset();
     if (isOpen())
         analyze();
     Q_EMIT choicesChanged();
@@ -118,6 +119,7 @@ void Document::open(const QString& path, Continuation then)
             m_choices.data.path.clear();
             m_current = m_original = std::move(original);
             m_exported.reset();
+            m_lastAnalysis.reset();
             m_isReplacing = true;
             m_history.clear();
             m_isReplacing = false;
@@ -142,12 +144,11 @@ void Document::analyze()
     m_analysis.reset();
     m_matching.start(
         tr("Finding matches"),
-        [snapshot = model(), settings = m_choices.settings()](const std::stop_token& stop) {
-            return std::make_shared<const Analysis>(
-                Analysis{snapshot, findMatches(snapshot, allRules(), settings, stop)});
+        [snapshot = model(), settings = m_choices.settings(), earlier = m_lastAnalysis](const std::stop_token& stop) {
+            return std::make_shared<const Analysis>(analysisOf(snapshot, allRules(), settings, earlier.get(), stop));
         },
         [this](std::shared_ptr<const Analysis> analysis) {
-            m_analysis = std::move(analysis);
+            m_analysis = m_lastAnalysis = std::move(analysis);
             Q_EMIT analysisChanged();
         });
 }

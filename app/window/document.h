@@ -107,6 +107,8 @@ private:
     std::shared_ptr<const Step> m_current;
     std::shared_ptr<const Step> m_exported;
     std::shared_ptr<const Analysis> m_analysis;
+    /// The latest analysis with these choices, of any step. The next one starts from it.
+    std::shared_ptr<const Analysis> m_lastAnalysis;
     RuleChoices m_choices;
     QUndoStack m_history;
     bool m_isReplacing = false;

@@ -12,11 +12,27 @@ Graph::Graph(const Dialect& dialect, std::string name, std::shared_ptr<const Nat
 std::vector<ValueId> Graph::values() const
 {
     std::vector<ValueId> ids;
-    m_values.forEach([&](std::size_t index, const ValueSlot& slot) {
+    rest().m_values.forEach([&](std::size_t index, const ValueSlot& slot) {
         if (slot.value)
             ids.push_back(idAt<ValueId>(index));
     });
     return ids;
+}
+
+Parts Graph::changesSince(const Graph& earlier) const
+{
+    // Entries that neither snapshot has written to since they parted are the same objects.
+    Parts changed;
+    changed.addRest();
+    for (std::size_t index = 0; index < std::max(m_nodes.size(), earlier.m_nodes.size()); ++index) {
+        if (&m_nodes[index] != &earlier.m_nodes[index])
+            changed.add(idAt<NodeId>(index));
+    }
+    for (std::size_t index = 0; index < std::max(m_values.size(), earlier.m_values.size()); ++index) {
+        if (&m_values[index] != &earlier.m_values[index])
+            changed.add(idAt<ValueId>(index));
+    }
+    return changed;
 }
 
 NodeId Graph::soleReader(ValueId id) const

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/graph/dialect.h"
+#include "core/graph/parts.h"
 #include "core/graph/shared_table.h"
 #include "core/graph/value.h"
 
@@ -12,38 +13,38 @@ public:
     explicit Graph(const Dialect& dialect, std::string name = {}, std::shared_ptr<const Native> native = {});
 
     const Dialect& dialect() const { return *m_dialect; }
-    const std::string& name() const { return m_name; }
-    const Native* native() const { return m_native.get(); }
+    const std::string& name() const { return rest().m_name; }
+    const Native* native() const { return rest().m_native.get(); }
     /// Whether an edit has changed the graph since it was read.
-    bool isEdited() const { return m_edited; }
+    bool isEdited() const { return rest().m_edited; }
 
     /// Every node, in the order of execution. During an edit it is that of the last snapshot.
-    const std::vector<NodeId>& order() const { return m_order; }
-    const std::vector<ValueId>& inputs() const { return m_inputs; }
-    const std::vector<ValueId>& outputs() const { return m_outputs; }
+    const std::vector<NodeId>& order() const { return rest().m_order; }
+    const std::vector<ValueId>& inputs() const { return rest().m_inputs; }
+    const std::vector<ValueId>& outputs() const { return rest().m_outputs; }
     std::vector<ValueId> values() const;
 
     /// One more than the largest id that was ever used.
-    std::size_t nodeLimit() const { return m_nodes.size(); }
-    std::size_t valueLimit() const { return m_values.size(); }
+    std::size_t nodeLimit() const { return rest().m_nodes.size(); }
+    std::size_t valueLimit() const { return rest().m_values.size(); }
 
     bool has(NodeId id) const { return sharedNode(id) != nullptr; }
     bool has(ValueId id) const { return sharedValue(id) != nullptr; }
     const Node& node(NodeId id) const { return *sharedNode(id); }
     const Value& value(ValueId id) const { return *sharedValue(id); }
     /// Equal pointers in two snapshots mean that nothing changed.
-    const std::shared_ptr<const Node>& sharedNode(NodeId id) const { return m_nodes[indexOf(id)]; }
-    const std::shared_ptr<const Value>& sharedValue(ValueId id) const { return m_values[indexOf(id)].value; }
+    const std::shared_ptr<const Node>& sharedNode(NodeId id) const { return m_nodes[m_log.note(id)]; }
+    const std::shared_ptr<const Value>& sharedValue(ValueId id) const { return m_values[m_log.note(id)].value; }
 
     const TensorType& type(ValueId id) const { return value(id).type; }
     const Shape& shape(ValueId id) const { return type(id).shape; }
     ValueId output(NodeId id) const { return node(id).outputs.front(); }
 
-    NodeId producer(ValueId id) const { return m_values[indexOf(id)].producer; }
+    NodeId producer(ValueId id) const { return m_values[m_log.note(id)].producer; }
     /// One entry for each input slot or control edge that holds the value.
-    const std::vector<NodeId>& readers(ValueId id) const { return m_values[indexOf(id)].readers; }
+    const std::vector<NodeId>& readers(ValueId id) const { return m_values[m_log.note(id)].readers; }
     /// Whether something other than an op's input holds the value: the graph's interface, a signature, a companion.
-    bool isPinned(ValueId id) const { return m_values[indexOf(id)].pins > 0; }
+    bool isPinned(ValueId id) const { return m_values[m_log.note(id)].pins > 0; }
     bool isUsed(ValueId id) const { return isPinned(id) || !readers(id).empty(); }
     /// The node that holds every use of the value, or `noNode`.
     NodeId soleReader(ValueId id) const;
@@ -60,6 +61,11 @@ public:
     std::optional<Op> producerOp(ValueId id, Kind kind) const;
     bool isProducedBy(ValueId id, Kind kind) const;
 
+    /// Holds every node and value that differs in another snapshot, in itself or in what uses it, and the rest.
+    Parts changesSince(const Graph& earlier) const;
+    /// From now on, all that is read of this object is added to `parts`. It is for a copy that one thread owns.
+    void noteReadsIn(Parts* parts) { m_log.writeTo(parts); }
+
 private:
     friend class Edit;
 
@@ -70,6 +76,13 @@ private:
         std::vector<NodeId> readers;
     };
 
+    const Graph& rest() const
+    {
+        m_log.noteRest();
+        return *this;
+    }
+
+    ReadLog m_log;
     const Dialect* m_dialect;
     std::string m_name;
     std::shared_ptr<const Native> m_native;

@@ -2,7 +2,7 @@
 
 #include "core/graph/error.h"
 #include "core/graph/lists.h"
-#include "core/graph/validate.h"
+#include "core/rewrite/matching.h"
 #include "core/rewrite/pass_runner.h"
 #include "core/rewrite/rounding.h"
 
@@ -15,42 +15,6 @@ namespace {
 /// Rules that undo each other must end too. No sound set comes near these.
 constexpr int mostRounds = 100;
 constexpr std::int64_t mostMatchesPerNode = 32;
-
-bool startsAt(const Rule& rule, Kind kind)
-{
-    return rule.roots.empty() || contains(rule.roots, kind);
-}
-
-/// For each kind of node, the numbers of the rules that can start at it.
-class RulesByRoot {
-public:
-    explicit RulesByRoot(const RuleList& rules) : m_rules(rules) {}
-
-    const std::vector<std::size_t>& of(Kind kind)
-    {
-        const auto [entry, isNew] = m_numbers.try_emplace(kind);
-        for (std::size_t number = 0; isNew && number < m_rules.size(); ++number) {
-            if (startsAt(*m_rules[number], kind))
-                entry->second.push_back(number);
-        }
-        return entry->second;
-    }
-
-private:
-    const RuleList& m_rules;
-    std::map<Kind, std::vector<std::size_t>> m_numbers;
-};
-
-Outcome tryRule(const Rule& rule, const Graph& graph, NodeId id, const RuleSettings& settings)
-{
-    Outcome outcome = rule.match ? rule.match(graph, id) : rule.matchWith(graph, id, settings);
-    const auto* match = settings.refusalOfNew ? std::get_if<Match>(&outcome) : nullptr;
-    for (const Kind kind : match ? match->introduces : std::vector<Kind>{}) {
-        if (std::string reason = settings.refusalOfNew(kind, graph.type(graph.output(id)).dtype); !reason.empty())
-            return Declined{std::move(reason)};
-    }
-    return outcome;
-}
 
 class Worklist {
 public:
@@ -177,52 +141,7 @@ private:
     std::map<NodeId, std::string> m_unsafe;
 };
 
-std::vector<std::size_t> soundGraphs(const Model& model)
-{
-    std::vector<std::size_t> indices;
-    for (std::size_t index = 0; index < model.graphs.size(); ++index) {
-        if (model.graph(index).isEdited() || !findDefect(model.graph(index)))
-            indices.push_back(index);
-    }
-    return indices;
-}
-
 } // namespace
-
-Findings findMatches(const Model& model, const RuleList& rules, const RuleSettings& settings,
-                     const std::stop_token& stop)
-{
-    // Every rule sees a node while it is in the cache, and their findings are put in order afterwards.
-    std::vector<Findings> byRule(rules.size());
-    RulesByRoot candidates(rules);
-    for (const std::size_t index : soundGraphs(model)) {
-        const Graph& graph = model.graph(index);
-        std::vector<bool> feedsRounding;
-        for (const NodeId id : graph.order()) {
-            throwIfCancelled(stop);
-            for (const std::size_t number : candidates.of(graph.node(id).kind)) {
-                const Site site{rules[number], index, id};
-                Outcome outcome = tryRule(*site.rule, graph, id, settings);
-                if (auto* declined = std::get_if<Declined>(&outcome))
-                    byRule[number].nearMisses.push_back({site, std::move(declined->reason)});
-                auto* match = std::get_if<Match>(&outcome);
-                if (!match)
-                    continue;
-                const Fidelity fidelity = match->fidelity.value_or(site.rule->fidelity);
-                if (fidelity != Fidelity::Exact && feedsRounding.empty())
-                    feedsRounding = nodesFeedingRounding(model, index);
-                const bool feeds = fidelity != Fidelity::Exact && anyMarked(feedsRounding, match->nodes);
-                byRule[number].matches.push_back({site, std::move(*match), fidelity, feeds});
-            }
-        }
-    }
-    Findings findings;
-    for (Findings& some : byRule) {
-        std::ranges::move(some.matches, std::back_inserter(findings.matches));
-        std::ranges::move(some.nearMisses, std::back_inserter(findings.nearMisses));
-    }
-    return findings;
-}
 
 std::int64_t Rewrite::applied() const
 {

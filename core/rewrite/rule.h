@@ -61,7 +61,7 @@ struct Rule {
     bool fitsEveryLayer = false;
     /// The kinds of node that a match can start from. Empty for all.
     std::vector<Kind> roots;
-    /// Changes nothing.
+    /// Changes nothing, and depends on nothing but its arguments.
     std::function<Outcome(const Graph&, NodeId)> match;
     /// Instead of `match`, for a rule that has settings.
     std::function<Outcome(const Graph&, NodeId, const RuleSettings&)> matchWith;

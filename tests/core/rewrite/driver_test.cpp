@@ -1,10 +1,13 @@
+#include "core/rewrite/matching.h"
 #include "resources/sample.h"
 #include "tests/support/generated_graphs.h"
+#include "tests/support/random_graph.h"
 #include "tests/support/support.h"
 #include "tests/support/wrong_rules.h"
 
 #include <QTest>
 
+#include <random>
 #include <set>
 
 using namespace graft;
@@ -38,7 +41,62 @@ class DriverTest : public QObject {
         return calls;
     }
 
+    static std::string textOf(const Findings& findings)
+    {
+        std::string text;
+        for (const auto& [site, match, fidelity, feedsRounding] : findings.matches) {
+            text += fmt::format("{} {} {} {} {} {}:", site.rule->name, site.graph, indexOf(site.root), match.summary,
+                                nameOf(fidelity), feedsRounding);
+            for (const NodeId id : match.nodes)
+                text += fmt::format(" {}", indexOf(id));
+            text += '\n';
+        }
+        for (const auto& [site, reason] : findings.nearMisses)
+            text += fmt::format("{} {} {} {}\n", site.rule->name, site.graph, indexOf(site.root), reason);
+        return text;
+    }
+
 private Q_SLOTS:
+    void anAnalysisFromAnEarlierOneFindsWhatAFreshOneDoes()
+    {
+        std::mt19937 random(1);
+        Model several = sampleModel();
+        several.graphs.push_back(std::make_shared<const Graph>(transformer(600, 2)));
+        for (unsigned seed = 0; seed < 8; ++seed)
+            several.graphs.push_back(std::make_shared<const Graph>(randomGraph(seed)));
+        std::vector<Model> history{several};
+        Analysis analysis = analysisOf(several, allRules(), {});
+        for (int step = 0; step < 150; ++step) {
+            // Matches that were carried over are applied too, and some steps jump about in the history.
+            const auto& matches = analysis.findings.matches;
+            history.push_back(step % 7 == 6 ? history[random() % history.size()]
+                                            : applyMatch(analysis.model, matches.at(random() % matches.size())).result);
+            analysis = analysisOf(history.back(), allRules(), {}, &analysis);
+            QCOMPARE(textOf(analysis.findings), textOf(findMatches(history.back(), allRules())));
+        }
+    }
+
+    void rulesLookAgainOnlyWhereWhatTheyReadHasChanged()
+    {
+        const Model model = Model::of(transformer(5000));
+        const FoundMatch clamp = findMatches(model, {&ruleNamed("clamp-to-relu")}).matches.at(30);
+        const auto callsAfterRewrite = [&](const std::function<void(const Graph&, NodeId)>& read) {
+            int calls = 0;
+            const Rule reading{.name = "reading", .match = [&](const Graph& graph, NodeId id) -> Outcome {
+                                   ++calls;
+                                   read(graph, id);
+                                   return NoMatch{};
+                               }};
+            const Analysis earlier = analysisOf(model, {&reading}, {});
+            calls = 0;
+            analysisOf(applyMatch(model, clamp).result, {&reading}, {}, &earlier);
+            return calls;
+        };
+        QVERIFY(callsAfterRewrite([](const Graph& graph, NodeId id) { graph.op(id); }) < 500);
+        QVERIFY(callsAfterRewrite([&](const Graph& graph, NodeId) { graph.has(clamp.site.root); }) > 4900);
+        QVERIFY(callsAfterRewrite([](const Graph& graph, NodeId) { graph.order(); }) > 4900);
+    }
+
     void everyRuleForAnExportedModelMatchesInTheSample()
     {
         const Findings findings = findMatches(sampleModel(), allRules());
