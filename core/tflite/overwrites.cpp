@@ -80,17 +80,19 @@ private:
             m_outputs.contains(node.outputs.front()))
             return noValue;
         const auto bytes = [&](ValueId id) {
-            return TensorType{m_graph.type(id).dtype, m_graph.value(id).concreteShape()}.byteCount();
+            const TensorType& type = m_graph.type(id);
+            return type.isStatic() ? type.byteCount()
+                                   : TensorType{type.dtype, m_graph.value(id).concreteShape()}.byteCount();
         };
         // A static input is as large as a dynamic result only at the nominal size. At any other, the next one is taken.
         ValueId atNominalSize = noValue;
         for (const ValueId input :
              std::span(node.inputs).first(std::min(node.inputs.size(), writes ? writableInputs(node) : 1))) {
-            if (!isInArena(input))
+            if ((writes && uses(input) != 1) || !isInArena(input))
                 continue;
             // A dynamic tensor may well be larger than its nominal size.
             const bool isScalar = bytes(input) <= 4 && dynamicCount(m_graph.shape(input)) == 0;
-            if (writes && (uses(input) != 1 || bytes(input) != bytes(node.outputs.front()) || isScalar))
+            if (writes && (bytes(input) != bytes(node.outputs.front()) || isScalar))
                 continue;
             if (!writes || dynamicCount(m_graph.shape(input)) == dynamicCount(m_graph.shape(node.outputs.front())))
                 return input;
