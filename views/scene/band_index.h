@@ -88,8 +88,9 @@ private:
 
     static bool meet(const QRectF& one, const QRectF& other)
     {
-        return one.top() < other.bottom() && other.top() < one.bottom() && one.left() < other.right() &&
-               other.left() < one.right();
+        // One branch, since four would each be a guess.
+        return std::min(std::min(other.bottom() - one.top(), one.bottom() - other.top()),
+                        std::min(other.right() - one.left(), one.right() - other.left())) > 0;
     }
 
     std::vector<QRectF> m_rects;

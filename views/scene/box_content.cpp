@@ -230,7 +230,7 @@ QString Ruler::elided(const QString& text, double limit, Qt::TextElideMode mode)
 {
     constexpr qsizetype keptAtEachEnd = 100;
     QString brief = text.size() > 2 * keptAtEachEnd ? text.left(keptAtEachEnd) + text.right(keptAtEachEnd) : text;
-    // Shaping the long names of a model took more time than all the rest of its drawing, and ASCII can do without.
+    // Qt lays a text out several times to elide it, and a model has hundreds of long names.
     if (std::ranges::any_of(std::as_const(brief), [](QChar character) { return character.unicode() >= 128; }))
         return width(brief) <= limit ? brief : m_metrics.elidedText(brief, mode, limit);
     if (fitting(brief, limit, false) == brief.size())

@@ -19,7 +19,7 @@ public:
     QString elided(const QString& text, double limit, Qt::TextElideMode mode);
 
 private:
-    /// How many characters at one end of an ASCII text fit in a width, without kerning.
+    /// How many characters at one end of an ASCII text fit in a width.
     qsizetype fitting(const QString& text, double limit, bool fromEnd);
 
     QFontMetricsF m_metrics;

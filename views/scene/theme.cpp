@@ -11,7 +11,7 @@ QFont unhinted(int pixels, QFont::Weight weight)
 {
     QFont font = interfaceFont(pixels, weight);
     font.setHintingPreference(QFont::PreferNoHinting);
-    font.setStyleStrategy(QFont::NoSubpixelAntialias);
+    font.setStyleStrategy(static_cast<QFont::StyleStrategy>(font.styleStrategy() | QFont::NoSubpixelAntialias));
     return font;
 }
 
@@ -106,6 +106,9 @@ QFont interfaceFont(int pixels, QFont::Weight weight)
     font.setFamilies({"Inter", "sans-serif"});
     font.setPixelSize(pixels);
     font.setWeight(weight);
+    // Inter's ligatures would redraw names such as "a->b", and take most of a repaint. Scripts that need shaping get
+    // it.
+    font.setStyleStrategy(QFont::PreferNoShaping);
     return font;
 }
 
