@@ -117,20 +117,25 @@ private Q_SLOTS:
         QCOMPARE(box.activation, "RELU6");
         QCOMPARE(box.rows.at(0).text, "1×3 f16");
         QCOMPARE(scene->boxOf(scene->graph->producer(weights)), 1U);
-        QCOMPARE(scene->labels.at(0).text, "1×6×5×3 f32");
+        QCOMPARE(scene->labelsWithin(scene->bounds).at(0).text, "1×6×5×3 f32");
         QVERIFY(scene->targetAt(box.rect.topLeft() + QPointF(9, 9), 2) == box.target);
         QVERIFY(scene->targetAt(pathOf(scene->edges.back().curve).pointAtPercent(0.5), 2) == Target{.value = y});
     }
 
     void labelsCoverNeitherBoxesNorEachOther()
     {
-        const auto scene = sceneOf(transformer(500, 3));
-        QVERIFY(scene->labels.size() > scene->boxes.size() * 9 / 10);
-        for (const SceneLabel& label : scene->labels) {
+        const auto scene = sceneOf(transformer(1500, 3));
+        const auto labels = scene->labelsWithin(scene->boundsWithLabels());
+        QVERIFY(labels.size() > scene->boxes.size() * 9 / 10);
+        for (const SceneLabel& label : labels) {
             const auto meets = [&](const auto& item) { return item.rect.intersects(label.rect); };
             QVERIFY(std::ranges::none_of(scene->boxes, meets) && std::ranges::none_of(scene->stubs, meets));
-            QCOMPARE(std::ranges::count_if(scene->labels, meets), 1);
+            QCOMPARE(std::ranges::count_if(labels, meets), 1);
         }
+        // They are the same when they are first seen from the bottom up.
+        const auto again = sceneOf(transformer(1500, 3));
+        for (auto label = labels.rbegin(); label != labels.rend(); ++label)
+            QCOMPARE(again->labelsWithin(label->rect.adjusted(1, 1, -1, -1)).at(0).rect, label->rect);
     }
 
     void namesStayText()

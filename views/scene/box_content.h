@@ -39,9 +39,6 @@ struct Rulers {
 Scene unplacedScene(std::shared_ptr<const Graph> graph, Rulers& rulers, bool showsEnds = true,
                     const Scene* earlier = nullptr);
 
-/// Writes each tensor's shape and type beside an edge that carries it, wherever there is room.
-void placeEdgeLabels(Scene& scene, Ruler& ruler);
-
 /// "f32", "i8".
 QString shortName(DType dtype);
 

@@ -1,10 +1,25 @@
+#include "views/scene/edge_labels.h"
+
 #include "views/scene/box_content.h"
 #include "views/scene/text.h"
 
-#include <map>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <optional>
+#include <span>
 
 namespace graft {
 namespace {
+
+constexpr double stripHeight = 1024;
+/// How far below its box a label may start, in the order of preference.
+constexpr std::array labelDrops{6.0, 19.0, 44.0};
+
+int stripOf(double y)
+{
+    return static_cast<int>(std::floor(y / stripHeight));
+}
 
 struct Span {
     double left = std::numeric_limits<double>::infinity();
@@ -54,8 +69,6 @@ public:
         double width = 0;
     };
 
-    explicit TypeCaptions(Ruler& ruler) : m_ruler(ruler) {}
-
     const Caption& of(const Value& value)
     {
         const Shape& shape = value.shapeIsGuess ? value.nominalShape : value.type.shape;
@@ -69,21 +82,44 @@ public:
     }
 
 private:
-    Ruler& m_ruler;
+    Ruler m_ruler{SceneStyle().label};
     std::map<std::pair<DType, bool>, std::map<Shape, Caption>> m_captions;
 };
 
 class LabelPlacer {
 public:
-    explicit LabelPlacer(Scene& scene) : m_scene(scene) {}
+    /// It fills one strip, and keeps clear of the labels of its neighbours too.
+    LabelPlacer(const Scene& scene, EdgeLabels::Strip& strip, std::vector<const EdgeLabels::Strip*> neighbours)
+        : m_scene(scene), m_strip(strip), m_obstacles(std::move(neighbours))
+    {
+        m_obstacles.push_back(&strip);
+    }
 
+    void placeUnder(std::size_t box)
+    {
+        constexpr std::ptrdiff_t edgesTried = 4;
+        const auto valueOf = [&](std::size_t edge) { return m_scene.edges[edge].value; };
+        std::vector<std::size_t> carriers;
+        std::ranges::copy_if(m_scene.outgoing[box], std::back_inserter(carriers), [&](std::size_t edge) {
+            return !m_scene.edges[edge].curve.empty() && !m_scene.edges[edge].isControl;
+        });
+        std::ranges::stable_sort(carriers, {}, valueOf);
+        for (auto first = carriers.begin(); first != carriers.end();) {
+            const auto end = std::ranges::upper_bound(first, carriers.end(), valueOf(*first), {}, valueOf);
+            place(m_captions.of(m_scene.graph->value(valueOf(*first))),
+                  {first, first + std::min(end - first, edgesTried)});
+            first = end;
+        }
+    }
+
+private:
     /// Prefers a place that no edge crosses, and settles for one that no box or label covers.
     void place(const TypeCaptions::Caption& caption, std::span<const std::size_t> edges)
     {
         constexpr double clearance = 5;
         const SceneEdge& first = m_scene.edges[edges.front()];
         std::optional<QRectF> crossed;
-        for (const double drop : {6.0, 19.0, 44.0}) {
+        for (const double drop : labelDrops) {
             const double top = m_scene.boxIndex.rectOf(first.from).bottom() + drop;
             for (const std::size_t edge : edges) {
                 const Span span = spanBetween(m_scene.edges[edge].curve, top, top + SceneStyle::labelHeight);
@@ -103,10 +139,13 @@ public:
             add({*crossed, caption.text, first.value});
     }
 
-private:
     bool isCovered(const QRectF& rect) const
     {
-        return m_scene.boxIndex.anyWithin(rect) || m_scene.labelIndex.anyWithin(rect.adjusted(-4, 0, 4, 0)) ||
+        return m_scene.boxIndex.anyWithin(rect) ||
+               std::ranges::any_of(m_obstacles,
+                                   [&](const EdgeLabels::Strip* strip) {
+                                       return strip->index.anyWithin(rect.adjusted(-4, -strip->top, 4, -strip->top));
+                                   }) ||
                m_scene.stubIndex.anyWithin(rect,
                                            [&](std::size_t stub) { return m_scene.stubs[stub].rect.intersects(rect); });
     }
@@ -122,38 +161,50 @@ private:
 
     void add(SceneLabel label)
     {
-        m_scene.labelIndex.add(label.rect);
-        m_scene.bounds |= label.rect;
-        m_scene.labels.push_back(std::move(label));
+        m_strip.index.add(label.rect.translated(0, -m_strip.top));
+        m_strip.labels.push_back(std::move(label));
     }
 
-    Scene& m_scene;
+    const Scene& m_scene;
+    EdgeLabels::Strip& m_strip;
+    std::vector<const EdgeLabels::Strip*> m_obstacles;
+    TypeCaptions m_captions;
 };
 
 } // namespace
 
-void placeEdgeLabels(Scene& scene, Ruler& ruler)
+const EdgeLabels::Strip& EdgeLabels::stripAt(const Scene& scene, int number)
 {
-    constexpr std::ptrdiff_t edgesTried = 4;
-    LabelPlacer placer(scene);
-    TypeCaptions captions(ruler);
-    scene.labels.reserve(scene.boxes.size());
-    scene.labelIndex.reserve(scene.boxes.size());
-    const auto valueOf = [&](std::size_t edge) { return scene.edges[edge].value; };
-    std::vector<std::size_t> carriers;
-    for (std::size_t box = 0; box < scene.boxes.size(); ++box) {
-        carriers.clear();
-        std::ranges::copy_if(scene.outgoing[box], std::back_inserter(carriers), [&](std::size_t edge) {
-            return !scene.edges[edge].curve.empty() && !scene.edges[edge].isControl;
-        });
-        std::ranges::sort(carriers, {}, [&](std::size_t edge) { return std::pair(valueOf(edge), edge); });
-        for (auto first = carriers.begin(); first != carriers.end();) {
-            const auto end = std::ranges::upper_bound(first, carriers.end(), valueOf(*first), {}, valueOf);
-            placer.place(captions.of(scene.graph->value(valueOf(*first))),
-                         {first, first + std::min(end - first, edgesTried)});
-            first = end;
-        }
+    if (const auto found = m_strips.find(number); found != m_strips.end())
+        return found->second;
+    // Only adjacent strips can want the same place, so the odd ones give way to the even ones.
+    std::vector<const Strip*> neighbours;
+    if (number % 2 != 0)
+        neighbours = {&stripAt(scene, number - 1), &stripAt(scene, number + 1)};
+    Strip strip{.top = number * stripHeight};
+    LabelPlacer placer(scene, strip, std::move(neighbours));
+    for (const std::size_t box :
+         scene.boxIndex.within({scene.bounds.left(), strip.top - 1, scene.bounds.width(), stripHeight + 1})) {
+        if (stripOf(scene.boxes[box].rect.bottom()) == number)
+            placer.placeUnder(box);
     }
+    return m_strips[number] = std::move(strip);
+}
+
+std::vector<SceneLabel> EdgeLabels::within(const Scene& scene, const QRectF& area)
+{
+    const std::scoped_lock lock(m_mutex);
+    const double top = std::max(area.top() - labelDrops.back() - SceneStyle::labelHeight, scene.bounds.top());
+    const double bottom = std::min(area.bottom(), scene.bounds.bottom());
+    std::vector<SceneLabel> found;
+    if (top > bottom)
+        return found;
+    for (int number = stripOf(top); number <= stripOf(bottom); ++number) {
+        const Strip& strip = stripAt(scene, number);
+        strip.index.forEachWithin(area.translated(0, -strip.top),
+                                  [&](std::size_t label) { found.push_back(strip.labels[label]); });
+    }
+    return found;
 }
 
 } // namespace graft

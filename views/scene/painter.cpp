@@ -60,8 +60,8 @@ public:
         for (const std::size_t box : boxes)
             paintRings(box);
         if (m_zoom >= smallestForRows) {
-            for (const std::size_t label : m_scene.labelIndex.within(area))
-                paintLabel(m_scene.labels[label]);
+            for (const SceneLabel& label : m_scene.labelsWithin(area))
+                paintLabel(label);
         }
         paintSelection();
         for (const std::size_t box : boxes)
@@ -216,7 +216,7 @@ private:
         }
         return std::ranges::min(places, {}, [&](const QRectF& place) {
             return std::pair(m_scene.boxIndex.within(place.adjusted(-ringGap, 0, ringGap, 0)).size(),
-                             m_scene.labelIndex.within(place).size());
+                             m_scene.labelsWithin(place).size());
         });
     }
 

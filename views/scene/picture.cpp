@@ -27,12 +27,13 @@ struct Subject {
     const Scene& scene;
     const Overlay& overlay;
     const Theme& theme;
+    QRectF bounds = scene.boundsWithLabels();
 
     QRectF area() const
     {
         // Tags reach beyond their boxes.
         const double side = overlay.marks.empty() ? 24 : 140;
-        return scene.bounds.adjusted(-side, -32, side, 24).toAlignedRect();
+        return bounds.adjusted(-side, -32, side, 24).toAlignedRect();
     }
     double longestSide() const { return std::max(area().width(), area().height()); }
 

@@ -49,6 +49,15 @@ std::size_t Scene::counterpart(const SceneBox& other) const
     return box != noBox && boxes[box].target == other.target ? box : noBox;
 }
 
+QRectF Scene::boundsWithLabels() const
+{
+    constexpr double widestLabel = 1000;
+    QRectF all = bounds;
+    for (const SceneLabel& label : labelsWithin(bounds.adjusted(-widestLabel, 0, widestLabel, 0)))
+        all |= label.rect;
+    return all;
+}
+
 Target Scene::targetAt(const QPointF& point, double tolerance) const
 {
     if (const auto found = boxIndex.within(around(point, 0.5)); !found.empty()) {
@@ -69,8 +78,8 @@ Target Scene::targetAt(const QPointF& point, double tolerance) const
                    : boxes[edges[stubbed.front()].to == edges[stubbed.back()].to ? edges[stubbed.front()].to
                                                                                  : edges[stubbed.front()].from]
                          .target;
-    if (const auto found = labelIndex.within(around(point, 0.5)); !found.empty())
-        return {.value = labels[found.front()].value};
+    if (const auto found = labelsWithin(around(point, 0.5)); !found.empty())
+        return {.value = found.front().value};
     QPainterPathStroker stroker;
     stroker.setWidth(2 * tolerance);
     for (const std::size_t index : edgeIndex.within(around(point, tolerance))) {

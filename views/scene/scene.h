@@ -4,6 +4,7 @@
 #include "core/layout/buckets.h"
 #include "core/layout/geometry.h"
 #include "views/scene/band_index.h"
+#include "views/scene/edge_labels.h"
 
 #include <QList>
 #include <QPainterPath>
@@ -59,12 +60,6 @@ struct SceneStub {
     std::vector<std::size_t> edges;
 };
 
-struct SceneLabel {
-    QRectF rect;
-    QString text;
-    ValueId value = noValue;
-};
-
 /// A graph, measured and laid out. It never changes, so any thread may paint it.
 struct Scene {
     static constexpr std::size_t noBox = SIZE_MAX;
@@ -73,15 +68,15 @@ struct Scene {
     std::vector<SceneBox> boxes;
     std::vector<SceneEdge> edges;
     std::vector<SceneStub> stubs;
-    std::vector<SceneLabel> labels;
+    std::unique_ptr<EdgeLabels> labels = std::make_unique<EdgeLabels>();
     /// The edges of each box.
     layout::Buckets incoming;
     layout::Buckets outgoing;
+    /// In a long graph, labels may stick out of it.
     QRectF bounds;
     BandIndex boxIndex;
     BandIndex edgeIndex;
     BandIndex stubIndex;
-    BandIndex labelIndex;
     /// By node id. An op that only unpacks weights is inside the box of its first reader.
     std::vector<std::size_t> nodeBoxes;
 
@@ -90,6 +85,9 @@ struct Scene {
     std::size_t boxOf(const Target& target) const;
     /// This scene's box for one of another snapshot.
     std::size_t counterpart(const SceneBox& other) const;
+    std::vector<SceneLabel> labelsWithin(const QRectF& area) const { return labels->within(*this, area); }
+    /// It places them all.
+    QRectF boundsWithLabels() const;
     Target targetAt(const QPointF& point, double tolerance) const;
     /// The edges of the stub at a point.
     std::vector<std::size_t> stubEdgesAt(const QPointF& point) const;

@@ -8,6 +8,8 @@ namespace {
 
 /// Enough for undo, redo, and both sides of a diff.
 constexpr std::size_t scenesRemembered = 6;
+constexpr std::size_t longGraph = 1000;
+constexpr double wideDrawing = 20'000;
 
 QRectF reachOf(const layout::Curve& curve)
 {
@@ -61,7 +63,9 @@ void place(Scene& scene, layout::Drawing drawing, Rulers& rulers)
         scene.stubIndex.add(rect | reachOf(scene.stubs.back().curve));
         scene.bounds |= rect;
     }
-    placeEdgeLabels(scene, rulers.label);
+    // The labels of a long graph wait until they are seen. Those of a very wide one would then hold up a frame.
+    if (scene.boxes.size() <= longGraph || scene.bounds.width() > wideDrawing)
+        scene.bounds = scene.boundsWithLabels();
 }
 
 } // namespace

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/graph/ids.h"
+#include "views/scene/band_index.h"
+
+#include <QString>
+
+#include <map>
+#include <mutex>
+
+namespace graft {
+
+struct Scene;
+
+struct SceneLabel {
+    QRectF rect;
+    QString text;
+    ValueId value = noValue;
+};
+
+/// Each tensor's shape and type, beside an edge that carries it, wherever there is room. The labels of a strip of the
+/// scene are placed when they are first asked for, and do not depend on the order of asking. Any thread may ask.
+class EdgeLabels {
+public:
+    /// The labels under the boxes that end at some heights.
+    struct Strip {
+        std::vector<SceneLabel> labels;
+        /// Relative to the top of the strip.
+        BandIndex index;
+        double top = 0;
+    };
+
+    std::vector<SceneLabel> within(const Scene& scene, const QRectF& area);
+
+private:
+    const Strip& stripAt(const Scene& scene, int number);
+
+    std::mutex m_mutex;
+    std::map<int, Strip> m_strips;
+};
+
+} // namespace graft
