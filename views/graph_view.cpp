@@ -49,7 +49,8 @@ void GraphView::addZoomButtons()
     percent->setFixedWidth(58);
     connect(m_canvas, &Canvas::cameraMoved, percent, [this, percent] {
         const double zoom = 100 * m_canvas->camera().zoom;
-        percent->setText(QString::number(zoom, 'f', zoom < 10 ? 1 : 0) + "%");
+        percent->setText((zoom < 1 ? QString::number(zoom, 'g', 1) : QString::number(zoom, 'f', zoom < 10 ? 1 : 0)) +
+                         "%");
     });
     connect(m_canvas, &Canvas::contentChanged, zoomBar,
             [this, zoomBar] { zoomBar->setVisible(m_canvas->scene() != nullptr); });
