@@ -139,6 +139,13 @@ private Q_SLOTS:
 
         for (std::size_t size = plain.size() + 4; size < file.size(); ++size)
             VERIFY_CONTAINS(errorOf([&] { tflite::read(Buffer::ofText(file.substr(0, size))); }), "cut off");
+        for (std::size_t position = plain.size(); position < file.size(); ++position) {
+            std::string damaged = file;
+            damaged[position] = static_cast<char>(~damaged[position]);
+            std::optional<Model> model;
+            if (errorOf([&] { model = tflite::read(Buffer::ofText(damaged)); }).isEmpty())
+                QCOMPARE(errorOf([&] { reloaded(*model); }), "");
+        }
     }
 
     void externalWeightsKeepTheirReferenceAndAreNeverOpened()
