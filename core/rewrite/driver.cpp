@@ -105,8 +105,7 @@ private:
     {
         const Graph& graph = runner.graph();
         const std::vector<NodeId>& order = model.graph(m_graph).order();
-        std::vector<bool> upstream =
-            m_rule->fidelity == Fidelity::Exact ? std::vector<bool>() : nodesFeedingRounding(model, m_graph);
+        std::vector<bool> upstream;
         Worklist worklist;
         for (const NodeId id : order)
             worklist.push(id);
@@ -119,6 +118,8 @@ private:
             const auto* match = std::get_if<Match>(&outcome);
             if (!match)
                 continue;
+            if (upstream.empty() && m_rule->fidelity != Fidelity::Exact)
+                upstream = nodesFeedingRounding(model, m_graph);
             const bool isUpstream = !upstream.empty() && anyMarked(upstream, match->nodes);
             const bool feedsRounding = isUpstream && match->fidelity.value_or(m_rule->fidelity) != Fidelity::Exact;
             if (feedsRounding && m_options->defaultOnly)

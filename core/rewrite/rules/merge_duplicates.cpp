@@ -41,7 +41,11 @@ ValueId rarestInput(const Graph& graph, const Node& node)
 Outcome matchMergeDuplicates(const Graph& graph, NodeId id)
 {
     const Node& node = graph.node(id);
-    if (node.kind == Kind::Opaque || node.inputs.empty() || graph.isGuarded(id))
+    const auto isItsAlone = [&](ValueId input) {
+        return graph.producer(input) != noNode && graph.readers(input).size() == 1;
+    };
+    if (node.kind == Kind::Opaque || node.inputs.empty() || std::ranges::any_of(node.inputs, isItsAlone) ||
+        graph.isGuarded(id))
         return NoMatch{};
     const auto& readers = graph.readers(rarestInput(graph, node));
     for (const NodeId twin : std::span(readers).first(std::min(readers.size(), mostCompared))) {
