@@ -77,19 +77,17 @@ class Bench:
 
     def cost(self, program: str, *arguments: object) -> Cost:
         """Of one whole process. The peak is the larger of its own and its workers'."""
-        command = [str(word) for word in (self.programs / program, *arguments)]
-        with tempfile.TemporaryFile() as log:
-            start = time.perf_counter()
-            process = subprocess.Popen(command, env=self.environment(), stdout=log, stderr=log)
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - start
-            process.returncode = os.waitstatus_to_exitcode(status)
-            log.seek(0)
-            report = log.read().decode(errors="replace")
+        # A child of this process would start with its peak, so a small one stands between.
+        peak = self.scratch / "peak"
+        command = [str(word) for word in ("time", "-f", "%M", "-o", peak, self.programs / program, *arguments)]
+        start = time.perf_counter()
+        process = subprocess.run(command, env=self.environment(), capture_output=True, text=True, check=False)
+        seconds = time.perf_counter() - start
+        report = process.stdout + process.stderr
         # A check that did not run would be a quick one.
         if process.returncode != 0 or "not checked" in report:
             raise RuntimeError(f"{' '.join(command)} did not do its work:\n{report}")
-        return Cost(seconds, 1024 * usage.ru_maxrss)
+        return Cost(seconds, 1024 * int(peak.read_text()))
 
 
 def start(bench: Bench) -> Iterator[Row]:
@@ -123,7 +121,7 @@ def frames(bench: Bench) -> Iterator[Row]:
     figures = bench.window("frames", bench.transformer(500), bench.transformer(50_000))
     worst = max(figures["panning"], key=lambda times: times["large"] / times["small"])
     for work, times in (
-        (f"A frame while panning, at the worst zoom ({100 * worst['zoom']:.2g}%)", worst),
+        (f"A frame while panning, at the worst zoom ({100 * worst['zoom']:.3g}%)", worst),
         ("A frame while zooming", figures["zooming"]),
     ):
         yield Row(f"{work}: 50,000 / 500 ops", times["large"], times["small"], seconds_text, 2)
