@@ -326,6 +326,15 @@ void Canvas::resizeEvent(QResizeEvent* event)
     // The top of the view stays put, since graphs are read from there.
     if (event->oldSize().isValid())
         m_camera.center.ry() += (height() - event->oldSize().height()) / (2 * m_camera.zoom);
+    // A report that opens below must not cover what it is about.
+    if (const std::size_t box = m_scene ? m_scene->boxOf(m_overlay.selected) : Scene::noBox;
+        box != Scene::noBox && height() < event->oldSize().height() && m_camera.zoom >= readableZoom) {
+        const QRectF shown = visibleArea();
+        const QRectF lost(shown.bottomLeft(),
+                          QSizeF(shown.width(), (event->oldSize().height() - height()) / m_camera.zoom));
+        if (lost.intersects(m_scene->boxes[box].rect))
+            reveal({box}, false);
+    }
     Q_EMIT resized();
 }
 

@@ -415,6 +415,10 @@ void MainWindow::refreshState()
 
 void MainWindow::closeEvent(QCloseEvent* event)
 {
+    if (!m_mayClose && m_document.isExporting()) {
+        statusBar()->showMessage(tr("The export is still running. Wait for it, or cancel it."), noticeMilliseconds);
+        return event->ignore();
+    }
     if (!m_mayClose && m_document.isOpen() && m_document.hasUnexportedSteps()) {
         event->ignore();
         m_files.whenSafeToLeave([this] {

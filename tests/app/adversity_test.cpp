@@ -80,8 +80,11 @@ class AdversityTest : public QObject {
             fail("no worker is running");
         kill(worker, SIGSTOP);
         m_user->find<QAction>("applyNext").trigger();
+        // Cancel ends the work that the status bar names, and quicker work may come first there.
+        const auto namesTheCheck = [](const QLabel* label) { return label->text() == "Checking step 2…"; };
         WindowDriver::waitFor([&] {
-            return m_user->rowsOf("History").contains("checking…") && m_user->document().canApply() &&
+            return std::ranges::any_of(m_user->window.findChildren<QLabel*>(), namesTheCheck) &&
+                   m_user->document().canApply() &&
                    m_user->canvas().scene()->graph == m_user->document().model().graphs.front() && hasUnreadRequest();
         });
         return worker;
@@ -164,6 +167,16 @@ private Q_SLOTS:
         m_user.reset();
         QCoreApplication::processEvents();
         QVERIFY(original.expired());
+    }
+
+    void theWindowStaysUntilItsExportEnds()
+    {
+        WindowDriver& user = *m_user;
+        user.document().exportStep(user.document().step(0), path("copy.tflite"));
+        QVERIFY(!user.window.close());
+        user.settle();
+        QVERIFY(QFile::exists(path("copy.tflite")));
+        QVERIFY(user.window.close());
     }
 
     void undoingDuringAnExportWritesTheStepThatWasChosen()

@@ -210,6 +210,15 @@ private Q_SLOTS:
         QCOMPARE(ringed.join(", "), "Matches, History, Inspector, Op costs, Graph");
     }
 
+    void aReportDoesNotCoverTheSelection()
+    {
+        m_user->select("TANH");
+        const QRectF box =
+            m_user->canvas().scene()->boxes.at(m_user->canvas().scene()->boxOf(graph().order().back())).rect;
+        m_user->trigger("costsReport");
+        QVERIFY(m_user->canvas().visibleArea().contains(box));
+    }
+
     void noMenuHasALetterTwice()
     {
         for (const QMenu* menu : m_user->window.findChildren<QMenu*>()) {
