@@ -49,8 +49,10 @@ public:
     void release(const Graph& slice)
     {
         for (const ValueId id : slice.values()) {
-            const std::size_t reads = slice.readers(id).size();
-            if (m_tensors.contains(id) && (m_reads[id] += reads) == m_graph.readers(id).size() && !m_graph.isPinned(id))
+            if (!m_tensors.contains(id) || m_graph.isPinned(id))
+                continue;
+            m_reads[id] += slice.readers(id).size();
+            if (m_reads[id] == m_graph.readers(id).size())
                 m_tensors.erase(id);
         }
     }

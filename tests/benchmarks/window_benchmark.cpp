@@ -153,13 +153,15 @@ QJsonObject measureRewrites(const QString& path)
 {
     // Far more than the window keeps scenes of, so that most undos draw afresh.
     constexpr int steps = 21;
-    std::vector<double> opening(3);
-    for (double& seconds : opening)
-        seconds = TimedWindow().open(path);
+    std::vector<double> opening;
     TimedWindow window;
     window.open(path);
     std::vector<double> applying(steps);
     for (int step = 0; step < steps; ++step) {
+        window.rest();
+        // In between, so that both share any drift of the machine.
+        if (step % 5 == 0)
+            opening.push_back(TimedWindow().open(path));
         window.rest();
         applying[step] = window.apply((step + 0.5) / steps);
     }
