@@ -66,7 +66,8 @@ float fromFloat16(std::uint16_t bits)
 {
     const int exponent = (bits >> 10) & 0x1f;
     const int fraction = bits & 0x3ff;
-    float magnitude = std::ldexp(static_cast<float>(exponent == 0 ? fraction * 2 : fraction + 1024), exponent - 25);
+    float magnitude = static_cast<float>(exponent == 0 ? fraction * 2 : fraction + 1024) *
+                      static_cast<float>(std::uint32_t{1} << exponent) * 0x1p-25F;
     if (exponent == 0x1f)
         magnitude = fraction == 0 ? std::numeric_limits<float>::infinity() : std::numeric_limits<float>::quiet_NaN();
     return (bits & 0x8000) != 0 ? -magnitude : magnitude;

@@ -10,7 +10,8 @@
 namespace graft::quantize {
 namespace {
 
-constexpr std::size_t measuredSamples = 5;
+/// Two threads share them.
+constexpr std::size_t measuredSamples = 4;
 
 class Measurement {
 public:

@@ -141,6 +141,7 @@ Quantized quantizeModel(const Model& model, const Options& options, const std::o
     static const Rule change{.name = "quantize", .fidelity = Fidelity::Lossy};
     Report report{.options = options, .errorSource = "Errors were not measured, since there is no data."};
     checkOptions(model, options, report.warnings);
+    const std::future<void> starting = data ? runtime.warmUp(stop) : std::future<void>();
     const Model floats = prepared(model, options, runtime.evaluator(), stop);
     Plan plan{std::vector<GraphPlan>(floats.graphs.size())};
     if (options.needsRanges()) {

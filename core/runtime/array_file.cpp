@@ -1,8 +1,10 @@
 #include "core/runtime/array_file.h"
 
 #include "core/graph/error.h"
+#include "core/io/mapped_file.h"
 
 #include <QFile>
+#include <sys/mman.h>
 #include <zip.h>
 
 namespace graft {
@@ -32,9 +34,31 @@ std::shared_ptr<QFile> openedFile(const std::filesystem::path& path)
     return file;
 }
 
+/// Saves a copy of each piece. Its pages are given back once it is done with.
+ByteStream bytesOfMapping(const Buffer& mapping)
+{
+    // The system maps the neighbours of a page along with it, up to a huge page.
+    constexpr std::size_t mappedAtOnce = 2 << 20;
+    return {mapping.size(), [mapping, done = std::make_shared<std::size_t>()](std::size_t count) {
+                if (hasChangedOnDisk(mapping))
+                    fail("it changed while it was read");
+                const Buffer piece = mapping.slice(*done, std::min(count, mapping.size() - *done));
+                const std::size_t before = *done % mappedAtOnce;
+                const Buffer pages = mapping.slice(*done - before, before + piece.size());
+                *done += piece.size();
+                const auto giveBack = [pages](const void* /*start*/) {
+                    madvise(const_cast<std::uint8_t*>(pages.data()), pages.size(), MADV_DONTNEED);
+                };
+                return Buffer(std::shared_ptr<const void>(piece.data(), giveBack), piece.bytes());
+            }};
+}
+
 ByteStream bytesOfFile(const std::filesystem::path& path)
 {
+    constexpr qint64 smallestMapped = 1 << 20;
     const auto file = openedFile(path);
+    if (const auto mapping = file->size() >= smallestMapped ? mapFile(file->handle()) : std::nullopt)
+        return bytesOfMapping(*mapping);
     const auto fill = [file](std::span<std::uint8_t> room) {
         const qint64 filled = file->read(reinterpret_cast<char*>(room.data()), std::ssize(room));
         if (filled < 0)

@@ -190,10 +190,10 @@ Verdict Checker::compareOn(const Side& before, const Side& after, const std::vec
 Verdict Checker::compareOnData(const Side& before, const Side& after, const Standard& standard) const
 {
     Verdict verdict;
-    m_data.value().forEachBatch(before.model, before.entry, standard.tolerance ? 64 : 2,
+    m_data.value().forEachBatch(before.model, before.entry, standard.tolerance ? 64 : 1,
                                 [&](const std::vector<Sample>& batch) {
                                     verdict.merge(compareOn(before, after, batch, standard));
-                                    // A lossy change need only run, which a few samples show.
+                                    // A lossy change need only run, which one sample shows.
                                     return verdict.status == Verdict::Status::Passed && standard.tolerance;
                                 });
     return verdict;

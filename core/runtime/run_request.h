@@ -46,7 +46,7 @@ struct Rival {
 };
 
 /// The worker runs the program on each sample in turn, so state carries over. It sums up large results itself, since
-/// sending them would take longer than computing them.
+/// sending them would take longer than computing them. Without a program, it only loads the library.
 struct RunRequest {
     std::string library;
     Program program;
@@ -58,11 +58,13 @@ struct RunRequest {
     std::size_t summarized = 0;
     /// With these, only their noise comes back.
     std::vector<Rival> rivals;
+    /// Threads may each take some of the samples. State would not carry over, and a failure may get a wrong reason.
+    bool mayShareSamples = false;
 
     static auto fields(auto& self)
     {
         return std::tie(self.library, self.program, self.kernels, self.samples, self.timedRuns, self.summarized,
-                        self.rivals);
+                        self.rivals, self.mayShareSamples);
     }
 };
 

@@ -72,6 +72,11 @@ RunReply Runtime::call(const Model& model, RunRequest request, const std::stop_t
     }
 }
 
+std::future<void> Runtime::warmUp(const std::stop_token& stop)
+{
+    return std::async(std::launch::async, [this, stop] { call({}, {}, stop); });
+}
+
 std::vector<Sample> Runtime::run(const Model& model, const Entry& entry, std::vector<Sample> samples, Kernels kernels,
                                  const std::stop_token& stop)
 {
@@ -106,8 +111,11 @@ RunReply Runtime::callFastest(const Model& model, bool hasShapes, const std::fun
                               const std::stop_token& stop)
 {
     try {
-        if (hasShapes)
-            return call(model, request(Kernels::Xnnpack), stop);
+        if (hasShapes) {
+            RunRequest fast = request(Kernels::Xnnpack);
+            fast.mayShareSamples = !hasState(model);
+            return call(model, std::move(fast), stop);
+        }
     } catch (const Error&) {
         // The builtin kernels take more, and say better what they do not.
     }
@@ -125,7 +133,6 @@ RunReply Runtime::survey(const Model& model, const Entry& entry, std::size_t sum
                                     : programOf(model, entry, kernels);
         return RunRequest{.program = program, .kernels = kernels, .samples = samples, .summarized = summarized};
     };
-    // On XNNPACK the samples are shared among threads, so state would not carry from one to the next.
     return callFastest(model, !shapes.empty() && !hasState(model), request, stop);
 }
 

@@ -5,6 +5,7 @@
 #include "core/runtime/run_request.h"
 #include "core/worker/worker_process.h"
 
+#include <future>
 #include <mutex>
 
 namespace graft {
@@ -33,6 +34,9 @@ public:
     static std::filesystem::path defaultLibrary();
 
     explicit Runtime(std::filesystem::path library = defaultLibrary());
+
+    /// Starts the worker and loads the library in the background. The next call reports what goes wrong with that.
+    [[nodiscard]] std::future<void> warmUp(const std::stop_token& stop);
 
     /// The outputs for each sample. Throws `Error` with LiteRT's reason, `RuntimeUnavailable` or `Cancelled`.
     std::vector<Sample> run(const Model& model, const Entry& entry, std::vector<Sample> samples, Kernels kernels,

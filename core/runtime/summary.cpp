@@ -1,5 +1,7 @@
 #include "core/runtime/summary.h"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -86,7 +88,7 @@ void addErrors(Noise& noise, std::span<const float> wanted, std::span<const Numb
         sums.signal += exact * exact;
         sums.error += error * error;
     }
-    noise = {noise.signal + sums.signal, noise.error + sums.error};
+    noise = noise + sums;
 }
 
 } // namespace
@@ -112,10 +114,14 @@ void Summary::add(const Tensor& tensor)
     while (std::gcd(stride, channels) != 1)
         ++stride;
     const float perUnit = binCount / 2.0F / limit;
+    // Half of the numbers may fall in one bin, and integers are counted up much faster than floats.
+    std::array<int, binCount> counts{};
     for (std::size_t index = 0; index < numbers.size(); index += stride) {
         if (const float position = numbers[index] * perUnit + binCount / 2.0F; position >= 0 && position <= binCount)
-            ++bins[std::min(static_cast<std::size_t>(position), binCount - 1)];
+            ++counts[std::min<std::size_t>(static_cast<int>(position), binCount - 1)];
     }
+    std::ranges::transform(bins, counts, bins.begin(),
+                           [](float sum, int count) { return sum + static_cast<float>(count); });
     std::vector<double> sums(channels);
     for (std::size_t first = 0; first < columns.sums.size(); first += channels) {
         for (std::size_t channel = 0; channel < channels; ++channel)

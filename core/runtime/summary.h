@@ -55,6 +55,8 @@ struct Noise {
 
     static auto fields(auto& self) { return std::tie(self.signal, self.error); }
 
+    Noise operator+(const Noise& other) const { return {signal + other.signal, error + other.error}; }
+
     /// `wanted` is float32, and `got` float32, int8 or int16. Both are aligned.
     void add(const Tensor& wanted, const Tensor& got, const Reading& reading);
     /// Infinite where there is no error.

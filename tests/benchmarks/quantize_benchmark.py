@@ -1,18 +1,25 @@
-"""Compares Graft's int8 quantizer with TensorFlow's: time, size, and accuracy on samples that neither has seen.
+"""Compares Graft's int8 quantizer with Google's two: time, size, and accuracy on samples that none has seen.
 
-Needs numpy, pillow and tensorflow. Each model has one float input, which is an image.
+Needs numpy, pillow, tensorflow and ai-edge-quantizer. Each model has one float input, which is an image.
 """
 
 import argparse
+import io
+import os
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from contextlib import redirect_stdout
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+import flatbuffers
 import numpy as np
 import tensorflow as tf
+from ai_edge_litert import schema_py_generated as schema
+from ai_edge_quantizer import quantizer, recipe
 from numpy.typing import NDArray
 from PIL import Image
 from tensorflow.lite.python.optimize import calibrator
@@ -20,7 +27,7 @@ from tensorflow.lite.python.optimize import calibrator
 Floats = NDArray[np.float32]
 
 SAMPLE_COUNT = 60
-COLUMNS = ("Model", "Graft s", "TensorFlow s", "Ratio", "Graft kB", "TensorFlow kB", "Graft dB", "TensorFlow dB")
+COLUMNS = ("Model", "Quantizer", "Seconds", "Against Graft", "kB", "dB")
 
 
 @dataclass(frozen=True)
@@ -61,8 +68,33 @@ def quantize_with_tensorflow(model: Path, samples: Path, output: Path) -> None:
         for sample in np.load(samples):
             yield [sample[np.newaxis]]
 
-    quantizer = calibrator.Calibrator(model.read_bytes())
-    output.write_bytes(quantizer.calibrate_and_quantize(feed, tf.float32, tf.float32, allow_float=True))
+    tool = calibrator.Calibrator(model.read_bytes())
+    output.write_bytes(tool.calibrate_and_quantize(feed, tf.float32, tf.float32, allow_float=True))
+
+
+def give_signature(path: Path) -> None:
+    """ai-edge-quantizer calibrates only through a signature. This one is "run", with the input "in0"."""
+    model = schema.ModelT.InitFromPackedBuf(path.read_bytes())
+    graph = model.subgraphs[0]
+    inputs, outputs = (
+        [schema.TensorMapT(f"{prefix}{slot}", int(tensor)) for slot, tensor in enumerate(tensors)]
+        for prefix, tensors in (("in", graph.inputs), ("out", graph.outputs))
+    )
+    model.signatureDefs = [schema.SignatureDefT(inputs=inputs, outputs=outputs, signatureKey="run")]
+    builder = flatbuffers.Builder()
+    builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
+    path.write_bytes(builder.Output())
+
+
+def quantize_with_ai_edge(model: Path, samples: Path, output: Path) -> None:
+    tool = quantizer.Quantizer(str(model), recipe.static_wi8_ai8())
+    for end in ("INPUT", "OUTPUT"):
+        tool.update_quantization_recipe(".*", end, algorithm_key="no_quantize")
+    feed = [{"in0": sample[np.newaxis]} for sample in np.load(samples)]
+    # Its default is 16 threads, which would slow it on fewer cores.
+    ranges = tool.calibrate({"run": feed}, num_threads=len(os.sched_getaffinity(0)))
+    with redirect_stdout(io.StringIO()):
+        output.write_bytes(tool.quantize(ranges).quantized_model)
 
 
 def run(*command: str | Path) -> None:
@@ -78,41 +110,56 @@ def least_seconds(work: Callable[[], object], repeats: int) -> float:
     return min(seconds)
 
 
-def outputs_of(model: Path, samples: Floats) -> dict[str, Floats]:
+def outputs_of(model: Path, samples: Floats) -> list[Floats]:
     interpreter = tf.lite.Interpreter(str(model), num_threads=1)
     interpreter.allocate_tensors()
-    results: dict[str, list[Floats]] = {}
+    results = []
     for sample in samples:
         interpreter.set_tensor(interpreter.get_input_details()[0]["index"], sample[np.newaxis])
         interpreter.invoke()
-        for output in interpreter.get_output_details():
-            results.setdefault(output["name"], []).append(interpreter.get_tensor(output["index"]))
-    return {name: np.stack(tensors) for name, tensors in results.items()}
+        results.append([interpreter.get_tensor(output["index"]) for output in interpreter.get_output_details()])
+    return [np.stack(tensors) for tensors in zip(*results, strict=True)]
 
 
-def mean_decibels(wanted: dict[str, Floats], got: dict[str, Floats]) -> float:
-    ratios = [np.linalg.norm(exact) / np.linalg.norm(exact - got[name]) for name, exact in wanted.items()]
+def mean_decibels(wanted: list[Floats], got: list[Floats]) -> float:
+    ratios = [np.linalg.norm(exact) / np.linalg.norm(exact - near) for exact, near in zip(wanted, got, strict=True)]
     return float(np.mean(20 * np.log10(ratios)))
 
 
-def measure(graft: Path, subject: Subject, photos: list[Image.Image], folder: Path, repeats: int) -> list[str]:
+def accuracy_text(wanted: list[Floats], model: Path, samples: Floats) -> str:
+    try:
+        return f"{mean_decibels(wanted, outputs_of(model, samples)):.1f}"
+    except RuntimeError:
+        return "does not run"
+
+
+def measure(graft: Path, subject: Subject, photos: list[Image.Image], folder: Path, repeats: int) -> None:
     calibration, held_out = np.split(random_crops(subject, photos), 2)
-    samples, ours, theirs = folder / "samples.npy", folder / "graft.tflite", folder / "tensorflow.tflite"
+    samples, output = folder / "samples.npy", folder / "int8.tflite"
     np.save(samples, calibration)
-    # TensorFlow's quantizer refuses float16 weights. Widening them for it is not timed.
+    # The others need float32 weights. Preparing the file for them is not timed.
     widened = folder / "widened.tflite"
     run(graft, "optimize", subject.path, "--rules", "widen-weights", "--no-verify", "-o", widened)
-    our_seconds = least_seconds(lambda: run(graft, "quantize", subject.path, "--data", samples, "-o", ours), repeats)
-    their_seconds = least_seconds(lambda: quantize_with_tensorflow(widened, samples, theirs), repeats)
+    give_signature(widened)
+    tools = {
+        "Graft": partial(run, graft, "quantize", subject.path, "--data", samples, "-o", output),
+        "ai-edge-quantizer": partial(quantize_with_ai_edge, widened, samples, output),
+        "TensorFlow": partial(quantize_with_tensorflow, widened, samples, output),
+    }
     wanted = outputs_of(subject.path, held_out)
-    return [
-        subject.path.stem,
-        f"{our_seconds:.2f}",
-        f"{their_seconds:.2f}",
-        f"{their_seconds / our_seconds:.1f}",
-        *(f"{path.stat().st_size / 1000:.0f}" for path in (ours, theirs)),
-        *(f"{mean_decibels(wanted, outputs_of(path, held_out)):.1f}" for path in (ours, theirs)),
-    ]
+    seconds = {}
+    for name, work in tools.items():
+        seconds[name] = least_seconds(work, repeats)
+        print_row(
+            [
+                subject.path.stem if name == "Graft" else "",
+                name,
+                f"{seconds[name]:.2f}",
+                f"{seconds[name] / seconds['Graft']:.1f}",
+                f"{output.stat().st_size / 1000:.0f}",
+                accuracy_text(wanted, output, held_out),
+            ]
+        )
 
 
 def print_row(cells: list[str]) -> None:
@@ -134,10 +181,10 @@ def main() -> None:
     photos = [Image.open(path).convert("RGB") for path in files]
 
     print_row(list(COLUMNS))
-    print_row(["---"] + ["---:"] * (len(COLUMNS) - 1))
+    print_row(["---"] * 2 + ["---:"] * (len(COLUMNS) - 2))
     with tempfile.TemporaryDirectory() as folder:
         for subject in arguments.subjects:
-            print_row(measure(arguments.graft.resolve(), subject, photos, Path(folder), arguments.repeats))
+            measure(arguments.graft.resolve(), subject, photos, Path(folder), arguments.repeats)
 
 
 if __name__ == "__main__":

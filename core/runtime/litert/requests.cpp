@@ -1,51 +1,71 @@
 #include "core/runtime/heap.h"
+#include "core/runtime/litert/api.h"
 #include "core/runtime/litert/session.h"
 
 #include <bit>
+#include <functional>
 #include <future>
 #include <thread>
 
 namespace graft {
 namespace {
 
-void compare(litert::Session& session, const Rival& rival, const Sample& reference, std::vector<Noise>& noise)
+std::vector<Noise> noiseIn(litert::Session& session, const Rival& rival, const Sample& reference)
 {
     Sample inputs;
     for (const std::uint32_t output : rival.feeds)
         inputs.push_back(reference.at(output));
     const Sample results = session.run(inputs);
-    noise.resize(results.size());
+    std::vector<Noise> noise(results.size());
     for (std::size_t slot = 0; slot < results.size(); ++slot) {
         const Pairing& pairing = rival.pairings.at(slot);
         noise[slot].add(reference.at(pairing.output), results[slot], pairing.reading);
     }
+    return noise;
 }
 
-/// Threads would mix up LiteRT's reasons for a failure. One on XNNPACK needs none: the builtin kernels are tried next.
-std::launch policyFor(const RunRequest& request)
+/// Runs `work(0)` to `work(count - 1)` at the same time.
+void inThreads(std::size_t count, const std::function<void(std::size_t)>& work)
 {
-    return request.kernels == Kernels::Xnnpack ? std::launch::async : std::launch::deferred;
+    std::vector<std::future<void>> shares;
+    shares.reserve(count);
+    for (std::size_t index = 0; index < count; ++index)
+        shares.push_back(std::async(index == 0 ? std::launch::deferred : std::launch::async, work, index));
+    for (std::future<void>& share : shares)
+        share.get();
+}
+
+/// A power of two. Each thread has sessions of its own, which hold every tensor and must repay their start.
+std::size_t threadsFor(const RunRequest& request, std::size_t most, std::size_t fewestSamples)
+{
+    const std::size_t cores = request.mayShareSamples ? std::thread::hardware_concurrency() : 1;
+    return std::bit_floor(std::clamp<std::size_t>(std::min(cores, request.samples.size() / fewestSamples), 1, most));
 }
 
 RunReply runRivals(const RunRequest& request)
 {
-    const auto session = litert::openSession(request.library, request.program, request.kernels);
-    std::vector<std::unique_ptr<litert::Session>> rivals;
-    rivals.reserve(request.rivals.size());
-    for (const Rival& rival : request.rivals)
-        rivals.push_back(litert::openSession(request.library, rival.program, request.kernels));
-
-    RunReply reply{.noise = std::vector<std::vector<Noise>>(rivals.size())};
-    for (const Sample& sample : request.samples) {
-        const Sample results = session->run(sample);
-        std::vector<std::future<void>> comparisons;
-        comparisons.reserve(rivals.size());
-        for (std::size_t index = 0; index < rivals.size(); ++index)
-            comparisons.push_back(std::async(index == 0 ? std::launch::deferred : policyFor(request), [&, index] {
-                compare(*rivals[index], request.rivals[index], results, reply.noise[index]);
-            }));
-        for (std::future<void>& comparison : comparisons)
-            comparison.get();
+    // The main program, and then the rivals.
+    using Team = std::vector<std::unique_ptr<litert::Session>>;
+    std::vector<Team> teams(threadsFor(request, 2, 2));
+    for (Team& team : teams) {
+        team.push_back(litert::openSession(request.library, request.program, request.kernels));
+        for (const Rival& rival : request.rivals)
+            team.push_back(litert::openSession(request.library, rival.program, request.kernels));
+    }
+    // By sample, so that sums do not depend on the number of threads.
+    std::vector<std::vector<std::vector<Noise>>> found(request.samples.size());
+    inThreads(teams.size(), [&](std::size_t first) {
+        for (std::size_t index = first; index < found.size(); index += teams.size()) {
+            const Sample results = teams[first].front()->run(request.samples[index]);
+            for (std::size_t rival = 0; rival < request.rivals.size(); ++rival)
+                found[index].push_back(noiseIn(*teams[first][1 + rival], request.rivals[rival], results));
+        }
+    });
+    RunReply reply;
+    for (std::size_t rival = 0; rival < request.rivals.size(); ++rival) {
+        std::vector<Noise>& sums = reply.noise.emplace_back(request.rivals[rival].pairings.size());
+        for (const auto& ofSample : found)
+            std::ranges::transform(sums, ofSample[rival], sums.begin(), std::plus());
     }
     return reply;
 }
@@ -93,38 +113,22 @@ private:
     std::array<std::vector<Summary>, count> m_summaries;
 };
 
-std::size_t threadsFor(const RunRequest& request)
-{
-    // Each has a session of its own, which holds every tensor and must repay its start. A model with state is never
-    // surveyed on XNNPACK.
-    constexpr std::size_t fewestSamples = 4;
-    if (request.summarized == 0 || policyFor(request) != std::launch::async)
-        return 1;
-    const std::size_t cores = std::thread::hardware_concurrency();
-    return std::bit_floor(
-        std::clamp<std::size_t>(std::min(cores, request.samples.size() / fewestSamples), 1, Lanes::count));
-}
-
 } // namespace
 
 RunReply runLiteRt(const RunRequest& request)
 {
     prepareHeapForTensors();
+    litert::load(request.library);
+    if (request.program.model.pieces.empty())
+        return {};
     if (!request.rivals.empty())
         return runRivals(request);
-    std::vector<std::unique_ptr<litert::Session>> sessions(threadsFor(request));
+    std::vector<std::unique_ptr<litert::Session>> sessions(threadsFor(request, Lanes::count, 4));
     for (auto& session : sessions)
         session = litert::openSession(request.library, request.program, request.kernels);
 
     Lanes lanes(request);
-    std::vector<std::future<void>> shares;
-    shares.reserve(sessions.size());
-    for (std::size_t index = 0; index < sessions.size(); ++index)
-        shares.push_back(std::async(index == 0 ? std::launch::deferred : std::launch::async,
-                                    [&, index] { lanes.runShare(*sessions[index], index, sessions.size()); }));
-    for (std::future<void>& share : shares)
-        share.get();
-
+    inThreads(sessions.size(), [&](std::size_t index) { lanes.runShare(*sessions[index], index, sessions.size()); });
     RunReply reply = std::move(lanes).finish();
     while (reply.seconds.size() < request.timedRuns)
         reply.seconds.push_back(sessions.front()->secondsOfOneMoreRun());

@@ -417,7 +417,7 @@ private Q_SLOTS:
         QCOMPARE(worst.size(), 1U);
         QCOMPARE(text(worst.front()->op), "SOFTMAX");
 
-        const auto samples = Dataset::random({-1, 1}).firstSamples(floats, entryOf(floats), 5);
+        const auto samples = Dataset::random({-1, 1}).firstSamples(floats, entryOf(floats), 4);
         const auto run = [&](const Model& model) {
             return runtime().run(model, entryOf(model), samples, Kernels::Xnnpack, {});
         };

@@ -114,6 +114,18 @@ private Q_SLOTS:
         VERIFY_CONTAINS(errorOf([&] { Dataset(path("data.npz")).checkFits(model); }), "'left.npy' in it is damaged");
     }
 
+    void aFileThatIsCutShortWhileItIsReadIsNamed()
+    {
+        writeText(path("data.npy"), npyOf("<f4", "(1000000,)", std::vector<float>(1'000'000, 3)));
+        const Model model = adding({{1}});
+        const auto cutShort = [&](const std::vector<Sample>&) {
+            std::filesystem::resize_file(path("data.npy"), 100);
+            return true;
+        };
+        VERIFY_CONTAINS(errorOf([&] { Dataset(path("data.npy")).forEachBatch(model, entryOf(model), 8, cutShort); }),
+                        "data.npy: it changed while it was read");
+    }
+
     void endlessArraysAreRefused()
     {
         writeText(path("empty.npy"), npyOf<float>("<f4", "(1000000000000, 0)", {}));
