@@ -10,6 +10,9 @@ if(GRAFT_MOLD)
     add_link_options(-fuse-ld=mold)
 endif()
 
+# A library that is compiled in one or two batches would not repay its precompiled header.
+set(CMAKE_DISABLE_PRECOMPILE_HEADERS ${CMAKE_UNITY_BUILD})
+
 set(GRAFT_STANDARD_HEADERS
     <algorithm> <array> <filesystem> <functional> <map> <memory> <numeric> <optional> <set> <span> <stop_token>
     <string> <unordered_map> <unordered_set> <variant> <vector> <fmt/format.h>)

@@ -18,10 +18,19 @@ function(graft_suites kind)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SUITES;LINKS;HEADERS")
     list(GET arg_SUITES 0 first)
     cmake_path(GET first FILENAME first)
+    # Never built: clang-tidy reads the suites in these batches, where each main function gets another name.
+    add_library(${kind}_suites_for_lint OBJECT EXCLUDE_FROM_ALL)
+    target_link_libraries(${kind}_suites_for_lint PRIVATE Graft::test_support ${arg_LINKS})
+    target_compile_definitions(${kind}_suites_for_lint PRIVATE main=GRAFT_SUITE)
+    set_target_properties(${kind}_suites_for_lint PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 9
+                                                             UNITY_BUILD_UNIQUE_ID GRAFT_SUITE)
     foreach(path IN LISTS arg_SUITES)
         cmake_path(GET path FILENAME name)
         add_executable(${name}_test ${path}_test.cpp)
         target_link_libraries(${name}_test PRIVATE Graft::test_support ${arg_LINKS})
+        target_sources(${kind}_suites_for_lint PRIVATE ${path}_test.cpp)
+        target_include_directories(${kind}_suites_for_lint SYSTEM
+                                   PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}_test_autogen/include)
         # Optimizing the suites themselves would only slow the build down.
         target_compile_options(${name}_test PRIVATE -O0)
         # Their header pays even in a build where a library's would be used only once.
