@@ -24,7 +24,7 @@ endforeach()
 target_compile_features(graft_graph INTERFACE cxx_std_20)
 install(DIRECTORY core/graph core/rewrite DESTINATION include/graft/core COMPONENT core FILES_MATCHING PATTERN *.h
         PATTERN rules EXCLUDE PATTERN transposes EXCLUDE)
-install(FILES core/io/model_file.h DESTINATION include/graft/core/io COMPONENT core)
+install(FILES core/io/file.h core/io/model_file.h DESTINATION include/graft/core/io COMPONENT core)
 install(EXPORT GraftTargets NAMESPACE Graft:: DESTINATION lib/cmake/Graft COMPONENT core)
 write_basic_package_version_file(GraftConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/GraftConfig.cmake ${PROJECT_BINARY_DIR}/GraftConfigVersion.cmake DESTINATION lib/cmake/Graft
@@ -42,5 +42,5 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Plugins and fonts are loaded while it runs, so the linker does not know of them.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "qt6-qpa-plugins, fonts-inter, fonts-dejavu-core")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "qt6-qpa-plugins, qt6-image-formats-plugins, fonts-inter, fonts-dejavu-core")
 include(CPack)

@@ -2,9 +2,9 @@ find_package(Qt6 REQUIRED COMPONENTS Test)
 
 graft_library(test_support SOURCES support/generated_graphs.cpp support/random_graph.cpp support/raw_model.cpp
                                    support/support.cpp
-              LINKS Graft::runtime Graft::resources Qt6::Test)
+              LINKS Graft::check Graft::resources Qt6::Test)
 
-graft_library(exercise SOURCES fuzz/exercise.cpp LINKS Graft::inspect Graft::recipe)
+graft_library(exercise SOURCES fuzz/exercise.cpp LINKS Graft::inspect Graft::session)
 add_library(fuzzer_entry OBJECT fuzz/fuzzer.cpp)
 if(GRAFT_FUZZ)
     add_executable(graft-fuzzer $<TARGET_OBJECTS:fuzzer_entry>)
@@ -59,11 +59,12 @@ graft_suites(core
            core/layout/layout core/worker/worker
            core/rewrite/driver core/rewrite/clamp_rules core/rewrite/upsample_rules
            core/rewrite/layer_rules core/rewrite/transpose_rules core/rewrite/cleanup_rules core/rewrite/property
-           core/runtime/checker core/runtime/dataset core/graphdef/graphdef core/graphdef/graphdef_rules
+           core/check/checker core/data/dataset core/graphdef/graphdef core/graphdef/graphdef_rules
            core/graphdef/conversion core/quantize/quantize core/quantize/integer_ops core/edits/edits
-           core/inspect/inspect core/recipe/recipe app/cli fuzz/found_inputs
-    LINKS Graft::layout Graft::recipe Graft::inspect Graft::exercise)
-graft_suites(window SUITES views/scene app/window app/editing app/random_actions app/adversity
+           core/inspect/inspect core/session/recipe core/session/guards core/session/random_steps
+           core/data/sample_files core/quantize/signal app/cli fuzz/found_inputs
+    LINKS Graft::layout Graft::session Graft::inspect Graft::exercise)
+graft_suites(window SUITES views/scene app/window app/editing app/random_actions app/adversity app/lost_work
     LINKS Graft::window HEADERS ${GRAFT_WIDGET_HEADERS})
 add_dependencies(cli_test graft-cli graft)
 add_dependencies(editing_test graft-cli)

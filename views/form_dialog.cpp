@@ -46,11 +46,18 @@ FormDialog::FormDialog(QWidget& parent, const QString& title, const QString& exp
         try {
             m_accept();
             accept();
+        } catch (const FullError& error) {
+            showProblem(shown(error.what()));
         } catch (const Error& error) {
-            m_problem->setText(sentence(error.what()));
-            m_problem->show();
+            showProblem(sentence(error.what()));
         }
     });
+}
+
+void FormDialog::showProblem(const QString& text)
+{
+    m_problem->setText(text);
+    m_problem->show();
 }
 
 void FormDialog::addRow(const QString& label, QWidget* field)

@@ -32,6 +32,7 @@ public:
 
     /// `accept` may throw `Error`. The dialog then stays open and shows the reason.
     void ask(std::function<void()> accept);
+    void showProblem(const QString& text);
 
 private:
     void addRow(const QString& label, QWidget* field);

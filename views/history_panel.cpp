@@ -19,10 +19,24 @@ HistoryPanel::HistoryPanel()
         if (!selectedItems().isEmpty() && indexOfTopLevelItem(selectedItems().front()) != m_current)
             Q_EMIT stepChosen(indexOfTopLevelItem(selectedItems().front()));
     });
-    connect(this, &QTreeWidget::itemDoubleClicked, this, [this](QTreeWidgetItem* item) {
-        if (const int step = indexOfTopLevelItem(item); step > 0)
-            Q_EMIT diffRequested(step - 1, step);
-    });
+}
+
+// Looking at a step does not go to it, so only a plain click reaches the list.
+void HistoryPanel::mousePressEvent(QMouseEvent* event)
+{
+    m_beforeClick = m_current;
+    if (event->button() == Qt::LeftButton)
+        QTreeWidget::mousePressEvent(event);
+}
+
+void HistoryPanel::mouseDoubleClickEvent(QMouseEvent* event)
+{
+    const int step = indexOfTopLevelItem(itemAt(event->pos()));
+    if (event->button() != Qt::LeftButton || step <= 0)
+        return;
+    // Its first click went to the step.
+    Q_EMIT stepChosen(m_beforeClick);
+    Q_EMIT diffRequested(step - 1, step);
 }
 
 void HistoryPanel::setHistory(const std::vector<HistoryRow>& rows, int current)
@@ -52,12 +66,18 @@ void HistoryPanel::setHistory(const std::vector<HistoryRow>& rows, int current)
 void HistoryPanel::contextMenuEvent(QContextMenuEvent* event)
 {
     const int step = indexOfTopLevelItem(itemAt(event->pos()));
-    if (step <= 0)
+    if (step < 0)
         return;
-    QMenu menu;
-    menu.addAction(tr("Diff of This Step"), this, [this, step] { Q_EMIT diffRequested(step - 1, step); });
-    menu.addAction(tr("Diff from the Original"), this, [this, step] { Q_EMIT diffRequested(0, step); });
-    menu.exec(event->globalPos());
+    auto* menu = new QMenu(this);
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    if (step > 0) {
+        menu->addAction(tr("Diff of This Step"), this, [this, step] { Q_EMIT diffRequested(step - 1, step); });
+        menu->addAction(tr("Diff from the Original"), this, [this, step] { Q_EMIT diffRequested(0, step); });
+        menu->addSeparator();
+    }
+    menu->addAction(tr("Go to This Step"), this, [this, step] { Q_EMIT stepChosen(step); })
+        ->setEnabled(step != m_current);
+    menu->popup(event->globalPos());
 }
 
 } // namespace graft

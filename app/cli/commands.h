@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/quantize/options.h"
-#include "core/recipe/choices.h"
+#include "core/session/choices.h"
 
 /// The commands of graft-cli. Each prints its report, and throws `Error` for input that it cannot use.
 namespace graft::cli {
@@ -24,7 +24,8 @@ struct Arguments {
     std::string inputType;
     std::string outputType;
     quantize::Options quantizing;
-    std::size_t worstCount = 10;
+    std::optional<std::size_t> worstCount;
+    bool givesBits = false;
     bool json = false;
     bool noVerify = false;
     bool latency = false;

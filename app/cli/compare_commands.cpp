@@ -1,6 +1,7 @@
 // The commands that give a verdict without running anything: diff and check.
 
 #include "app/cli/output.h"
+#include "core/edits/conversion.h"
 #include "core/graph/print.h"
 #include "core/graphdef/dialect.h"
 #include "core/inspect/file_diff.h"
@@ -84,10 +85,13 @@ Status diffFiles(const Arguments& arguments)
 Status check(const Arguments& arguments)
 {
     const targets::Target& target = targets::named(arguments.choices.target);
-    Model model = chosenModel(arguments);
-    warn(model.warnings);
-    if (graphdef::isGraphDef(model.graph(0)))
-        model = afterCommand(arguments, model, commands::convertToTflite()).result;
+    Runtime runtime;
+    Session session = chosenSession(arguments, runtime);
+    warn(session.model().warnings);
+    if (graphdef::isGraphDef(session.model().graph(0)))
+        session.add(commands::convertToTflite(), {runtime},
+                    [&] { return Applied{edits::convertToTflite(session.model())}; });
+    const Model& model = session.model();
     const auto refused = target.refusedOps(model);
     const auto oldest = tflite::oldestRuntime(model);
     if (arguments.json) {

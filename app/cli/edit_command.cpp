@@ -9,7 +9,7 @@ std::pair<std::string, std::string> splitPair(const std::string& text, std::stri
 {
     const std::size_t sign = text.rfind('=');
     if (sign == std::string::npos || sign == 0)
-        fail("{} takes {}, not '{}'.", option, form, text);
+        failFully("{} takes {}, not '{}'.", option, form, text);
     return {text.substr(0, sign), text.substr(sign + 1)};
 }
 
@@ -23,7 +23,7 @@ std::vector<Command> editsIn(const Arguments& arguments)
     for (const std::string& text : arguments.shapes) {
         const auto [name, sizes] = splitPair(text, "--shape", "NAME=2,440");
         if (std::ranges::count(shapes, name, &decltype(shapes)::value_type::first) > 0)
-            fail("--shape names '{}' twice.", name);
+            failFully("--shape names '{}' twice.", name);
         shapes.emplace_back(name, edits::parseShape(sizes));
     }
     if (!shapes.empty())
@@ -36,13 +36,13 @@ std::vector<Command> editsIn(const Arguments& arguments)
     for (const std::string& text : arguments.renamings) {
         const auto [from, to] = splitPair(text, "--rename", "OLD=NEW");
         if (std::ranges::count(renamings, from, &edits::Renaming::from) > 0)
-            fail("--rename names '{}' twice.", from);
+            failFully("--rename names '{}' twice.", from);
         renamings.push_back({from, to});
     }
     if (!renamings.empty())
         edits.push_back(commands::rename(renamings, false));
     if (edits.empty())
-        fail("No edit was asked for. 'graft-cli edit --help' lists them.");
+        failFully("No edit was asked for. 'graft-cli edit --help' lists them.");
     return edits;
 }
 

@@ -2,9 +2,11 @@
 
 #include "app/cli/output.h"
 #include "core/graph/print.h"
+#include "core/io/bundle.h"
 #include "core/io/model_file.h"
 #include "core/rewrite/catalog.h"
 #include "core/rewrite/driver.h"
+#include "core/tflite/metadata.h"
 
 namespace graft::cli {
 namespace {
@@ -41,7 +43,16 @@ QJsonObject jsonInfo(const Model& model)
     QJsonObject report = jsonSize(sizeOf(model));
     const Graph& main = model.graph(0);
     report["format"] = jsonText(main.dialect().formatName());
-    report["inputs"] = jsonTensors(main, main.inputs());
+    QJsonArray inputs = jsonTensors(main, main.inputs());
+    for (qsizetype slot = 0; slot < inputs.size(); ++slot) {
+        const auto stated = tflite::metadataOfInput(model, 0, main.inputs()[static_cast<std::size_t>(slot)]);
+        QJsonObject input = inputs[slot].toObject();
+        if (!stated.means.empty())
+            input["normalization"] =
+                QJsonObject{{"mean", jsonFloats(stated.means)}, {"std", jsonFloats(stated.deviations)}};
+        inputs[slot] = input;
+    }
+    report["inputs"] = inputs;
     report["outputs"] = jsonTensors(main, main.outputs());
     QJsonArray subgraphs;
     for (const auto& graph : model.graphs)
@@ -65,14 +76,17 @@ QJsonObject jsonInfo(const Model& model)
     return report;
 }
 
-void sayTensors(std::string_view title, const Graph& graph, const std::vector<ValueId>& ids)
+void sayTensors(std::string_view title, const Model& model, const std::vector<ValueId>& ids)
 {
+    const Graph& graph = model.graph(0);
     say("");
     say("{}", title);
     for (const ValueId id : ids) {
         const Value& value = graph.value(id);
         say("  {}: {}{}", labelOf(graph, id), typeText(value.declaredType()),
             value.quantization.empty() ? "" : ", " + quantizationText(value.quantization));
+        if (const std::string text = tflite::metadataOfInput(model, 0, id).normalizationText(); !text.empty())
+            say("    {}", text);
     }
 }
 
@@ -114,7 +128,16 @@ void saySite(const Model& model, const Site& site, const std::string& text)
 
 Status info(const Arguments& arguments)
 {
-    const Model model = chosenModel(arguments);
+    Model model;
+    try {
+        model = chosenModel(arguments);
+    } catch (const SeveralModels& bundle) {
+        if (arguments.choosesEnds())
+            throw;
+        arguments.json ? printJson({{"format", "bundle"}, {"models", jsonTexts(bundle.names())}})
+                       : say("{}", bundle.what());
+        return Status::Done;
+    }
     warn(model.warnings);
     if (arguments.json) {
         printJson(jsonInfo(model));
@@ -129,8 +152,8 @@ Status info(const Arguments& arguments)
     const Attributes facts = model.native ? model.native->describe() : Attributes{};
     for (const auto& [name, value] : facts.entries())
         say("{}: {}", name, attributeText(value));
-    sayTensors("Inputs", main, main.inputs());
-    sayTensors("Outputs", main, main.outputs());
+    sayTensors("Inputs", model, main.inputs());
+    sayTensors("Outputs", model, main.outputs());
     say("");
     say("Operators");
     for (const auto& [op, count] : opCounts(model))
@@ -160,6 +183,9 @@ Status matches(const Arguments& arguments)
     const RuleList rules = chosenRules(arguments, allRules());
     const Model model = chosenModel(arguments);
     warn(model.warnings);
+    if (const auto data = arguments.choices.data.open())
+        warn(data->warnings(model));
+    warn(idleDataFlags(arguments.choices.data, model, model));
     const Findings findings = findMatches(model, rules, arguments.choices.settings());
     if (arguments.json) {
         printJson(jsonFindings(model, findings));

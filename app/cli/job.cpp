@@ -3,7 +3,6 @@
 #include "core/graph/lists.h"
 #include "core/graph/print.h"
 #include "core/graphdef/dialect.h"
-#include "core/recipe/provisos.h"
 #include "core/targets/target.h"
 
 #include <unistd.h>
@@ -29,16 +28,17 @@ std::string targetNote(const Model& model, const Arguments& arguments)
     return note;
 }
 
-Model sourceFor(const Arguments& arguments)
+ModelFile sourceFor(const Arguments& arguments)
 {
     formatFor(arguments.output);
-    for (const std::string& path : {arguments.model, arguments.output}) {
-        if (!arguments.recipeOutput.empty() && resolvedPath(arguments.recipeOutput) == resolvedPath(path))
-            fail("--save-recipe would overwrite the model {}. Name a .json file.", path);
+    if (!arguments.recipeOutput.empty()) {
+        if (resolvedPath(arguments.recipeOutput) == resolvedPath(arguments.output))
+            failFully("--save-recipe would overwrite the model {}. Name a .json file.", arguments.output);
+        requireRoomForRecipe(arguments.recipeOutput);
     }
-    Model model = loadModel(arguments.model);
-    needsConversion(model, arguments.output);
-    return model;
+    ModelFile source = openModelFile(arguments.model);
+    needsConversion(source.model, arguments.output);
+    return source;
 }
 
 void showProgress(std::int64_t done, std::int64_t total)
@@ -49,42 +49,32 @@ void showProgress(std::int64_t done, std::int64_t total)
 
 } // namespace
 
-Job::Job(const Arguments& arguments) : m_arguments(arguments), m_original(sourceFor(arguments)), m_history{m_original}
-{
-    m_history.warnings = m_original.warnings;
-}
+Job::Job(const Arguments& arguments) : m_arguments(arguments), m_session(sourceFor(arguments)) {}
 
 Workbench Job::bench()
 {
-    return {m_runtime, {}, showProgress, m_arguments.choices.data};
+    return {m_runtime, {}, showProgress, m_arguments.choices.data, m_arguments.choices.target};
 }
 
-void Job::record(const Command& command, const Applied& applied)
+void Job::record(const Step& step)
 {
-    m_history.extend(applied.rewrite);
-    append(m_notes, applied.notes);
-    m_hasReadData |= applied.report != nullptr;
-    if (!applied.rewrite.passes.empty())
-        m_steps.steps.push_back(command);
+    append(m_notes, step.notes);
+    append(m_warnings, step.warnings);
 }
 
 void Job::replay(const Recipe& recipe)
 {
-    for (std::size_t step = 0; step < recipe.steps.size(); ++step)
-        record(recipe.steps[step], graft::replay(recipe, step, model(), bench()));
+    const int first = m_session.stepCount();
+    m_session.replay(recipe, bench());
+    for (int index = first; index < m_session.stepCount(); ++index)
+        record(*m_session.step(index));
 }
 
-Applied Job::apply(const Command& command)
+SharedStep Job::apply(const Command& command)
 {
-    try {
-        Applied applied = run(command, model(), bench());
-        record(command, applied);
-        return applied;
-    } catch (const Refused& refusal) {
-        throw Refused(failureText(command, m_arguments.model, refusal.what()));
-    } catch (const Error& error) {
-        fail("{}", failureText(command, m_arguments.model, error.what()));
-    }
+    SharedStep step = m_session.add(command, bench());
+    record(*step);
+    return step;
 }
 
 bool Job::convertForOutput()
@@ -99,7 +89,7 @@ std::string Job::checkSteps(const Checker& checker)
 {
     QJsonArray steps;
     std::string failure;
-    for (const Pass& pass : m_history.passes) {
+    for (const Pass& pass : m_session.passes()) {
         const Verdict verdict = m_arguments.noVerify ? Verdict::notChecked("--no-verify") : checker.checkPass(pass);
         steps.append(QJsonObject{{"rule", jsonText(pass.rule->name)},
                                  {"subgraph", static_cast<qint64>(pass.graph)},
@@ -121,34 +111,57 @@ std::string Job::checkSteps(const Checker& checker)
 void Job::reportLatency(const Checker& checker)
 {
     try {
-        const Latency latency = checker.measureLatency(m_original, model());
+        const Latency latency = checker.measureLatency(m_session.source().model, model());
         m_report["latency"] = QJsonObject{{"before_seconds", latency.before}, {"after_seconds", latency.after}};
         if (!m_arguments.json)
             say("Latency: {}", latencyText(latency));
     } catch (const Error& error) {
-        m_history.warnings.push_back(fmt::format("The latency was not measured: {}.", error.what()));
+        m_warnings.push_back(fmt::format("The latency was not measured: {}.", error.what()));
+    }
+}
+
+void Job::warnOfIdleFlags()
+{
+    const RuleChoices& choices = m_arguments.choices;
+    bool usedData = !m_arguments.noVerify || m_arguments.latency;
+    DataChoice data = choices.data;
+    for (int index = 1; index < m_session.stepCount(); ++index) {
+        const DataChoice used = DataChoice::of(m_session.step(index)->command);
+        usedData |= !used.empty();
+        if (data.empty())
+            data = {used.path, data.format, used.isRandom};
+    }
+    if (!usedData && !choices.data.empty())
+        m_warnings.emplace_back("--data has no effect, since no step measures on it and nothing is checked.");
+    else
+        append(m_warnings, idleDataFlags(data, model(), m_session.source().model));
+    const bool takesSettings =
+        std::ranges::any_of(m_arguments.rules, [](const std::string& name) { return usesChoices(ruleNamed(name)); });
+    for (const auto& [flag, isGiven] :
+         {std::pair("--bits", m_arguments.givesBits), std::pair("--narrow-range", choices.narrowRange)}) {
+        if (isGiven && !takesSettings)
+            m_warnings.push_back(fmt::format("{} has no effect without --rules insert-fake-quant.", flag));
     }
 }
 
 Status Job::finish()
 {
-    const auto data = m_arguments.choices.data.open();
-    if (data && !m_arguments.noVerify && !m_hasReadData)
-        data->checkFitsEither(model(), m_original);
-    const Checker checker(m_runtime, {}, data);
+    const bool runsModel = !m_arguments.noVerify || m_arguments.latency;
+    const Checker checker(m_runtime, {},
+                          m_session.checkData(runsModel ? m_arguments.choices.data : DataChoice{}, m_warnings));
+    warnOfIdleFlags();
     std::string failure = checkSteps(checker);
-    Verdict whole = Verdict::notChecked(failure.empty() ? "--no-verify" : "a step failed");
-    if (failure.empty() && !m_arguments.noVerify)
-        whole = checker.checkHistory(m_original, m_history.passes);
+    const auto [whole, caveats] =
+        failure.empty() && !m_arguments.noVerify
+            ? m_session.check(checker)
+            : ModelCheck{Verdict::notChecked(failure.empty() ? "--no-verify" : "a step failed")};
     if (whole.status == Verdict::Status::Failed)
         failure = fmt::format("The whole model failed its check: {}.", whole.reason);
-
-    const auto provisos = provisosOf(whole, m_history.passes);
-    m_notes.insert(m_notes.begin(), provisos.begin(), provisos.end());
+    m_notes.insert(m_notes.begin(), caveats.begin(), caveats.end());
     if (!m_arguments.choices.target.empty() && !graphdef::isGraphDef(model().graph(0)))
         m_notes.push_back(targetNote(model(), m_arguments));
-    const ModelSize before = sizeOf(m_original);
-    const ModelSize after = sizeOf(model());
+    const ModelSize before = m_session.step(0)->size;
+    const ModelSize after = m_session.step(m_session.currentIndex())->size;
     m_report["check"] = jsonVerdict(whole);
     m_report["before"] = jsonSize(before);
     m_report["after"] = jsonSize(after);
@@ -168,12 +181,13 @@ Status Job::finish()
     }
     if (m_arguments.latency)
         reportLatency(checker);
-    m_steps.model = std::filesystem::path(m_arguments.model).filename().string();
+    auto [saved, file] = stageModel(model(), m_arguments.output);
+    std::vector files{file};
     if (!m_arguments.recipeOutput.empty())
-        saveRecipe(m_steps, m_arguments.recipeOutput);
-    SavedModel saved = saveModel(model(), m_arguments.output);
-    append(saved.warnings, m_history.warnings);
-    reportSaved(m_arguments, m_report, saved);
+        files.push_back(stageRecipe(m_session.recipe(m_session.currentIndex()), m_arguments.recipeOutput));
+    append(saved.warnings, m_session.step(0)->warnings);
+    append(saved.warnings, m_warnings);
+    reportAndCommit(m_arguments, m_report, saved, files);
     return Status::Done;
 }
 

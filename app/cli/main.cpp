@@ -1,13 +1,30 @@
 // graft-cli: the grammar of the command line.
 
 #include "app/cli/commands.h"
+#include "app/cli/output.h"
+#include "core/graph/names.h"
 #include "views/scene/text.h"
 
 #include <CLI/CLI.hpp>
 
+#include <csignal>
+
 namespace {
 
 using namespace graft::cli;
+
+/// For what people type around commas.
+const CLI::Validator withoutSpaces(
+    [](std::string& word) {
+        word = std::string(graft::trimmed(word));
+        return std::string();
+    },
+    "");
+
+CLI::Option* oneOf(CLI::Option* option, const std::vector<std::string>& names)
+{
+    return option->transform(CLI::IsMember(names, CLI::ignore_case))->transform(withoutSpaces);
+}
 
 class Grammar {
 public:
@@ -97,10 +114,8 @@ private:
             withOutput(withEnds(withModel(command("quantize", "Store a model in fewer bits", quantizeFile))),
                        "The .tflite file to write");
         const std::vector<std::string> modes(modeNames.begin(), modeNames.end());
-        const auto setMode = [&options](const std::string& name) {
-            options.mode = static_cast<Mode>(std::ranges::find(modeNames, name) - modeNames.begin());
-        };
-        added->add_option_function<std::string>("--mode", setMode, "int8 unless given")->check(CLI::IsMember(modes));
+        const auto setMode = [&options](const std::string& name) { options.mode = modeNamed(name); };
+        oneOf(added->add_option_function<std::string>("--mode", setMode, "int8 unless given"), modes);
         withData(added);
         added
             ->add_flag("--random-data", m_arguments.choices.data.isRandom,
@@ -108,7 +123,9 @@ private:
             ->excludes("--data");
         added->add_flag("--strict", options.isStrict, "Fail rather than leave an op in float");
         added->add_flag("--per-tensor", options.isPerTensor, "One scale for all channels of a layer's weights");
-        added->add_flag("--plain", options.isPlain, "Use the measured ranges as they are, and leave biases alone");
+        added->add_flag(
+            "--plain", options.isPlain,
+            "Use the measured ranges as they are, leave biases alone, and keep no op in float for the signal's sake");
         withEndTypes(added);
         added->add_option("--skip-op", options.skippedOps, "Keep the ops of this type in float")
             ->allow_extra_args(false)
@@ -142,8 +159,7 @@ private:
 
     CLI::Option* withTarget(CLI::App* command, const char* description)
     {
-        return command->add_option("--target", m_arguments.choices.target, description)
-            ->check(CLI::IsMember({"cpu", "gpu", "micro"}));
+        return oneOf(command->add_option("--target", m_arguments.choices.target, description), {"cpu", "gpu", "micro"});
     }
 
     void withRecipeOutput(CLI::App* command)
@@ -154,9 +170,9 @@ private:
 
     void withEndTypes(CLI::App* command)
     {
-        const CLI::IsMember types({"float", "float32", "int8", "uint8", "int16"});
-        command->add_option("--input-type", m_arguments.inputType, "The type of the inputs")->check(types);
-        command->add_option("--output-type", m_arguments.outputType, "The type of the outputs")->check(types);
+        const std::vector<std::string> types{"float", "float32", "int8", "uint8", "int16"};
+        oneOf(command->add_option("--input-type", m_arguments.inputType, "The type of the inputs"), types);
+        oneOf(command->add_option("--output-type", m_arguments.outputType, "The type of the outputs"), types);
     }
 
     void withNoVerify(CLI::App* command)
@@ -186,25 +202,43 @@ private:
     void withData(CLI::App* command)
     {
         graft::DataChoice& data = m_arguments.choices.data;
+        const auto setPath = [&data](const std::string& path) { data.path = path; };
         command
-            ->add_option("--data", data.path, "Sample inputs: a .npy or .npz file, or a folder of them or of pictures")
+            ->add_option_function<std::string>(
+                "--data", setPath,
+                "Sample inputs: a picture, a .npy, .npz, .wav, .csv or .bin file, or a folder of those")
             ->type_name("PATH");
-        const auto setRange = [&data](const std::pair<float, float>& range) {
-            std::tie(data.images.low, data.images.high) = range;
+        graft::SampleFormat& format = data.format;
+        const auto setRange = [&format](const std::pair<float, float>& range) {
+            format.range = graft::Range{range.first, range.second};
         };
         command
-            ->add_option_function<std::pair<float, float>>("--value-range", setRange,
-                                                           "What black and white in a picture become; 0,1 unless given")
+            ->add_option_function<std::pair<float, float>>(
+                "--value-range", setRange,
+                "What black and white in a picture become, unless the model says; usually 0,1 or -1,1 or 0,255")
             ->delimiter(',')
+            ->transform(withoutSpaces)
             ->type_name("LOW,HIGH");
-        command->add_flag("--bgr", data.images.isBgr, "Read pictures as blue, green, red");
+        addList(command, "--mean", format.means, "Then subtract this, or one number for each channel")
+            ->transform(withoutSpaces)
+            ->type_name("R,G,B");
+        addList(command, "--std", format.deviations, "Then divide by this, or by one number for each channel")
+            ->transform(withoutSpaces)
+            ->type_name("R,G,B");
+        command->add_flag("--bgr", format.isBgr, "Read pictures as blue, green, red");
+        const auto setRawType = [&format](const std::string& name) { format.rawType = graft::rawTypeNamed(name); };
+        command
+            ->add_option_function<std::string>("--raw-type", setRawType,
+                                               "The type in .bin files; the input's own unless given")
+            ->type_name("TYPE");
     }
 
     void withRules(CLI::App* command, const char* description)
     {
         addList(command, "--rules", m_arguments.rules, description);
         command->add_option("--bits", m_arguments.choices.fakeQuantBits, "The bits of a new FakeQuant; 8 unless given")
-            ->check(CLI::Range(2, 16));
+            ->check(CLI::Range(2, 16))
+            ->each([this](const std::string&) { m_arguments.givesBits = true; });
         command->add_flag("--narrow-range", m_arguments.choices.narrowRange,
                           "Give a new FakeQuant on weights a narrow range");
     }
@@ -218,8 +252,12 @@ private:
 
 int main(int count, char** words)
 {
+    // A file that grows past its limit should be an error with a cause, rather than the end of the program.
+    std::signal(SIGXFSZ, SIG_IGN);
     try {
-        return static_cast<int>(Grammar().run(count, words));
+        const Status status = Grammar().run(count, words);
+        flushReport();
+        return static_cast<int>(status);
     } catch (const std::exception& error) {
         std::cerr << "graft-cli: " << graft::shown(error.what()).toStdString() << '\n';
         return static_cast<int>(dynamic_cast<const graft::Refused*>(&error) ? Status::Negative : Status::BadInput);

@@ -27,7 +27,6 @@ Status optimize(const Arguments& arguments)
 {
     std::vector<std::string> rules = arguments.rules;
     const Command first = commands::applyRules(rules, arguments.choices);
-    chosenRules(arguments, {});
     Job job(arguments);
     if (arguments.choosesEnds())
         job.apply(commands::cut(arguments.inputs, arguments.outputs));
@@ -38,12 +37,12 @@ Status optimize(const Arguments& arguments)
         job.convertForOutput();
         return job.finish();
     }
-    std::vector<Pass> passes = job.apply(first).rewrite.passes;
+    std::vector<Pass> passes = job.apply(first)->passes;
     // A lossy rule would not know its own work after the conversion, and would do it twice.
     const bool hasLossy =
         std::erase_if(rules, [](const std::string& name) { return ruleNamed(name).fidelity == Fidelity::Lossy; }) > 0;
     if (job.convertForOutput() && !(hasLossy && rules.empty()))
-        append(passes, job.apply(commands::applyRules(rules, arguments.choices)).rewrite.passes);
+        append(passes, job.apply(commands::applyRules(rules, arguments.choices))->passes);
     explainIdleRules(job, arguments, passes);
     return job.finish();
 }
@@ -55,8 +54,11 @@ Status verify(const Arguments& arguments)
     warn(first.warnings);
     warn(second.warnings);
     const auto data = arguments.choices.data.open();
-    if (data)
+    if (data) {
         data->checkFits(first);
+        warn(data->warnings(first));
+    }
+    warn(idleDataFlags(arguments.choices.data, first, first));
     Runtime runtime;
     const Verdict verdict = Checker(runtime, {}, data).compareModels(first, second);
     if (arguments.json)

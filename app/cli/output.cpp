@@ -7,6 +7,8 @@
 
 #include <QJsonDocument>
 
+#include <cmath>
+
 namespace graft::cli {
 
 RuleList chosenRules(const Arguments& arguments, const RuleList& fallback)
@@ -21,27 +23,39 @@ RuleList chosenRules(const Arguments& arguments, const RuleList& fallback)
 
 Model chosenModel(const Arguments& arguments)
 {
-    const Model model = loadModel(arguments.model);
-    return arguments.choosesEnds()
-               ? afterCommand(arguments, model, commands::cut(arguments.inputs, arguments.outputs)).result
-               : model;
+    Runtime runtime;
+    return chosenSession(arguments, runtime).model();
 }
 
-Rewrite afterCommand(const Arguments& arguments, const Model& model, const Command& command)
+Session chosenSession(const Arguments& arguments, Runtime& runtime)
 {
-    try {
-        Runtime runtime;
-        return run(command, model, {runtime}).rewrite;
-    } catch (const Error& error) {
-        fail("{}", failureText(command, arguments.model, error.what()));
-    }
+    Session session(openModelFile(arguments.model));
+    if (arguments.choosesEnds())
+        session.add(commands::cut(arguments.inputs, arguments.outputs), {runtime});
+    return session;
+}
+
+std::vector<std::string> idleDataFlags(const DataChoice& choice, const Model& edited, const Model& original)
+{
+    if (choice.format == SampleFormat{})
+        return {};
+    const auto data = choice.open();
+    if (!data)
+        return {"The flags that say how to read samples have no effect without --data."};
+    std::vector<std::string> warnings;
+    for (const std::string_view flag : data->idleFlags(data->whicheverFits(edited, original)))
+        warnings.push_back(fmt::format("{} has no effect on this data and this model.", flag));
+    return warnings;
 }
 
 QJsonObject jsonVerdict(const Verdict& verdict)
 {
     QJsonObject check{{"verdict", jsonText(nameOf(verdict.status))}};
+    // JSON has no infinity.
     if (verdict.status != Verdict::Status::NotChecked)
-        check["largest_error"] = verdict.largestError;
+        check["largest_error"] = std::min(verdict.largestError, std::numeric_limits<double>::max());
+    if (!verdict.difference.empty())
+        check["difference"] = jsonText(verdict.difference);
     if (verdict.status != Verdict::Status::Passed)
         check["reason"] = jsonText(verdict.reason);
     return check;
@@ -54,12 +68,12 @@ QJsonObject jsonSize(const ModelSize& size)
 
 void printJson(const QJsonObject& report)
 {
-    fmt::print("{}", QJsonDocument(report).toJson().toStdString());
+    std::fputs(QJsonDocument(report).toJson().constData(), stdout);
 }
 
 void printLine(std::FILE* stream, std::string_view line)
 {
-    fmt::print(stream, "{}\n", shown(line).toStdString());
+    std::fputs((shown(line) + '\n').toUtf8().constData(), stream);
 }
 
 void warn(const std::vector<std::string>& warnings)
@@ -68,7 +82,14 @@ void warn(const std::vector<std::string>& warnings)
         printLine(stderr, "warning: " + warning);
 }
 
-void reportSaved(const Arguments& arguments, QJsonObject report, const SavedModel& saved)
+void flushReport()
+{
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+        failFully("Cannot write the report to standard output: {}.", std::generic_category().message(errno));
+}
+
+void reportAndCommit(const Arguments& arguments, QJsonObject report, const SavedModel& saved,
+                     std::vector<PendingFile> files)
 {
     warn(saved.warnings);
     report["output"] = jsonText(arguments.output);
@@ -78,6 +99,8 @@ void reportSaved(const Arguments& arguments, QJsonObject report, const SavedMode
         printJson(report);
     else
         say("Wrote {} ({})", arguments.output, byteText(saved.fileBytes));
+    flushReport();
+    std::ranges::for_each(files, &PendingFile::commit);
 }
 
 } // namespace graft::cli

@@ -1,10 +1,11 @@
 #pragma once
 
 #include "app/cli/commands.h"
+#include "core/check/verdict.h"
 #include "core/io/model_file.h"
-#include "core/recipe/command.h"
-#include "core/recipe/fields.h"
-#include "core/runtime/verdict.h"
+#include "core/session/command.h"
+#include "core/session/fields.h"
+#include "core/session/session.h"
 #include <fmt/core.h>
 
 /// What the commands share: reading their arguments, and writing reports.
@@ -15,8 +16,10 @@ RuleList chosenRules(const Arguments& arguments, const RuleList& fallback);
 
 /// The model, cut to the `--inputs` and `--outputs` if there are any.
 Model chosenModel(const Arguments& arguments);
-/// For commands that take a step, but need no runtime and make no report of it.
-Rewrite afterCommand(const Arguments& arguments, const Model& model, const Command& command);
+/// A session with that cut as its step.
+Session chosenSession(const Arguments& arguments, Runtime& runtime);
+/// A warning for each flag about the format of samples that has no effect. The data may be for either model.
+std::vector<std::string> idleDataFlags(const DataChoice& choice, const Model& edited, const Model& original);
 
 QJsonObject jsonVerdict(const Verdict& verdict);
 QJsonObject jsonSize(const ModelSize& size);
@@ -26,8 +29,11 @@ void printJson(const QJsonObject& report);
 void printLine(std::FILE* stream, std::string_view line);
 void warn(const std::vector<std::string>& warnings);
 
-/// Ends the report of a command that wrote its output file.
-void reportSaved(const Arguments& arguments, QJsonObject report, const SavedModel& saved);
+/// Throws `Error` unless all that was printed has gone out.
+void flushReport();
+/// Ends the report of a command that writes files, and only then puts them in place, so that a failure leaves none.
+void reportAndCommit(const Arguments& arguments, QJsonObject report, const SavedModel& saved,
+                     std::vector<PendingFile> files);
 
 template <typename... Values>
 void say(fmt::format_string<Values...> format, Values&&... values)

@@ -1,6 +1,6 @@
 #include "app/cli/job.h"
 #include "core/edits/end_types.h"
-#include "core/runtime/heap.h"
+#include "core/run/heap.h"
 
 #include <cmath>
 
@@ -10,7 +10,7 @@ namespace {
 /// JSON has no infinity, so a result without error gets a number that no real one reaches.
 QJsonValue jsonDecibels(const std::optional<double>& decibels)
 {
-    return decibels ? QJsonValue(std::min(*decibels, 999.0)) : QJsonValue();
+    return decibels ? QJsonValue(std::clamp(*decibels, -999.0, 999.0)) : QJsonValue();
 }
 
 QJsonObject jsonReport(const quantize::Report& report)
@@ -28,9 +28,9 @@ QJsonObject jsonReport(const quantize::Report& report)
         ops.append(entry);
     }
     QJsonArray outputs;
-    for (const auto& [name, decibels] : report.outputs)
-        outputs.append(QJsonObject{{"tensor", jsonText(name)}, {"db", jsonDecibels(decibels)}});
-    return {{"mode", jsonText(quantize::modeNames.at(static_cast<std::size_t>(report.options.mode)))},
+    for (const quantize::OutputReport& output : report.outputs)
+        outputs.append(QJsonObject{{"tensor", jsonText(output.name)}, {"db", jsonDecibels(output.decibels)}});
+    return {{"mode", jsonText(report.options.modeName())},
             {"ranges_from", jsonText(report.rangeSource)},
             {"ops", ops},
             {"outputs", outputs}};
@@ -44,8 +44,8 @@ void sayReport(const quantize::Report& report, std::size_t worstCount)
             say("  float: {} '{}': {}", op.op, op.name, op.whyFloat);
     }
     say("{}", report.errorSource);
-    for (const auto& [name, decibels] : report.outputs)
-        say("  output '{}': {}", name, quantize::decibelText(decibels));
+    for (const quantize::OutputReport& output : report.outputs)
+        say("  output '{}': {}", output.name, quantize::decibelText(output.decibels));
     const auto worst = report.worst(worstCount);
     if (!worst.empty())
         say("{:>10} {:>12}  {}", "own", "accumulated", "the ops that add most noise");
@@ -59,7 +59,7 @@ void sayReport(const quantize::Report& report, std::size_t worstCount)
 Status quantizeFile(const Arguments& arguments)
 {
     if (formatFor(arguments.output) != FileFormat::Tflite)
-        fail("Cannot write {}: the name of a quantized model must end in .tflite.", arguments.output);
+        failFully("Cannot write {}: the name of a quantized model must end in .tflite.", arguments.output);
     quantize::Options options = arguments.quantizing;
     for (const auto& [name, dtype] :
          {std::pair(&arguments.inputType, &options.inputType), std::pair(&arguments.outputType, &options.outputType)})
@@ -74,10 +74,16 @@ Status quantizeFile(const Arguments& arguments)
         job.convertForOutput();
         job.apply(commands::applyRules({}, {}));
     }
-    const auto report = job.apply(commands::quantize(options, arguments.choices.data)).report;
+    const auto report = job.apply(commands::quantize(options, arguments.choices.data))->report;
+    const bool hasData = !arguments.choices.data.empty();
+    if (arguments.worstCount && (arguments.json || !hasData))
+        job.warnLater(
+            fmt::format("--worst has no effect {}.", hasData ? "on JSON, which lists every op" : "without data"));
+    if (options.isPlain && !options.needsRanges() && !hasData)
+        job.warnLater(fmt::format("--plain has no effect in the {} mode without data.", options.modeName()));
     job.report()["quantization"] = jsonReport(*report);
     if (!arguments.json)
-        sayReport(*report, arguments.worstCount);
+        sayReport(*report, arguments.worstCount.value_or(10));
     return job.finish();
 }
 

@@ -16,12 +16,14 @@ namespace graft::cli {
 Status convert(const Arguments& arguments)
 {
     formatFor(arguments.output);
-    Rewrite rewrite{chosenModel(arguments)};
-    if (needsConversion(rewrite.result, arguments.output))
-        rewrite = afterCommand(arguments, rewrite.result, commands::convertToTflite());
-    SavedModel saved = saveModel(rewrite.result, arguments.output);
-    append(saved.warnings, rewrite.warnings);
-    reportSaved(arguments, jsonSize(sizeOf(rewrite.result)), saved);
+    Runtime runtime;
+    Session session = chosenSession(arguments, runtime);
+    std::vector<std::string> warnings;
+    if (needsConversion(session.model(), arguments.output))
+        warnings = session.add(commands::convertToTflite(), {runtime})->warnings;
+    auto [saved, file] = stageModel(session.model(), arguments.output);
+    append(saved.warnings, warnings);
+    reportAndCommit(arguments, jsonSize(sizeOf(session.model())), saved, {file});
     return Status::Done;
 }
 
@@ -30,7 +32,7 @@ Status render(const Arguments& arguments)
     checkPictureExtension(arguments.output);
     const Model model = chosenModel(arguments);
     if (arguments.subgraph >= model.graphs.size())
-        fail("Cannot draw subgraph {}: {} has only {}.", arguments.subgraph, arguments.model, model.graphs.size());
+        failFully("Cannot draw subgraph {}: {} has only {}.", arguments.subgraph, arguments.model, model.graphs.size());
 
     // Fonts need a GUI application, and this one needs no display.
     qputenv("QT_QPA_PLATFORM", "offscreen");
@@ -45,11 +47,10 @@ Status render(const Arguments& arguments)
     Overlay overlay;
     if (arguments.highlight)
         overlay.marks = matchMarks(*scene, arguments.subgraph, findMatches(model, allRules()));
-    SavedModel saved;
-    if (auto warning = savePicture(*scene, overlay, arguments.dark ? Theme::dark() : Theme::light(), arguments.output))
-        saved.warnings.push_back(std::move(*warning));
-    saved.fileBytes = static_cast<std::int64_t>(std::filesystem::file_size(arguments.output));
-    reportSaved(arguments, {{"boxes", qint64{std::ssize(scene->boxes)}}}, saved);
+    const auto [file, fileBytes, warning] =
+        stagePicture(*scene, overlay, arguments.dark ? Theme::dark() : Theme::light(), arguments.output);
+    reportAndCommit(arguments, {{"boxes", qint64{std::ssize(scene->boxes)}}},
+                    {fileBytes, warning ? std::vector{*warning} : std::vector<std::string>()}, {file});
     return Status::Done;
 }
 

@@ -9,7 +9,6 @@
 #include <QMenuBar>
 #include <QToolBar>
 #include <QToolButton>
-#include <QUndoStack>
 
 namespace graft {
 namespace {
@@ -99,7 +98,7 @@ QStringList targetChoices()
 
 } // namespace
 
-Actions::Actions(QMainWindow& window, QUndoStack& history)
+Actions::Actions(QMainWindow& window)
 {
     QMenu* file = window.menuBar()->addMenu(tr("&File"));
     open = add(file, "open", tr("&Open…"), {QKeySequence::Open});
@@ -117,13 +116,8 @@ Actions::Actions(QMainWindow& window, QUndoStack& history)
     quit = add(file, "quit", tr("&Quit"), keys("Ctrl+Q; Ctrl+W"));
 
     QMenu* edit = window.menuBar()->addMenu(tr("&Edit"));
-    QAction* undo = history.createUndoAction(&window, tr("&Undo"));
-    QAction* redo = history.createRedoAction(&window, tr("&Redo"));
-    undo->setShortcut(QKeySequence::Undo);
-    redo->setShortcuts(keys("Ctrl+Shift+Z; Ctrl+Y"));
-    undo->setObjectName("undo");
-    redo->setObjectName("redo");
-    edit->addActions({undo, redo});
+    undo = add(edit, "undo", tr("&Undo"), {QKeySequence::Undo});
+    redo = add(edit, "redo", tr("&Redo"), keys("Ctrl+Shift+Z; Ctrl+Y"));
     edit->addSeparator();
     find = add(edit, "find", tr("&Find…"), {QKeySequence::Find});
     edit->addSeparator();
@@ -153,7 +147,7 @@ Actions::Actions(QMainWindow& window, QUndoStack& history)
     dataFile = add(check, "dataFile", tr("Use Inputs from a &File…"));
     dataFolder = add(check, "dataFolder", tr("Use Inputs from a F&older…"));
     randomData = add(check, "randomData", tr("Use &Random Inputs"));
-    pictureFormat = add(check, "pictureFormat", tr("&Picture Format…"));
+    sampleFormat = add(check, "sampleFormat", tr("&Sample Format…"));
 
     QMenu* view = window.menuBar()->addMenu(tr("&View"));
     showDiff = add(view, "showDiff", tr("&Diff"), keys("Ctrl+D"));

@@ -7,13 +7,12 @@ class QActionGroup;
 class QMainWindow;
 class QMenu;
 class QToolBar;
-class QUndoStack;
 
 namespace graft {
 
 /// Every command of the window, with its place in the menus and the tool bar. The window connects them.
 struct Actions {
-    Actions(QMainWindow& window, QUndoStack& history);
+    explicit Actions(QMainWindow& window);
 
     /// Those that depend on the selection.
     struct Edits {
@@ -47,6 +46,8 @@ struct Actions {
     Edits edits;
     /// For the canvas and the inspector. It lists the edits that are possible when it opens.
     QMenu* selectionMenu;
+    QAction* undo;
+    QAction* redo;
     QAction* find;
     QAction* nextMatch;
     QAction* previousMatch;
@@ -64,7 +65,7 @@ struct Actions {
     QAction* dataFile;
     QAction* dataFolder;
     QAction* randomData;
-    QAction* pictureFormat;
+    QAction* sampleFormat;
     /// In the order of `Reports::Page`.
     QList<QAction*> reports;
     QAction* showDiff;

@@ -1,15 +1,17 @@
 #include "app/window/checks.h"
 
 #include "core/graph/lists.h"
-#include "core/recipe/provisos.h"
+#include "views/scene/text.h"
 
 namespace graft {
 namespace {
 
-struct ModelCheck {
-    Verdict verdict;
-    QString provisos;
-};
+QStringList allShown(const std::vector<std::string>& texts)
+{
+    QStringList list;
+    std::ranges::transform(texts, std::back_inserter(list), shown);
+    return list;
+}
 
 } // namespace
 
@@ -18,6 +20,8 @@ Checks::Checks(Document& document) : m_document(document)
     connect(&document, &Document::stepAdded, this, &Checks::checkNextStep);
     connect(&document, &Document::opened, this, [this] {
         m_steps.drop();
+        if (m_onRequest.isBusy())
+            Q_EMIT failed(tr("“%1” was stopped, since another model is open.").arg(m_onRequest.label()));
         m_onRequest.drop();
     });
     connect(&m_steps, &JobLane::cancelled, this, [this] { settle(Verdict::notChecked("it was cancelled")); });
@@ -67,68 +71,60 @@ void Checks::useData(const QString& path)
 {
     m_onRequest.start(
         tr("Reading the data"),
-        [data = DataChoice{toPath(path).string(), m_document.choices().data.images},
-         model = m_document.model()](const std::stop_token&) {
-            if (const auto files = data.open())
-                files->checkFits(model);
-            return data;
+        [data = DataChoice{toPath(path), m_document.choices().data.format},
+         session = m_document.session()](const std::stop_token&) {
+            std::vector<std::string> warnings;
+            session.checkData(data, warnings);
+            return std::pair(data, allShown(warnings));
         },
-        [this](const DataChoice& fitting) {
+        [this, original = m_document.step(0)](const auto& read) {
+            if (original != m_document.step(0))
+                return;
             RuleChoices choices = m_document.choices();
-            choices.data = fitting;
+            choices.data = read.first;
             m_document.setChoices(choices);
-            Q_EMIT dataChanged();
+            Q_EMIT dataChanged(read.second);
         });
 }
 
-std::function<Checker(const std::stop_token&)> Checks::checkerMaker()
+Checks::WholeCheck Checks::wholeCheck()
 {
-    return [&runtime = m_runtime, choice = m_document.choices().data, current = m_document.model(),
-            original = m_document.step(0)->model](const std::stop_token& stop) {
-        const auto data = choice.open();
+    return [&runtime = m_runtime, data = m_document.choices().data, known = m_verdicts](const Session& session,
+                                                                                        const std::stop_token& stop) {
         // The files may have changed since they were chosen.
-        if (data)
-            data->checkFitsEither(current, original);
-        return Checker(runtime, stop, data);
+        std::vector<std::string> warnings;
+        const Checker checker(runtime, stop, session.checkData(data, warnings));
+        for (int index = 1; index <= session.currentIndex(); ++index) {
+            const auto found = known.find(session.step(index));
+            const bool isSettled = found != known.end() && found->second.status != Verdict::Status::NotChecked;
+            const Verdict verdict = isSettled ? found->second : checker.checkStep(session.step(index)->passes);
+            if (verdict.status == Verdict::Status::Failed)
+                return Result{
+                    Verdict::failed(fmt::format("in step {}, {}", index, verdict.reason), verdict.largestError)};
+        }
+        const auto [verdict, caveats] = session.check(checker);
+        return Result{verdict, (QStringList{QString()} + allShown(caveats)).join(' '), allShown(warnings)};
     };
 }
 
-void Checks::checkModel(std::function<void(const Verdict&, const QString&)> done)
+void Checks::checkModel(std::function<void(const Result&)> done)
 {
-    std::vector<std::pair<std::shared_ptr<const Step>, std::optional<Verdict>>> steps;
-    for (int index = 1; index <= m_document.currentIndex(); ++index)
-        steps.emplace_back(m_document.step(index), verdictOf(m_document.step(index)));
-    m_onRequest.start(
-        tr("Checking the whole model"),
-        [makeChecker = checkerMaker(), original = m_document.step(0)->model, steps](const std::stop_token& stop) {
-            const Checker checker = makeChecker(stop);
-            std::vector<Pass> passes;
-            for (std::size_t number = 1; const auto& [step, known] : steps) {
-                const Verdict verdict = known ? *known : checker.checkStep(step->passes);
-                if (verdict.status == Verdict::Status::Failed)
-                    return ModelCheck{
-                        Verdict::failed(fmt::format("in step {}, {}", number, verdict.reason), verdict.largestError)};
-                append(passes, step->passes);
-                ++number;
-            }
-            ModelCheck check{checker.checkHistory(original, passes)};
-            for (const std::string& proviso : provisosOf(check.verdict, passes))
-                check.provisos += ' ' + QString::fromStdString(proviso);
-            return check;
-        },
-        [done = std::move(done)](const ModelCheck& check) { done(check.verdict, check.provisos); });
+    m_onRequest.start(tr("Checking the whole model"), std::bind_front(wholeCheck(), m_document.session()),
+                      std::move(done));
 }
 
 void Checks::measureLatency(std::function<void(const Latency&)> done)
 {
     m_onRequest.start(
         tr("Measuring the latency"),
-        [makeChecker = checkerMaker(), original = m_document.step(0)->model,
-         current = m_document.model()](const std::stop_token& stop) {
+        [&runtime = m_runtime, data = m_document.choices().data,
+         session = m_document.session()](const std::stop_token& stop) {
+            std::vector<std::string> warnings;
+            const Checker checker(runtime, stop, session.checkData(data, warnings));
             try {
-                return makeChecker(stop).measureLatency(original, current);
+                return checker.measureLatency(session.source().model, session.model());
             } catch (const Error& error) {
-                fail("The latency was not measured: {}.", error.what());
+                failFully("The latency was not measured: {}.", error.what());
             }
         },
         std::move(done));

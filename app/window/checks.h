@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/window/document.h"
-#include "core/runtime/checker.h"
+#include "core/check/checker.h"
 
 #include <map>
 
@@ -25,20 +25,30 @@ public:
     /// Makes it the document's data, once it is known to fit the model. An empty path stands for random inputs.
     void useData(const QString& path);
 
-    /// The worst of the checks of the steps so far and of the model against the original, for the current step.
-    /// With it comes what a pass does not show, each sentence after a space.
-    void checkModel(std::function<void(const Verdict&, const QString& provisos)> done);
+    struct Result {
+        Verdict verdict;
+        /// What a pass does not show, each sentence after a space.
+        QString caveats;
+        /// About the data.
+        QStringList warnings;
+    };
+
+    /// Gives the worst of the checks of a session's steps so far and of its model against the original.
+    using WholeCheck = std::function<Result(const Session&, const std::stop_token&)>;
+
+    /// With the present data, and the verdicts known by now. It may run on any thread.
+    WholeCheck wholeCheck();
+    void checkModel(std::function<void(const Result&)> done);
     void measureLatency(std::function<void(const Latency&)> done);
 
 Q_SIGNALS:
     void verdictsChanged();
-    void dataChanged();
+    void dataChanged(const QStringList& warnings);
     void failed(const QString& message);
 
 private:
     void checkNextStep();
     void settle(const Verdict& verdict);
-    std::function<Checker(const std::stop_token&)> checkerMaker();
 
     Document& m_document;
     Runtime m_runtime;
@@ -46,7 +56,7 @@ private:
     std::weak_ptr<const Step> m_running;
 
     JobLane m_steps;
-    JobLane m_onRequest;
+    JobLane m_onRequest{JobLane::Order::InTurn};
 };
 
 } // namespace graft

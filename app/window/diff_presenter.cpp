@@ -52,9 +52,9 @@ void DiffPresenter::show(int from, int to)
     m_isShown = true;
     m_from = from;
     m_to = to;
-    QStringList titles{m_document.step(0)->title};
+    QStringList titles{shown(m_document.step(0)->title)};
     for (int index = 1; index < m_document.stepCount(); ++index)
-        titles.append(QString("%1. %2").arg(index).arg(m_document.step(index)->title));
+        titles.append(QString("%1. %2").arg(index).arg(shown(m_document.step(index)->title)));
     if (m_other)
         titles.append(tr("File: %1").arg(m_otherName));
     m_view.setSteps(titles, from, to);

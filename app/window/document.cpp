@@ -2,97 +2,70 @@
 
 #include "core/graph/lists.h"
 #include "core/graph/print.h"
-#include "core/graphdef/conversion/conversion.h"
+#include "core/io/bundle.h"
 #include "core/io/model_file.h"
-#include "core/recipe/fields.h"
 #include "core/rewrite/catalog.h"
+#include "core/session/fields.h"
 #include "resources/sample.h"
 #include "views/scene/text.h"
-
-#include <QFileInfo>
 #include <fmt/format.h>
 
+#include <QFile>
+
 namespace graft {
+namespace {
 
-/// The only command there is: snapshots make undoing a matter of pointing at the one before.
-class Document::StepCommand : public QUndoCommand {
-public:
-    StepCommand(std::shared_ptr<const Step>& current, std::shared_ptr<const Step> next)
-        : QUndoCommand(next->title), m_current(current), m_before(current), m_after(std::move(next))
-    {
-    }
-
-    const std::shared_ptr<const Step>& step() const { return m_after; }
-    void undo() override { m_current = m_before; }
-    void redo() override { m_current = m_after; }
-
-private:
-    std::shared_ptr<const Step>& m_current;
-    std::shared_ptr<const Step> m_before;
-    std::shared_ptr<const Step> m_after;
-};
-
-struct Document::Outcome {
-    std::vector<std::shared_ptr<const Step>> steps;
+/// What a job that adds steps comes back with. The steps before a failure are kept.
+struct StepsMade {
+    std::optional<Session> session;
     std::vector<std::string> notices;
-    std::string failure;
-    bool isConversionRefused = false;
-
-    /// Returns the model after it.
-    Model add(const Command& command, Applied applied)
-    {
-        Rewrite& rewrite = applied.rewrite;
-        append(notices, applied.notes);
-        if (rewrite.passes.empty())
-            notices.emplace_back("Nothing was changed.");
-        if (!rewrite.warnings.empty() && !applied.report)
-            notices.push_back(rewrite.warnings.front());
-        if (rewrite.passes.empty())
-            return rewrite.result;
-        const bool isCounted = rewrite.applied() > 1 && !rewrite.passes.front().replacement;
-        const QString title =
-            shown(isCounted ? fmt::format("{} ×{}", titleOf(command), rewrite.applied()) : titleOf(command));
-        steps.push_back(
-            std::make_shared<const Step>(Step{title, rewrite.result, sizeOf(rewrite.result), std::move(rewrite.passes),
-                                              command, applied.notes, applied.report}));
-        return rewrite.result;
-    }
+    std::exception_ptr error;
 };
+
+template <typename Job>
+StepsMade attempted(Job job)
+{
+    StepsMade made;
+    try {
+        job(made);
+    } catch (const Error&) {
+        made.error = std::current_exception();
+    }
+    return made;
+}
+
+std::vector<std::string> noticesOf(const Step& step)
+{
+    std::vector<std::string> notices = step.notes;
+    if (step.passes.empty())
+        notices.emplace_back("Nothing was changed.");
+    // The report shows its own.
+    if (!step.report)
+        append(notices, step.warnings);
+    return notices;
+}
+
+} // namespace
 
 std::filesystem::path toPath(const QString& path)
 {
     return QFile::encodeName(path).toStdString();
 }
 
+ModelFile openModelOrSample(const std::filesystem::path& path)
+{
+    return path.empty() ? ModelFile{.model = sampleModel()} : openModelFile(absolute(path));
+}
+
 Document::Document()
 {
-    connect(&m_history, &QUndoStack::indexChanged, this, &Document::onStepChanged);
     for (const JobLane* lane : lanes())
         connect(lane, &JobLane::failed, this, &Document::failed);
 }
 
-Document::~Document()
-{
-    // The stack announces its own clearing, when the lanes are already gone.
-    m_history.disconnect(this);
-}
-
 QString Document::name() const
 {
-    return m_path.isEmpty() ? tr("Sample") : shown(QFileInfo(m_path).fileName().toStdString());
-}
-
-const std::shared_ptr<const Step>& Document::step(int index) const
-{
-    return index == 0 ? m_original : static_cast<const StepCommand*>(m_history.command(index - 1))->step();
-}
-
-Recipe Document::recipe() const
-{
-    Recipe recipe{toPath(m_path).string()};
-    for (int index = 1; index <= currentIndex(); ++index)
-        recipe.steps.push_back(step(index)->command);
-    return recipe;
+    return path().empty() ? tr("Sample") : shown(path().filename().string());
 }
 
 void Document::setChoices(RuleChoices choices)
@@ -105,38 +78,80 @@ void Document::setChoices(RuleChoices choices)
     Q_EMIT choicesChanged();
 }
 
-void Document::open(const QString& path, Continuation then)
+void Document::open(const std::filesystem::path& path)
 {
-    m_rewriting.drop();
+    stopRunningStep();
     m_opening.start(
         tr("Opening"),
         [path](const std::stop_token&) {
-            const Model model = path.isEmpty() ? sampleModel() : loadModel(toPath(path));
-            return std::make_shared<const Step>(Step{tr("Original"), model, sizeOf(model)});
+            return attempted([&](StepsMade& made) { made.session.emplace(openModelOrSample(path)); });
         },
-        [this, path, then = std::move(then)](std::shared_ptr<const Step> original) {
-            m_path = path.isEmpty() ? path : QFileInfo(path).absoluteFilePath();
-            m_choices.data.path.clear();
-            m_current = m_original = std::move(original);
-            m_exported.reset();
-            m_lastAnalysis.reset();
-            m_isReplacing = true;
-            m_history.clear();
-            m_isReplacing = false;
-            Q_EMIT opened();
-            onStepChanged();
-            if (then)
-                then();
+        [this, path](StepsMade made) {
+            try {
+                if (made.error)
+                    std::rethrow_exception(made.error);
+                adopt(std::move(made.session.value()));
+            } catch (const SeveralModels& bundle) {
+                Q_EMIT bundleFound(path, bundle.names());
+            } catch (const Error& error) {
+                Q_EMIT failed(shown(error.what()));
+            }
         });
+}
+
+void Document::rebuild(const QString& label, std::function<void(std::optional<Session>&, const Workbench&)> job,
+                       std::function<void(std::optional<Session>, const QString&)> done)
+{
+    stopRunningStep();
+    m_opening.start(
+        label,
+        [job = std::move(job), &runtime = m_runtime, progress = m_opening.reporter()](const std::stop_token& stop) {
+            std::pair<std::optional<Session>, QString> made;
+            try {
+                job(made.first, {runtime, stop, progress});
+            } catch (const Error& error) {
+                made.second = shown(error.what());
+            }
+            return made;
+        },
+        [done = std::move(done)](auto made) { done(std::move(made.first), made.second); });
+}
+
+void Document::adopt(Session session)
+{
+    // Another model's value range would be a guess.
+    if (session.source().path != path())
+        m_choices.data = {};
+    m_session = std::move(session);
+    m_exported.clear();
+    m_lastAnalysis.reset();
+    Q_EMIT opened();
+    onStepChanged();
+    if (stepCount() > 1)
+        Q_EMIT stepAdded();
+}
+
+void Document::goTo(int index)
+{
+    if (!isOpen() || index < 0 || index >= stepCount() || index == currentIndex())
+        return;
+    m_session->goTo(index);
+    onStepChanged();
+}
+
+void Document::stopRunningStep()
+{
+    const QString label = runningStep();
+    m_rewriting.drop();
+    if (!label.isEmpty())
+        Q_EMIT noticed(tr("“%1” was stopped before it was done.").arg(label));
 }
 
 void Document::onStepChanged()
 {
-    if (m_isReplacing)
-        return;
-    m_rewriting.drop();
     analyze();
     Q_EMIT changed();
+    stopRunningStep();
 }
 
 void Document::analyze()
@@ -153,21 +168,24 @@ void Document::analyze()
         });
 }
 
-void Document::apply(const Command& command, Continuation then)
+void Document::apply(const Command& command)
 {
-    addStep(currentIndex(), command, std::bind_front(run, command), std::move(then));
+    addStep(currentIndex(), command);
 }
 
-void Document::applyWork(const Command& command, Work work)
+void Document::applyWork(const Command& command, const std::function<Applied(const Model&, const Workbench&)>& work)
 {
-    addStep(currentIndex(), command, std::move(work), {});
+    const auto job = [command, work](Session& session, const Workbench& bench) {
+        return noticesOf(*session.add(command, bench, [&] { return work(session.model(), bench); }));
+    };
+    addSteps(shown(titleOf(command)), currentIndex(), job, command);
 }
 
 void Document::applyMatch(const FoundMatch& found)
 {
     // The match is at hand, so the command need not look for it.
     const auto work = [found, choices = m_choices](const Model& model, const Workbench& bench) {
-        return Applied{graft::applyMatch(model, found, rewriteOptions(choices, bench))};
+        return applyFoundMatch(model, found, choices, bench);
     };
     if (canApply())
         applyWork(commands::applyMatch(model(), found.site, m_choices), work);
@@ -185,94 +203,100 @@ void Document::applyDefaultRules()
 
 void Document::redoStep(const Command& command)
 {
-    addStep(currentIndex() - 1, command, std::bind_front(run, command), {});
+    addStep(currentIndex() - 1, command);
 }
 
 void Document::keepInFloat(const std::vector<std::string>& names)
 {
-    quantize::Options options = m_current->report->options;
+    quantize::Options options = currentStep().report->options;
     append(options.skippedNodes, names);
     options.isStrict = false;
-    redoStep(commands::quantize(options, DataChoice::fromJson(Fields{m_current->command.arguments}.object("data"))));
+    redoStep(commands::quantize(options, DataChoice::of(currentStep().command)));
 }
 
-void Document::replay(const Recipe& recipe, Continuation then)
+void Document::replay(const Recipe& recipe)
 {
-    const auto job = [recipe](Outcome& outcome, Model model, const Workbench& bench) {
-        for (std::size_t index = 0; index < recipe.steps.size(); ++index)
-            model = outcome.add(recipe.steps[index], graft::replay(recipe, index, model, bench));
-        outcome.notices = {fmt::format("Replayed {}.", countText(std::ssize(recipe.steps), "step"))};
+    addSteps(tr("Replaying the recipe"), currentIndex(), [recipe](Session& session, const Workbench& bench) {
+        const int first = session.currentIndex() + 1;
+        session.replay(recipe, bench);
+        std::vector notices{fmt::format("Replayed {}.", countText(std::ssize(recipe.steps), "step"))};
+        for (int index = first; index <= session.currentIndex(); ++index)
+            append(notices, session.step(index)->warnings);
+        return notices;
+    });
+}
+
+void Document::markExported(const SharedStep& step, const std::filesystem::path& path)
+{
+    m_exported.push_back(step);
+    m_session->markExported(step);
+    Q_EMIT exported(path);
+}
+
+void Document::addStep(int from, const Command& command)
+{
+    const auto job = [command](Session& session, const Workbench& bench) {
+        return noticesOf(*session.add(command, bench));
     };
-    addSteps(tr("Replaying the recipe"), currentIndex(), job, std::move(then));
+    addSteps(shown(titleOf(command)), from, job, command);
 }
 
-void Document::addStep(int from, const Command& command, Work work, Continuation then)
+void Document::addSteps(const QString& label, int from, const StepJob& job, const Command& command)
 {
-    const auto job = [command, work = std::move(work),
-                      name = name().toStdString()](Outcome& outcome, const Model& model, const Workbench& bench) {
-        try {
-            outcome.add(command, work(model, bench));
-        } catch (const graphdef::CannotConvert& refusal) {
-            outcome.isConversionRefused = true;
-            fail("{} cannot be converted to TFLite. The graph and the list below it show which, and why.",
-                 countText(std::ssize(refusal.obstacles()), "op"));
-        } catch (const Error& error) {
-            fail("{}", failureText(command, name, error.what()));
-        }
-    };
-    addSteps(shown(titleOf(command)), from, job, std::move(then));
-}
-
-void Document::addSteps(const QString& label, int from, std::function<void(Outcome&, Model, const Workbench&)> job,
-                        Continuation then)
-{
-    if (!canEdit())
+    if (!isOpen())
         return;
+    const auto start = [=, this, base = step(currentIndex())] {
+        if (canEdit() && base == step(currentIndex()))
+            startSteps(label, from, job, command);
+        else
+            Q_EMIT failed(tr("“%1” was not done, since other work on the model came first.").arg(label));
+    };
+    if (const int count = session().unexportedAfter(currentIndex()); count > 0 && canEdit())
+        Q_EMIT wouldDiscard(count, start);
+    else
+        start();
+}
+
+void Document::startSteps(const QString& label, int from, const StepJob& job, const Command& command)
+{
+    Session copy = session();
+    copy.goTo(from);
     m_rewriting.start(
         label,
-        [job = std::move(job), model = step(from)->model, &runtime = m_runtime,
-         progress = m_rewriting.reporter()](const std::stop_token& stop) {
-            Outcome outcome;
-            try {
-                job(outcome, model, {runtime, stop, progress});
-            } catch (const Error& error) {
-                outcome.failure = error.what();
-            }
-            return outcome;
+        [job, copy, &runtime = m_runtime, progress = m_rewriting.reporter(),
+         target = m_choices.target](const std::stop_token& stop) {
+            return attempted([&](StepsMade& made) {
+                made.notices = job(made.session.emplace(copy), {runtime, stop, progress, {}, target});
+            });
         },
-        [this, from, then = std::move(then)](const Outcome& outcome) {
-            if (!outcome.steps.empty()) {
-                m_isReplacing = true;
-                m_history.setIndex(from);
-                for (const auto& step : outcome.steps)
-                    m_history.push(new StepCommand(m_current, step));
-                m_isReplacing = false;
+        [this, from, command](const StepsMade& made) {
+            if (made.session && made.session->currentIndex() > from) {
+                m_session = made.session;
+                for (const auto& step : m_exported)
+                    m_session->markExported(step.lock());
                 onStepChanged();
                 Q_EMIT stepAdded();
             }
-            if (!outcome.notices.empty())
-                Q_EMIT noticed(shown(fmt::format("{}", fmt::join(outcome.notices, " "))));
-            if (outcome.isConversionRefused)
-                Q_EMIT conversionRefused();
-            if (!outcome.failure.empty())
-                Q_EMIT failed(shown(outcome.failure));
-            else if (then)
-                then();
+            if (!made.notices.empty())
+                Q_EMIT noticed(shown(fmt::format("{}", fmt::join(made.notices, " "))));
+            if (made.error)
+                report(made.error, command);
         });
 }
 
-void Document::exportStep(const std::shared_ptr<const Step>& step, const QString& path)
+void Document::report(const std::exception_ptr& error, const Command& command)
 {
-    m_exporting.start(
-        tr("Exporting"),
-        [path, step](const std::stop_token& stop) { return saveModel(step->model, toPath(path), stop); },
-        [this, path, step](const SavedModel& saved) {
-            m_exported = step;
-            QStringList warnings;
-            for (const std::string& warning : saved.warnings)
-                warnings.append(shown(warning));
-            Q_EMIT exported(path, warnings);
-        });
+    try {
+        std::rethrow_exception(error);
+    } catch (const ConversionRefused& refusal) {
+        Q_EMIT conversionRefused();
+        Q_EMIT failed(tr("%1 cannot be converted to TFLite. The graph and the list below it show which, and why.")
+                          .arg(shown(countText(refusal.obstacles, "op"))));
+    } catch (const NeedsChoice& question) {
+        Q_EMIT choiceNeeded(command, shown(question.what()));
+    } catch (const Error& other) {
+        Q_EMIT failed(shown(other.what()));
+    }
 }
 
 } // namespace graft

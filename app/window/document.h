@@ -1,70 +1,59 @@
 #pragma once
 
 #include "app/window/job_lane.h"
-#include "core/recipe/recipe.h"
-#include "views/matches_model.h"
+#include "core/rewrite/matching.h"
+#include "core/session/session.h"
 
-#include <QUndoStack>
-
-#include <filesystem>
+#include <QObject>
 
 namespace graft {
 
-/// One point in the history: a snapshot, and how it came from the one before.
-struct Step {
-    QString title;
-    Model model;
-    ModelSize size;
-    std::vector<Pass> passes;
-    Command command;
-    std::vector<std::string> notes;
-    std::shared_ptr<const quantize::Report> report;
-};
-
-/// The open model and its history. Every change is made in the background, and arrives as a signal.
+/// The open session. Every change is made in the background, on a copy of it, and arrives as a signal.
 class Document : public QObject {
     Q_OBJECT
 
 public:
+    using Continuation = std::function<void()>;
+
     Document();
-    ~Document() override;
 
-    bool isOpen() const { return m_original != nullptr; }
+    bool isOpen() const { return m_session.has_value(); }
+    const Session& session() const { return m_session.value(); }
     /// Empty for the sample.
-    const QString& path() const { return m_path; }
+    std::filesystem::path path() const { return isOpen() ? session().source().path : std::filesystem::path(); }
     QString name() const;
-
-    const Model& model() const { return m_current->model; }
-    const Step& currentStep() const { return *m_current; }
+    const Model& model() const { return session().model(); }
+    const Step& currentStep() const { return *step(currentIndex()); }
     /// Step 0 is the model as it was opened.
-    const std::shared_ptr<const Step>& step(int index) const;
-    int stepCount() const { return m_history.count() + 1; }
-    int currentIndex() const { return m_history.index(); }
-    QUndoStack& history() { return m_history; }
-    bool hasUnexportedSteps() const { return currentIndex() > 0 && m_current != m_exported; }
-
-    /// The steps up to the current one.
-    Recipe recipe() const;
+    const SharedStep& step(int index) const { return session().step(index); }
+    int stepCount() const { return isOpen() ? session().stepCount() : 1; }
+    int currentIndex() const { return isOpen() ? session().currentIndex() : 0; }
+    /// Those that are undone count too.
+    bool hasUnexportedSteps() const { return isOpen() && session().unexportedAfter(0) > 0; }
 
     const RuleChoices& choices() const { return m_choices; }
     void setChoices(RuleChoices choices);
-
     /// What the rules find at the current step; null while they look.
     const std::shared_ptr<const Analysis>& analysis() const { return m_analysis; }
     bool canEdit() const { return isOpen() && !m_rewriting.isBusy() && !m_opening.isBusy(); }
-    bool isExporting() const { return m_exporting.isBusy(); }
     bool canApply() const { return m_analysis && canEdit(); }
-    std::vector<JobLane*> lanes() { return {&m_opening, &m_exporting, &m_rewriting, &m_matching}; }
+    /// Empty if no step is being made.
+    const QString& runningStep() const { return m_rewriting.label(); }
+    std::vector<JobLane*> lanes() { return {&m_opening, &m_rewriting, &m_matching}; }
 
-    using Continuation = std::function<void()>;
-    using Work = std::function<Applied(const Model&, const Workbench&)>;
+    /// An empty path is the sample. If it fails, the open model stays.
+    void open(const std::filesystem::path& path);
+    /// Makes a session in the background, and leaves it to `done` whether to adopt it. The failure is empty if the
+    /// session is whole, and the session if not even its model opened.
+    void rebuild(const QString& label, std::function<void(std::optional<Session>&, const Workbench&)> job,
+                 std::function<void(std::optional<Session>, const QString& failure)> done);
+    void adopt(Session session);
 
-    /// An empty path is the sample. If it fails, the open model stays. Here and below, `then` runs only on success.
-    void open(const QString& path, Continuation then = {});
+    void goTo(int index);
     void analyze();
-    void apply(const Command& command, Continuation then = {});
-    /// A step whose work is other than what its command does.
-    void applyWork(const Command& command, Work work);
+    void apply(const Command& command);
+    /// A step whose work is other than running its command.
+    void applyWork(const Command& command, const std::function<Applied(const Model&, const Workbench&)>& work);
     void applyMatch(const FoundMatch& found);
     void applyRule(const Rule& rule);
     void applyDefaultRules();
@@ -73,8 +62,9 @@ public:
     /// Does the current step, a quantization, again with the ops of these results in float.
     void keepInFloat(const std::vector<std::string>& names);
     /// Adds a step for each of the recipe's, as far as they fit.
-    void replay(const Recipe& recipe, Continuation then = {});
-    void exportStep(const std::shared_ptr<const Step>& step, const QString& path);
+    void replay(const Recipe& recipe);
+    void markExported(const SharedStep& step, const std::filesystem::path& path);
+
     /// For the work of steps, on any thread.
     Runtime& runtime() { return m_runtime; }
 
@@ -87,39 +77,44 @@ Q_SIGNALS:
     void analysisChanged();
     void choicesChanged();
     void conversionRefused();
-    void exported(const QString& path, const QStringList& warnings);
+    /// A new step would replace so many that are undone and were never exported. It is made only if `proceed` is
+    /// called.
+    void wouldDiscard(int count, const graft::Document::Continuation& proceed);
+    /// A step was not made, and can be once the user has answered.
+    void choiceNeeded(const graft::Command& command, const QString& question);
+    void bundleFound(const std::filesystem::path& path, const std::vector<std::string>& models);
+    void exported(const std::filesystem::path& path);
     void noticed(const QString& message);
     void failed(const QString& message);
 
 private:
-    class StepCommand;
-
-    struct Outcome;
+    /// Returns what the user should be told.
+    using StepJob = std::function<std::vector<std::string>(Session&, const Workbench&)>;
 
     /// Runs a job that adds steps after step `from`, in the place of any that are there.
-    void addSteps(const QString& label, int from, std::function<void(Outcome&, Model, const Workbench&)> job,
-                  Continuation then);
-    void addStep(int from, const Command& command, Work work, Continuation then);
+    void addSteps(const QString& label, int from, const StepJob& job, const Command& command = {});
+    void startSteps(const QString& label, int from, const StepJob& job, const Command& command);
+    void addStep(int from, const Command& command);
+    void report(const std::exception_ptr& error, const Command& command);
+    void stopRunningStep();
     void onStepChanged();
 
-    QString m_path;
-    std::shared_ptr<const Step> m_original;
-    std::shared_ptr<const Step> m_current;
-    std::shared_ptr<const Step> m_exported;
+    std::optional<Session> m_session;
+    /// An export may end while a job has a copy of the session.
+    std::vector<std::weak_ptr<const Step>> m_exported;
     std::shared_ptr<const Analysis> m_analysis;
     /// The latest analysis with these choices, of any step. The next one starts from it.
     std::shared_ptr<const Analysis> m_lastAnalysis;
     RuleChoices m_choices;
-    QUndoStack m_history;
-    bool m_isReplacing = false;
     /// Checks have a runtime of their own, so that a long one never holds a rewrite up.
     Runtime m_runtime;
     JobLane m_opening;
-    JobLane m_exporting;
     JobLane m_rewriting;
     JobLane m_matching;
 };
 
 std::filesystem::path toPath(const QString& path);
+/// The model at a path, or the sample for an empty one.
+ModelFile openModelOrSample(const std::filesystem::path& path);
 
 } // namespace graft

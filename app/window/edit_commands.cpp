@@ -65,7 +65,7 @@ EditCommands::EditCommands(QWidget& window, Document& document, GraphPresenter& 
         files.chooseInput(
             tr("Replace the Constant"), tr("NumPy array (*.npy)"),
             [this, name = reference(constantAt(this->graph(), m_graph.selection().target))](const QString& path) {
-                m_document.apply(commands::replaceConstant(name, toPath(path).string()));
+                m_document.apply(commands::replaceConstant(name, toPath(path)));
             });
     });
     on(actions.upstream, [this] { m_graph.showReach(Direction::Upstream); });

@@ -1,14 +1,19 @@
 #include "app/window/file_commands.h"
 
 #include "app/window/messages.h"
+#include "core/graph/print.h"
 #include "core/graphdef/dialect.h"
+#include "core/io/bundle.h"
 #include "core/io/file.h"
 #include "core/io/model_file.h"
 #include "views/canvas.h"
+#include "views/form_dialog.h"
 #include "views/scene/picture.h"
 #include "views/scene/text.h"
 #include "views/style.h"
 
+#include <QCheckBox>
+#include <QComboBox>
 #include <QFileDialog>
 #include <QHeaderView>
 #include <QMenu>
@@ -73,11 +78,17 @@ QFileDialog* makeChooser(QWidget& parent, const QString& title, const QString& f
 } // namespace
 
 FileCommands::FileCommands(QWidget& window, Document& document, Checks& checks)
-    : m_window(window), m_document(document), m_checks(checks)
+    : m_window(window), m_document(document), m_exporter(window, document, checks)
 {
     connect(&checks, &Checks::failed, this, &FileCommands::showError);
     connect(&document, &Document::opened, this, [this] { remember(m_document.path()); });
-    connect(&document, &Document::exported, this, &FileCommands::onExported);
+    connect(&document, &Document::exported, this, &FileCommands::remember);
+    connect(&document, &Document::wouldDiscard, this, &FileCommands::askToDiscard);
+    connect(&document, &Document::bundleFound, this, &FileCommands::askWhichModel);
+    connect(&m_exporter, &Exporter::noticed, this, &FileCommands::noticed);
+    connect(&m_exporter, &Exporter::failed, this, &FileCommands::showError);
+    connect(&m_exporter, &Exporter::abandoned, this, &FileCommands::abandoned);
+    connect(&m_lane, &JobLane::failed, this, &FileCommands::abandoned);
     connect(&document, &Document::failed, this, &FileCommands::showError);
     connect(&m_lane, &JobLane::failed, this, &FileCommands::showError);
 }
@@ -88,7 +99,7 @@ void FileCommands::showError(const QString& message) const
         makeMessage(m_window, QMessageBox::Warning, message)->open();
 }
 
-void FileCommands::open(const QString& path)
+void FileCommands::open(const std::filesystem::path& path)
 {
     whenSafeToLeave([this, path] { m_document.open(path); });
 }
@@ -100,13 +111,13 @@ void FileCommands::openSample()
 
 void FileCommands::chooseAndOpen()
 {
-    chooseModel(tr("Open Model"), [this](const QString& path) { open(path); });
+    chooseModel(tr("Open Model"), [this](const QString& path) { open(toPath(path)); });
 }
 
 void FileCommands::chooseModel(const QString& title, Chosen use)
 {
     makeChooser(m_window, title, QFileInfo(recentFiles().value(0)).path(),
-                tr("Models (*.tflite *.lite *.pb *.pbtxt);;All files (*)"), std::move(use))
+                tr("Models (*.tflite *.lite *.task *.pb *.pbtxt);;All files (*)"), std::move(use))
         ->open();
 }
 
@@ -126,11 +137,21 @@ void FileCommands::chooseAndReplayRecipe()
 
 void FileCommands::chooseAndSaveRecipe()
 {
-    // A recipe is for sharing, so it does not say where the model lies.
-    Recipe recipe = m_document.recipe();
-    recipe.model = m_document.name().toStdString();
-    chooseAndWrite(tr("Save Recipe"), tr("Recipe (*.json)"), QFileInfo(baseName()).fileName() + "-recipe.json",
-                   [recipe] { return std::vector{recipeText(recipe)}; });
+    const auto write = [this](const QString& path) {
+        m_lane.start(
+            tr("Saving the recipe"),
+            [session = m_document.session(), path](const std::stop_token&) {
+                saveRecipe(session.recipe(session.currentIndex()), toPath(path));
+                return earlierStepText(session);
+            },
+            [this, name = QFileInfo(path).fileName()](const QString& step) {
+                Q_EMIT noticed(step.isEmpty() ? tr("Saved %1.").arg(name)
+                                              : tr("Saved %1, which ends at %2.").arg(name, step));
+            });
+    };
+    chooseOutput(tr("Save Recipe"), {tr("Recipe (*.json)")},
+                 QFileInfo(baseName()).dir().filePath(harmlessName(QFileInfo(baseName()).fileName() + "-recipe.json")),
+                 write);
 }
 
 void FileCommands::chooseAndWrite(const QString& title, const QString& filter, const QString& name,
@@ -140,11 +161,7 @@ void FileCommands::chooseAndWrite(const QString& title, const QString& filter, c
         m_lane.start(
             tr("Saving"),
             [path, contents](const std::stop_token& stop) {
-                try {
-                    writeFile(toPath(path), contents(), stop);
-                } catch (const Error& error) {
-                    fail("Cannot write {}: {}.", toPath(path).string(), error.what());
-                }
+                withFile("write", toPath(path), [&] { writeFile(toPath(path), contents(), stop); });
                 return path;
             },
             [this](const QString& saved) { Q_EMIT noticed(tr("Saved %1.").arg(QFileInfo(saved).fileName())); });
@@ -154,8 +171,8 @@ void FileCommands::chooseAndWrite(const QString& title, const QString& filter, c
 
 QString FileCommands::baseName() const
 {
-    const QFileInfo source(m_document.path());
-    return m_document.path().isEmpty() ? "sample" : source.dir().filePath(source.completeBaseName());
+    const std::filesystem::path source = m_document.path();
+    return source.empty() ? "sample" : QFile::decodeName((fileHolding(source).parent_path() / source.stem()).c_str());
 }
 
 void FileCommands::chooseOutput(const QString& title, const QStringList& filters, const QString& name, Chosen write)
@@ -181,66 +198,59 @@ void FileCommands::askForExport(std::function<void()> afterwards)
     QStringList filters{tr("LiteRT model (*.tflite)")};
     if (graphdef::isGraphDef(m_document.model().graph(0)))
         filters = QStringList{tr("Frozen graph (*.pb)"), tr("Frozen graph as text (*.pbtxt)")} + filters;
-    chooseOutput(tr("Export Model"), filters, baseName() + "-grafted." + suffixOf(filters.front()),
-                 [this, afterwards = std::move(afterwards)](const QString& path) {
-                     m_afterExport = afterwards;
-                     checkAndExport(path);
-                 });
+    // The user may go on working while the export runs.
+    const auto then = [this, afterwards = std::move(afterwards)] {
+        if (afterwards)
+            whenSafeToLeave(afterwards);
+    };
+    const QString step = earlierStepText(m_document.session());
+    chooseOutput(step.isEmpty() ? tr("Export Model") : tr("Export Model: %1").arg(step), filters,
+                 baseName() + "-grafted." + suffixOf(filters.front()),
+                 [this, then](const QString& path) { m_exporter.start(toPath(path), then); });
 }
 
-void FileCommands::checkAndExport(const QString& path)
+void FileCommands::askToDiscard(int count, const Document::Continuation& proceed)
 {
-    try {
-        if (needsConversion(m_document.model(), toPath(path)))
-            return m_document.apply(commands::convertToTflite(), [this, path] { checkAndExport(path); });
-    } catch (const Error& error) {
-        return showError(shown(error.what()));
-    }
-    const auto step = m_document.step(m_document.currentIndex());
-    m_exportVerdict.clear();
-    if (m_document.currentIndex() == 0)
-        return m_document.exportStep(step, path);
-    m_checks.checkModel([this, step, path](const Verdict& verdict, const QString& provisos) {
-        m_exportVerdict = tr(" Whole model: %1.").arg(shown(verdictText(verdict))) + provisos;
-        if (verdict.status != Verdict::Status::Failed)
-            return m_document.exportStep(step, path);
-        QMessageBox* box =
-            makeMessage(m_window, QMessageBox::Warning, tr("The model no longer computes what the original does."),
-                        tr("The check failed: %1.").arg(shown(verdict.reason)));
-        box->setStandardButtons(QMessageBox::Save | QMessageBox::Cancel);
-        box->setDefaultButton(QMessageBox::Cancel);
-        box->button(QMessageBox::Save)->setText(tr("&Export Anyway"));
-        connect(box, &QDialog::finished, this, [this, step, path](int answer) {
-            if (answer == QMessageBox::Save)
-                m_document.exportStep(step, path);
-        });
-        box->open();
+    if (m_discardsUnasked)
+        return proceed();
+    QMessageBox* box = makeMessage(m_window, QMessageBox::Question,
+                                   tr("Replace %1 that you have undone?").arg(shown(countText(count, "step"))),
+                                   tr("A new step takes the place of those after this one, and no export holds them."));
+    box->setStandardButtons(QMessageBox::Discard | QMessageBox::Cancel);
+    box->button(QMessageBox::Discard)->setText(tr("&Replace"));
+    box->setDefaultButton(QMessageBox::Discard);
+    box->setCheckBox(new QCheckBox(tr("&Do not ask again in this window")));
+    connect(box, &QDialog::finished, this, [this, box, proceed](int answer) {
+        if (answer != QMessageBox::Discard)
+            return;
+        m_discardsUnasked = box->checkBox()->isChecked();
+        proceed();
     });
+    box->open();
+}
+
+void FileCommands::askWhichModel(const std::filesystem::path& bundle, const std::vector<std::string>& models)
+{
+    if (m_isUnattended)
+        return m_document.open(bundle / models.front());
+    auto* form = new FormDialog(
+        m_window, tr("Open Model"),
+        tr("%1 is a bundle of %2 models.").arg(shown(bundle.filename().string())).arg(models.size()), tr("Open"));
+    QStringList names;
+    std::ranges::transform(models, std::back_inserter(names), shown);
+    const QComboBox* choice = form->addChoice(tr("&Model"), names);
+    form->ask([=, this] { m_document.open(bundle / models.at(static_cast<std::size_t>(choice->currentIndex()))); });
 }
 
 void FileCommands::chooseData(QWidget& parent, bool isFolder, Chosen use)
 {
-    QFileDialog* dialog = makeChooser(parent, tr("Choose Sample Inputs"), QFileInfo(baseName()).path(),
-                                      tr("Arrays and pictures (*.npy *.npz *.jpg *.jpeg *.png *.bmp)"), std::move(use));
+    const QString filter = tr("Samples (*%1);;All files (*)")
+                               .arg(QString::fromStdString(fmt::format("{}", fmt::join(Dataset::extensions(), " *"))));
+    QFileDialog* dialog =
+        makeChooser(parent, tr("Choose Sample Inputs"), QFileInfo(baseName()).path(), filter, std::move(use));
+    dialog->setOption(QFileDialog::HideNameFilterDetails);
     dialog->setFileMode(isFolder ? QFileDialog::Directory : QFileDialog::ExistingFile);
     dialog->open();
-}
-
-void FileCommands::onExported(const QString& path, const QStringList& warnings)
-{
-    remember(path);
-    const QString done = tr("Exported %1.").arg(QFileInfo(path).fileName()) + m_exportVerdict;
-    Q_EMIT noticed(done);
-    // The user may have gone on working while the export ran.
-    const auto proceed = [this, next = std::exchange(m_afterExport, {})] {
-        if (next)
-            whenSafeToLeave(next);
-    };
-    if (warnings.isEmpty())
-        return proceed();
-    QMessageBox* box = makeMessage(m_window, QMessageBox::Information, done, warnings.join('\n'));
-    connect(box, &QDialog::finished, this, proceed);
-    box->open();
 }
 
 void FileCommands::chooseAndExportPicture(const Canvas& canvas)
@@ -263,9 +273,11 @@ void FileCommands::chooseAndExportPicture(const Canvas& canvas)
                      baseName() + ".svg", write);
 }
 
-void FileCommands::remember(const QString& path) const
+void FileCommands::remember(const std::filesystem::path& file) const
 {
-    if (path.isEmpty() || m_isUnattended)
+    // The settings hold Unicode, which not every name is.
+    const QString path = QFile::decodeName(file.c_str());
+    if (path.isEmpty() || toPath(path) != file || m_isUnattended)
         return;
     QStringList files = recentFiles();
     files.removeAll(path);
@@ -277,7 +289,7 @@ void FileCommands::fillRecentMenu(QMenu& menu)
 {
     menu.clear();
     for (const QString& path : recentFiles())
-        menu.addAction(shown(path.toStdString()).replace('&', "&&"), this, [this, path] { open(path); });
+        menu.addAction(shown(path.toStdString()).replace('&', "&&"), this, [this, path] { open(toPath(path)); });
     menu.addSeparator();
     menu.addAction(tr("&Clear List"), this, [] { QSettings().remove(recentKey); })
         ->setEnabled(!recentFiles().isEmpty());
@@ -285,14 +297,25 @@ void FileCommands::fillRecentMenu(QMenu& menu)
 
 void FileCommands::whenSafeToLeave(std::function<void()> proceed)
 {
-    if (!m_document.isOpen() || !m_document.hasUnexportedSteps())
+    const QString running = m_document.runningStep();
+    if (!m_document.hasUnexportedSteps() && running.isEmpty())
         return proceed();
-    QMessageBox* box = makeMessage(m_window, QMessageBox::Question,
-                                   tr("%1 has steps that you have not exported.").arg(m_document.name()),
-                                   tr("They will be lost unless you export the model first."));
-    box->setStandardButtons(QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel);
-    box->button(QMessageBox::Save)->setText(tr("&Export…"));
-    box->button(QMessageBox::Discard)->setText(tr("&Discard Steps"));
+    QMessageBox* box = nullptr;
+    if (m_document.hasUnexportedSteps()) {
+        const int undone = m_document.session().unexportedAfter(m_document.currentIndex());
+        box = makeMessage(m_window, QMessageBox::Question,
+                          tr("%1 has steps that you have not exported.").arg(m_document.name()),
+                          undone == 0 ? tr("They will be lost unless you export the model first.")
+                                      : tr("They will be lost. An export would leave out %1 that you have undone.")
+                                            .arg(shown(countText(undone, "step"))));
+        box->setStandardButtons(QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel);
+        box->button(QMessageBox::Save)->setText(tr("&Export…"));
+        box->button(QMessageBox::Discard)->setText(tr("&Discard Steps"));
+    } else {
+        box = makeMessage(m_window, QMessageBox::Question, tr("“%1” is still running.").arg(running));
+        box->setStandardButtons(QMessageBox::Discard | QMessageBox::Cancel);
+        box->button(QMessageBox::Discard)->setText(tr("&Stop It"));
+    }
     connect(
         box, &QDialog::finished, this,
         [this, proceed = std::move(proceed)](int answer) {

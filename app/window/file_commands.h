@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/window/checks.h"
+#include "app/window/exporter.h"
 
 class QMenu;
 
@@ -15,11 +16,14 @@ class FileCommands : public QObject {
 public:
     FileCommands(QWidget& window, Document& document, Checks& checks);
 
-    JobLane& lane() { return m_lane; }
+    std::vector<JobLane*> lanes() { return {&m_exporter.lane(), &m_lane}; }
+    Exporter& exporter() { return m_exporter; }
+    /// Whether a file that the user asked for is still to be written.
+    bool isWriting() const { return m_exporter.isBusy() || m_lane.isBusy(); }
     /// Keeps files out of the recent list, and errors out of dialogs.
     void setUnattended() { m_isUnattended = true; }
 
-    void open(const QString& path);
+    void open(const std::filesystem::path& path);
     void openSample();
     void chooseAndOpen();
     void chooseAndExportModel();
@@ -40,23 +44,23 @@ public:
 
 Q_SIGNALS:
     void noticed(const QString& message);
+    /// A file that the user asked for was not written.
+    void abandoned();
 
 private:
     void chooseOutput(const QString& title, const QStringList& filters, const QString& name, Chosen write);
     void askForExport(std::function<void()> afterwards);
-    void checkAndExport(const QString& path);
-    void onExported(const QString& path, const QStringList& warnings);
-    void remember(const QString& path) const;
+    void askToDiscard(int count, const Document::Continuation& proceed);
+    void askWhichModel(const std::filesystem::path& bundle, const std::vector<std::string>& models);
+    void remember(const std::filesystem::path& path) const;
     QString baseName() const;
 
     QWidget& m_window;
     Document& m_document;
-    Checks& m_checks;
     bool m_isUnattended = false;
-    /// What the check before the running export found.
-    QString m_exportVerdict;
-    std::function<void()> m_afterExport;
-    JobLane m_lane;
+    bool m_discardsUnasked = false;
+    Exporter m_exporter;
+    JobLane m_lane{JobLane::Order::InTurn};
 };
 
 } // namespace graft

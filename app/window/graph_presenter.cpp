@@ -19,9 +19,10 @@ struct Preview {
     QString gain;
 };
 
-Preview makePreview(const Model& model, const FoundMatch& found, SceneSource& scenes, const RewriteOptions& options)
+Preview makePreview(const Model& model, const FoundMatch& found, SceneSource& scenes, const RuleChoices& choices,
+                    const Workbench& bench)
 {
-    const Rewrite rewrite = applyMatch(model, found, options);
+    const Rewrite rewrite = applyFoundMatch(model, found, choices, bench).rewrite;
     if (rewrite.passes.empty())
         fail("{}", rewrite.warnings.at(0));
     const Model& result = rewrite.result;
@@ -32,7 +33,7 @@ Preview makePreview(const Model& model, const FoundMatch& found, SceneSource& sc
             nodes.push_back(change.node);
     }
     const auto region = std::make_shared<const Graph>(extractRegion(result.graph(found.site.graph), nodes));
-    const auto scene = scenes.sketchOf(region, options.stop);
+    const auto scene = scenes.sketchOf(region, bench.stop);
     return {scene, changeMarks(*scene, found.site.graph, changes), gainText(sizeOf(model), sizeOf(result))};
 }
 
@@ -232,7 +233,7 @@ void GraphPresenter::preview(const FoundMatch& found)
         tr("Previewing"),
         [&scenes = m_scenes, model = m_document.model(), found, choices = m_document.choices(),
          &runtime = m_document.runtime()](const std::stop_token& stop) {
-            return makePreview(model, found, scenes, rewriteOptions(choices, {runtime, stop}));
+            return makePreview(model, found, scenes, choices, {runtime, stop});
         },
         [this](Preview result) {
             m_widgets.matches.showPreview(std::move(result.scene), std::move(result.marks), result.gain);

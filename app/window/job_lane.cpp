@@ -5,7 +5,7 @@
 
 namespace graft {
 
-JobLane::JobLane()
+JobLane::JobLane(Order order) : m_order(order)
 {
     m_thread.setMaxThreadCount(1);
 }
@@ -18,6 +18,7 @@ JobLane::~JobLane()
 
 void JobLane::drop()
 {
+    m_waiting.clear();
     m_stop.request_stop();
     if (!std::exchange(m_label, {}).isEmpty())
         Q_EMIT busyChanged();
@@ -45,27 +46,47 @@ void JobLane::cancel()
 {
     if (!isBusy())
         return;
-    drop();
-    Q_EMIT cancelled();
+    m_stop.request_stop();
+    const QString label = std::exchange(m_label, {});
+    runNext();
+    Q_EMIT cancelled(label);
+    Q_EMIT busyChanged();
 }
 
-void JobLane::run(const QString& label, std::function<Completion(const std::stop_token&)> job)
+void JobLane::runNext()
 {
+    if (m_waiting.empty())
+        return;
+    auto [label, job] = std::move(m_waiting.front());
+    m_waiting.pop_front();
+    run(label, std::move(job));
+}
+
+void JobLane::run(const QString& label, Job job)
+{
+    if (m_order == Order::InTurn && isBusy()) {
+        m_waiting.emplace_back(label, std::move(job));
+        return;
+    }
     std::exchange(m_stop, {}).request_stop();
     m_label = label;
     m_progress.reset();
     m_thread.start([this, job = std::move(job), stop = m_stop.get_token()] {
         Completion completion;
+        bool isDone = false;
         try {
             throwIfCancelled(stop);
             completion = job(stop);
+            isDone = true;
         } catch (const std::exception& error) {
             completion = [this, message = shown(error.what())] { Q_EMIT failed(message); };
         }
-        const auto deliver = [this, stop, completion = std::move(completion)] {
+        const auto deliver = [this, stop, isDone, completion = std::move(completion)] {
+            // A file that was written just before Cancel is there all the same, so its job must say so.
             if (stop.stop_requested())
-                return;
+                return isDone && m_order == Order::InTurn ? completion() : void();
             m_label.clear();
+            runNext();
             completion();
             Q_EMIT busyChanged();
         };

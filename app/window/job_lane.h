@@ -3,19 +3,24 @@
 #include <QObject>
 #include <QThreadPool>
 
+#include <deque>
 #include <functional>
 #include <optional>
 #include <stop_token>
 
 namespace graft {
 
-/// Runs one kind of work off the GUI thread. Only the latest job counts: starting one cancels the one before,
-/// and a stale result is dropped.
+/// Runs one kind of work off the GUI thread.
 class JobLane : public QObject {
     Q_OBJECT
 
 public:
-    JobLane();
+    enum class Order : std::uint8_t {
+        LatestOnly, ///< Starting a job cancels the one before, and a stale result is dropped.
+        InTurn,     ///< For work that the user asked for, each piece of which must be done.
+    };
+
+    explicit JobLane(Order order = Order::LatestOnly);
     ~JobLane() override;
 
     /// `work` takes a stop token and must hold copies of all it uses. `done` gets its result on the GUI thread.
@@ -27,7 +32,7 @@ public:
         });
     }
 
-    /// Stops the job because its result is no longer wanted.
+    /// Stops the job, and any that wait, because their results are no longer wanted.
     void drop();
     /// Stops the job because the user asked.
     void cancel();
@@ -47,12 +52,18 @@ Q_SIGNALS:
     void busyChanged();
     void progressChanged();
     void failed(const QString& message);
-    void cancelled();
+    void cancelled(const QString& label);
 
 private:
     using Completion = std::function<void()>;
 
-    void run(const QString& label, std::function<Completion(const std::stop_token&)> job);
+    using Job = std::function<Completion(const std::stop_token&)>;
+
+    void run(const QString& label, Job job);
+    void runNext();
+
+    Order m_order;
+    std::deque<std::pair<QString, Job>> m_waiting;
 
     QThreadPool m_thread;
     std::stop_source m_stop;

@@ -7,6 +7,7 @@
 #include <QApplication>
 #include <QCommandLineParser>
 
+#include <csignal>
 #include <iostream>
 
 namespace {
@@ -54,6 +55,7 @@ int main(int count, char** words)
     const bool isHeadless = !hasDisplay();
     if (isHeadless)
         qputenv("QT_QPA_PLATFORM", "offscreen");
+    std::signal(SIGXFSZ, SIG_IGN);
     const QApplication application(count, words);
     QApplication::setOrganizationName("graft");
     QApplication::setApplicationName("graft");
@@ -82,7 +84,11 @@ int main(int count, char** words)
         arrangeScreenshot(window, parser.value(screenshot));
         window.resize(1440, 900);
     }
-    window.document().open(models.value(0));
+    // Qt's arguments are Unicode, and a file's name need not be.
+    const std::span given(words, static_cast<std::size_t>(count));
+    const auto model = std::ranges::find(given.subspan(1), models.value(0),
+                                         [](const char* word) { return QString::fromLocal8Bit(word); });
+    window.document().open(model == given.end() ? toPath(models.value(0)) : *model);
     window.show();
     if (!parser.isSet(screenshot))
         window.recovery().offer();

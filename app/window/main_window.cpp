@@ -8,6 +8,8 @@
 #include "core/graph/print.h"
 #include "core/graphdef/dialect.h"
 
+#include "app/window/history_rows.h"
+#include "app/window/settings.h"
 #include "views/canvas.h"
 #include "views/diff_view.h"
 #include "views/focus_ring.h"
@@ -43,48 +45,10 @@ QString droppedFile(const QMimeData& data)
     return data.urls().size() == 1 ? data.urls().front().toLocalFile() : QString();
 }
 
-/// Keeps a menu's choice in the settings under one of `names`, and calls `apply` with its index, now and on change.
-void bindChoice(QActionGroup* group, const char* key, const QStringList& names, const std::function<void(int)>& apply)
-{
-    const auto stored = static_cast<int>(std::max<qsizetype>(names.indexOf(QSettings().value(key).toString()), 0));
-    group->actions().at(stored)->setChecked(true);
-    apply(stored);
-    QObject::connect(group, &QActionGroup::triggered, group, [=](QAction* action) {
-        const auto index = static_cast<int>(group->actions().indexOf(action));
-        QSettings().setValue(key, names.at(index));
-        apply(index);
-    });
-}
-
-HistoryRow rowOf(const Step& step, const std::optional<Verdict>& verdict)
-{
-    HistoryRow row{.title = step.title, .size = step.size};
-    if (!step.passes.empty())
-        row.verdict = verdict ? shown(verdictText(*verdict)) : MainWindow::tr("checking…");
-    if (verdict && verdict->status != Verdict::Status::NotChecked)
-        row.tone = verdict->status == Verdict::Status::Passed ? HistoryRow::Tone::Good : HistoryRow::Tone::Bad;
-    // A lossy step passes by running at all, which must not read as a promise about its results.
-    if (row.tone == HistoryRow::Tone::Good && verdict->onlyHadToRun && verdict->largestError > 0) {
-        row.verdict = shown(fmt::format("lossy: runs, largest error {:.2g}", verdict->largestError));
-        row.tone = {};
-    }
-
-    std::map<std::string_view, std::int64_t> counts;
-    for (const Pass& pass : step.passes)
-        counts[pass.rule->name] += pass.replacement ? 0 : pass.applied;
-    std::erase_if(counts, [](const auto& entry) { return entry.second == 0; });
-    QStringList lines{shown(countText(step.size.ops, "op") + ", " + byteText(step.size.weightBytes) + " of weights")};
-    for (const auto& [rule, count] : counts)
-        lines.append(QString("%1 ×%2").arg(shown(rule)).arg(count));
-    std::ranges::transform(step.notes, std::back_inserter(lines), shown);
-    row.details = (lines << row.verdict).join('\n').trimmed();
-    return row;
-}
-
 } // namespace
 
 MainWindow::MainWindow()
-    : m_actions(*this, m_document.history()),
+    : m_actions(*this),
       m_pages(new QStackedWidget),
       m_graphView(new GraphView("Graph")),
       m_diffView(new DiffView),
@@ -101,9 +65,10 @@ MainWindow::MainWindow()
       m_reports(std::make_unique<Reports>(m_document, m_graph, m_files)),
       m_lanes(m_document.lanes())
 {
+    append(m_lanes, m_files.lanes());
     append(m_lanes, m_graph.lanes());
     append(m_lanes, m_diff.lanes());
-    append(m_lanes, std::array{&m_files.lane(), &m_reports->lane(), &m_recovery.lane()});
+    append(m_lanes, std::array{&m_reports->lane(), &m_recovery.lane()});
     append(m_lanes, m_checks.lanes());
     arrange();
     connectActions();
@@ -120,7 +85,7 @@ MainWindow::~MainWindow()
 {
     // Lanes share workers, so all must be told to stop before any is waited for.
     std::ranges::for_each(m_lanes, &JobLane::drop);
-    // The widgets and the undo stack still signal as they go, after the presenters have gone.
+    // The widgets still signal as they go, after the presenters have gone.
     for (const QObject* child : findChildren<QObject*>())
         child->disconnect(this);
 }
@@ -218,8 +183,10 @@ void MainWindow::connectActions()
     on(m_actions.saveRecipe, [this] { m_files.chooseAndSaveRecipe(); });
     on(m_actions.convert, [this] { m_document.apply(commands::convertToTflite()); });
     on(m_actions.quantize, [this] { askToQuantize(*this, m_document, m_files); });
+    on(m_actions.undo, [this] { m_document.goTo(m_document.currentIndex() - 1); });
+    on(m_actions.redo, [this] { m_document.goTo(m_document.currentIndex() + 1); });
     on(m_actions.fakeQuantSettings, [this] { askForFakeQuantSettings(*this, m_document); });
-    on(m_actions.pictureFormat, [this] { askForPictureFormat(*this, m_document); });
+    on(m_actions.sampleFormat, [this] { askForSampleFormat(*this, m_document); });
     on(m_actions.quit, [this] { close(); });
     on(m_actions.find, [this] {
         setDiffShown(false);
@@ -250,7 +217,7 @@ void MainWindow::connectActions()
                                .arg(GRAFT_VERSION));
     });
     connect(m_actions.recent, &QMenu::aboutToShow, this, [this] { m_files.fillRecentMenu(*m_actions.recent); });
-    connect(m_history, &HistoryPanel::stepChosen, &m_document.history(), &QUndoStack::setIndex);
+    connect(m_history, &HistoryPanel::stepChosen, &m_document, &Document::goTo);
     connect(m_history, &HistoryPanel::diffRequested, this, [this](int from, int to) {
         setDiffShown(true);
         m_diff.show(from, to);
@@ -266,16 +233,17 @@ void MainWindow::connectActions()
 void MainWindow::connectChecks()
 {
     const auto inputs = [this] {
-        const std::string& path = m_document.choices().data.path;
-        return path.empty() ? tr("seeded random inputs") : shown(std::filesystem::path(path).filename().string());
+        const std::filesystem::path& path = m_document.choices().data.path;
+        return path.empty() ? tr("seeded random inputs") : shown(path.filename().string());
     };
     connect(m_actions.checkModel, &QAction::triggered, this, [this, inputs] {
-        m_checks.checkModel([this, source = inputs(), step = m_document.currentIndex()](const Verdict& verdict,
-                                                                                        const QString& provisos) {
+        m_checks.checkModel([this, source = inputs(), step = m_document.currentIndex()](const Checks::Result& result) {
+            const auto& [verdict, caveats, warnings] = result;
             makeMessage(*this,
                         verdict.status == Verdict::Status::Passed ? QMessageBox::Information : QMessageBox::Warning,
                         tr("Whole model: %1.").arg(shown(verdictText(verdict))),
-                        tr("Step %1 against the original, on %2.").arg(step).arg(source) + provisos)
+                        tr("Step %1 against the original, on %2.").arg(step).arg(source) +
+                            (QStringList{caveats} + warnings).join("\n\n"))
                 ->open();
         });
     });
@@ -295,8 +263,11 @@ void MainWindow::connectChecks()
             [this, useData] { m_files.chooseData(*this, true, useData); });
     connect(m_actions.randomData, &QAction::triggered, this, [this] { m_checks.useData({}); });
     connect(&m_checks, &Checks::verdictsChanged, this, &MainWindow::showHistory);
-    connect(&m_checks, &Checks::dataChanged, this, [this, inputs] {
-        statusBar()->showMessage(tr("The whole model is checked on %1.").arg(inputs()), noticeMilliseconds);
+    connect(&m_checks, &Checks::dataChanged, this, [this, inputs](const QStringList& warnings) {
+        const QString text = tr("The whole model is checked on %1.").arg(inputs());
+        statusBar()->showMessage(text, noticeMilliseconds);
+        if (!warnings.isEmpty())
+            makeMessage(*this, QMessageBox::Information, text, warnings.join('\n'))->open();
     });
 }
 
@@ -305,6 +276,15 @@ void MainWindow::connectDocument()
     const auto notice = [this](const QString& message) { statusBar()->showMessage(message, noticeMilliseconds); };
     connect(&m_document, &Document::noticed, this, notice);
     connect(&m_files, &FileCommands::noticed, this, notice);
+    connect(&m_files, &FileCommands::abandoned, this, [this] { m_closesAfterWriting = false; });
+    connect(&m_sourceWatcher, &SourceWatcher::sourceLost, &m_recovery, &Recovery::keepSource);
+    connect(&m_document, &Document::choiceNeeded, this, [this](const Command& command, const QString& question) {
+        if (command.kind == "quantize")
+            askToQuantize(*this, m_document, m_files, command, question);
+        else
+            askForSampleFormat(*this, m_document, question,
+                               [this, command] { m_document.apply(withData(command, m_document.choices().data)); });
+    });
     connect(&m_document, &Document::opened, this, [this] { setDiffShown(false); });
     connect(&m_document, &Document::changed, this, [this] {
         statusBar()->clearMessage();
@@ -315,12 +295,17 @@ void MainWindow::connectDocument()
             refreshState();
             if (isIdle())
                 Q_EMIT becameIdle();
+            if (m_closesAfterWriting && !m_files.isWriting() && std::exchange(m_closesAfterWriting, false))
+                QMetaObject::invokeMethod(this, &QWidget::close, Qt::QueuedConnection);
         });
+        connect(lane, &JobLane::cancelled, this,
+                [notice](const QString& label) { notice(tr("“%1” was cancelled.").arg(label)); });
     }
 }
 
 void MainWindow::restoreSettings()
 {
+    keepSettingsPrivate();
     bindChoice(m_actions.themes, "view/theme", {"system", "light", "dark"}, [this](int index) {
         applyTheme(static_cast<ThemeChoice>(index));
         showHistory();
@@ -389,11 +374,18 @@ void MainWindow::refreshState()
             action->setEnabled(isEnabled);
     };
     enable(isOpen, {m_actions.exportModel, m_actions.find, m_actions.redraw, m_actions.measureLatency,
-                    m_actions.dataFile, m_actions.dataFolder, m_actions.compare});
+                    m_actions.dataFile, m_actions.dataFolder, m_actions.sampleFormat, m_actions.compare});
     for (QAction* report : m_actions.reports)
         report->setEnabled(isOpen);
     const bool isFrozen = isOpen && graphdef::isGraphDef(m_document.model().graph(0));
     enable(m_document.canEdit(), {m_actions.openRecipe, m_actions.convert, m_actions.quantize});
+    const int current = m_document.currentIndex();
+    for (const auto& [action, verb, step] :
+         {std::tuple(m_actions.undo, tr("&Undo"), current), std::tuple(m_actions.redo, tr("&Redo"), current + 1)}) {
+        action->setEnabled(step > 0 && step < m_document.stepCount());
+        action->setText(action->isEnabled() ? verb + ' ' + shown(m_document.step(step)->title).replace('&', "&&")
+                                            : verb);
+    }
     m_actions.convert->setVisible(isFrozen);
     m_actions.quantize->setVisible(!isFrozen);
     m_actions.targets->actions().at(m_reports->targetIndex())->setChecked(true);
@@ -415,11 +407,13 @@ void MainWindow::refreshState()
 
 void MainWindow::closeEvent(QCloseEvent* event)
 {
-    if (!m_mayClose && m_document.isExporting()) {
-        statusBar()->showMessage(tr("The export is still running. Wait for it, or cancel it."), noticeMilliseconds);
+    if (m_files.isWriting()) {
+        statusBar()->showMessage(tr("Graft will close once the file is written."));
+        m_closesAfterWriting = true;
+        m_mayClose = false;
         return event->ignore();
     }
-    if (!m_mayClose && m_document.isOpen() && m_document.hasUnexportedSteps()) {
+    if (!m_mayClose && (m_document.hasUnexportedSteps() || !m_document.runningStep().isEmpty())) {
         event->ignore();
         m_files.whenSafeToLeave([this] {
             m_mayClose = true;
@@ -442,7 +436,7 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event)
 void MainWindow::dropEvent(QDropEvent* event)
 {
     event->acceptProposedAction();
-    m_files.open(droppedFile(*event->mimeData()));
+    m_files.open(toPath(droppedFile(*event->mimeData())));
 }
 
 } // namespace graft

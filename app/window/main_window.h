@@ -70,13 +70,15 @@ private:
     DiffPresenter m_diff;
     FileCommands m_files;
     EditCommands m_edits;
-    Recovery m_recovery{*this, m_document};
-    SourceWatcher m_sourceWatcher{*this, m_document};
+    Recovery m_recovery{*this, m_document, m_files};
+    SourceWatcher m_sourceWatcher{*this, m_document, m_files.exporter()};
     /// It goes before the presenters that it uses, rather than with the other widgets.
     std::unique_ptr<Reports> m_reports;
     QDockWidget* m_reportPanel = nullptr;
     std::vector<JobLane*> m_lanes;
     bool m_mayClose = false;
+    /// The user has quit, and a file is still being written.
+    bool m_closesAfterWriting = false;
 };
 
 } // namespace graft

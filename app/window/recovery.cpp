@@ -2,6 +2,7 @@
 
 #include "app/window/messages.h"
 #include "core/graph/print.h"
+#include "core/io/bundle.h"
 #include "views/scene/text.h"
 
 #include <QDir>
@@ -12,61 +13,95 @@
 namespace graft {
 namespace {
 
-QDir recoveryFolder()
+std::filesystem::path recoveryFolder()
 {
-    return QStandardPaths::writableLocation(QStandardPaths::AppLocalDataLocation) + "/recovery";
+    return toPath(QStandardPaths::writableLocation(QStandardPaths::AppLocalDataLocation)) / "recovery";
 }
 
-QString lockPathOf(const QString& recipe)
+QString lockPathOf(const std::filesystem::path& recipe)
 {
-    return recipe + ".lock";
+    return QFile::decodeName(recipe.c_str()) + ".lock";
 }
 
-/// The newest recipe that no running window holds.
-std::optional<std::pair<QString, Recipe>> abandonedRecipe()
+std::filesystem::path sourceCopyOf(std::filesystem::path recipe, const std::string& fingerprint)
 {
-    for (const QFileInfo& file : recoveryFolder().entryInfoList({"*.json"}, QDir::Files, QDir::Time)) {
-        QLockFile lock(lockPathOf(file.filePath()));
-        lock.setStaleLockTime(0);
-        try {
-            if (lock.tryLock())
-                return std::pair(file.filePath(), loadRecipe(toPath(file.filePath())));
-        } catch (const Error&) {
-            // It is a newer Graft's, which may still want it.
-        }
+    return recipe.replace_extension(fingerprint + ".model");
+}
+
+/// Removes a recipe and its copies of sources, but for the files that are to stay.
+void removeRecovery(const std::filesystem::path& recipe, const std::vector<std::filesystem::path>& kept = {})
+{
+    const QString stem = QFile::decodeName(recipe.stem().c_str());
+    for (const QFileInfo& file : QDir(recoveryFolder()).entryInfoList({stem + ".json", stem + ".*.model"})) {
+        if (!contains(kept, file.filesystemFilePath()))
+            QFile::remove(file.filePath());
     }
-    return std::nullopt;
+}
+
+void writeRecovery(const Session& session, const std::filesystem::path& path, bool keepsSource)
+{
+    Recipe recipe = session.recipe(session.stepCount() - 1);
+    recipe.undone = session.stepCount() - 1 - session.currentIndex();
+    const std::filesystem::path copy = sourceCopyOf(path, recipe.fingerprint);
+    withFile("write", path, [&] {
+        if (keepsSource && !exists(copy))
+            writeFile(copy, {session.source().bytes}, {}, Access::Private);
+        writeFile(path, {recipeText(recipe, path.parent_path())}, {}, Access::Private);
+    });
+    removeRecovery(path, {path, copy});
 }
 
 } // namespace
 
-Recovery::Recovery(QWidget& window, Document& document)
+Recovery::Recovery(QWidget& window, Document& document, FileCommands& files)
     : m_window(window),
       m_document(document),
-      m_path(recoveryFolder().filePath(QUuid::createUuid().toString(QUuid::WithoutBraces) + ".json")),
+      m_files(files),
+      m_path(recoveryFolder() / toPath(QUuid::createUuid().toString(QUuid::WithoutBraces) + ".json")),
       m_lock(lockPathOf(m_path))
 {
     m_lock.setStaleLockTime(0);
+    connect(&document, &Document::opened, this, [this] { m_keepsSource = false; });
     connect(&document, &Document::changed, this, &Recovery::save);
-    connect(&document, &Document::exported, this, &Recovery::save);
+    connect(&document, &Document::exported, this, [this](const std::filesystem::path& path) {
+        std::error_code ignored;
+        m_keepsSource |= equivalent(path, m_document.path(), ignored);
+        save();
+    });
     connect(&m_saving, &JobLane::failed, &document, [&document](const QString& message) {
         Q_EMIT document.noticed(tr("The steps are not kept for recovery. %1").arg(message));
     });
 }
 
+void Recovery::keepSource()
+{
+    m_keepsSource = true;
+    save();
+}
+
 void Recovery::save()
 {
-    const Recipe recipe = m_document.hasUnexportedSteps() ? m_document.recipe() : Recipe{};
-    if (recipe.steps.empty() && !m_lock.isLocked())
+    if (!m_document.hasUnexportedSteps() && !m_lock.isLocked())
         return;
-    if (!m_lock.isLocked() && recoveryFolder().mkpath("."))
-        m_lock.tryLock();
+    try {
+        if (!m_lock.isLocked()) {
+            makePrivateFolder(recoveryFolder().parent_path());
+            makePrivateFolder(recoveryFolder());
+            m_lock.tryLock();
+        }
+    } catch (const Error&) {
+        // Writing the recipe fails too, and says why.
+    }
     m_saving.start(
         tr("Keeping the steps"),
-        [recipe, path = m_path](const std::stop_token&) {
-            if (recipe.steps.empty())
-                return QFile::remove(path);
-            saveRecipe(recipe, toPath(path));
+        [session = m_document.session(), path = m_path, keepsSource = m_keepsSource,
+         restored = m_restored](const std::stop_token&) {
+            if (session.unexportedAfter(0) == 0)
+                removeRecovery(path);
+            else
+                writeRecovery(session, path, keepsSource);
+            if (!restored.empty())
+                removeRecovery(restored);
             return true;
         },
         [](bool) {});
@@ -75,36 +110,100 @@ void Recovery::save()
 void Recovery::discard()
 {
     m_saving.finish();
-    QFile::remove(m_path);
+    removeRecovery(m_path);
 }
 
 void Recovery::offer()
 {
-    if (const auto found = abandonedRecipe())
-        ask(found->first, found->second);
-}
-
-void Recovery::ask(const QString& path, const Recipe& recipe)
-{
-    const QString model = QFile::decodeName(recipe.model.c_str());
+    std::optional<Abandoned> found;
+    for (const QFileInfo& file : QDir(recoveryFolder()).entryInfoList({"*.json"}, QDir::Files, QDir::Time)) {
+        QLockFile lock(lockPathOf(file.filesystemFilePath()));
+        lock.setStaleLockTime(0);
+        try {
+            if (!found && lock.tryLock())
+                found = Abandoned{file.filesystemFilePath(), loadRecipe(file.filesystemFilePath())};
+        } catch (const Error&) {
+            // It is a newer Graft's, which may still want it.
+        }
+    }
+    if (!found)
+        return;
+    const Recipe& recipe = found->recipe;
     QMessageBox* box =
         makeMessage(m_window, QMessageBox::Question, tr("Graft did not close properly. Restore your work?"),
                     tr("%1 had %2 that you had not exported.")
-                        .arg(model.isEmpty() ? tr("The sample") : shown(recipe.model),
+                        .arg(recipe.model.empty() ? tr("The sample") : shown(recipe.model.string()),
                              shown(countText(std::ssize(recipe.steps), "step"))));
     box->setStandardButtons(QMessageBox::Open | QMessageBox::Discard | QMessageBox::Cancel);
     box->button(QMessageBox::Open)->setText(tr("&Restore"));
     box->button(QMessageBox::Discard)->setText(tr("&Discard Steps"));
     box->button(QMessageBox::Cancel)->setText(tr("&Later"));
     box->setDefaultButton(QMessageBox::Open);
-    connect(box, &QDialog::finished, this, [this, path, model, recipe](int answer) {
-        const auto forget = [path] { QFile::remove(path); };
+    connect(box, &QDialog::finished, this, [this, found = *found](int answer) {
         if (answer == QMessageBox::Discard)
-            forget();
-        // The old recipe stays until all of it has been replayed, and so is in this window's own.
+            removeRecovery(found.file);
         if (answer == QMessageBox::Open)
-            m_document.open(model, [this, recipe, forget] { m_document.replay(recipe, forget); });
+            restore(found, found.recipe.model, OtherFile::IsRefused);
     });
+    box->open();
+}
+
+void Recovery::restore(const Abandoned& found, const std::filesystem::path& model, OtherFile other)
+{
+    const std::filesystem::path copy = sourceCopyOf(found.file, found.recipe.fingerprint);
+    std::error_code ignored;
+    const bool hasCopy = exists(copy, ignored);
+    const auto job = [=, recipe = found.recipe](std::optional<Session>& made, const Workbench& bench) {
+        Session session(hasCopy ? openModelFile(model, readFile(copy)) : openModelOrSample(model));
+        if (other == OtherFile::IsRefused && !recipe.fingerprint.empty() && recipe.fingerprint != session.fingerprint())
+            failFully("{} is not the file that the steps were made on.", model.string());
+        made.emplace(std::move(session)).replay(recipe, bench);
+        made->goTo(made->currentIndex() - recipe.undone);
+    };
+    m_document.rebuild(
+        tr("Restoring the steps"), job, [=, this](std::optional<Session> session, const QString& failure) {
+            if (!session)
+                return askForSource(found, model, failure);
+            const auto count = shown(countText(session->stepCount() - 1, "step"));
+            m_document.adopt(std::move(*session));
+            m_keepsSource = hasCopy;
+            m_restored = failure.isEmpty() ? found.file : std::filesystem::path();
+            save();
+            if (failure.isEmpty())
+                Q_EMIT m_document.noticed(tr("Restored %1.").arg(count));
+            else
+                m_files.showError(tr("%1\n\nGraft restored %2, and will offer all of them again at its next start.")
+                                      .arg(failure, count));
+        });
+}
+
+void Recovery::askForSource(const Abandoned& found, const std::filesystem::path& model, const QString& problem)
+{
+    QMessageBox* box =
+        makeMessage(m_window, QMessageBox::Warning, problem,
+                    tr("If the model has moved, show Graft where it is. The steps are kept until then."));
+    std::error_code ignored;
+    const bool isThere = exists(fileHolding(model), ignored);
+    box->setStandardButtons(QMessageBox::Open | QMessageBox::Cancel |
+                            (isThere ? QMessageBox::Ignore : QMessageBox::NoButton));
+    box->button(QMessageBox::Open)->setText(tr("&Find the Model…"));
+    box->button(QMessageBox::Cancel)->setText(tr("&Later"));
+    if (isThere)
+        box->button(QMessageBox::Ignore)->setText(tr("&Replay on This File"));
+    box->setDefaultButton(QMessageBox::Open);
+    connect(
+        box, &QDialog::finished, this,
+        [=, this](int answer) {
+            if (answer == QMessageBox::Ignore)
+                restore(found, model, OtherFile::WillDo);
+            if (answer == QMessageBox::Open)
+                m_files.chooseModel(tr("Find the Model"), [=, this](const QString& path) {
+                    // A model in a bundle is at the same place in the bundle's new home.
+                    const bool isBundle = extensionOf(toPath(path)) == ".task";
+                    restore(found, isBundle ? toPath(path) / model.filename() : toPath(path), OtherFile::IsRefused);
+                });
+        },
+        Qt::QueuedConnection);
     box->open();
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/window/document.h"
+#include "app/window/file_commands.h"
 
 #include <QLockFile>
 
@@ -11,21 +11,36 @@ class Recovery : public QObject {
     Q_OBJECT
 
 public:
-    Recovery(QWidget& window, Document& document);
+    Recovery(QWidget& window, Document& document, FileCommands& files);
 
     JobLane& lane() { return m_saving; }
     /// Looks for a recipe whose window is gone, and asks whether to restore it.
     void offer();
+    /// The file that the steps start from is no longer at its path, so a copy is kept beside them.
+    void keepSource();
     /// The window closes in good order.
     void discard();
 
 private:
+    /// A recipe that another window left.
+    struct Abandoned {
+        std::filesystem::path file;
+        Recipe recipe;
+    };
+
+    enum class OtherFile : std::uint8_t { IsRefused, WillDo };
+
     void save();
-    void ask(const QString& path, const Recipe& recipe);
+    void restore(const Abandoned& found, const std::filesystem::path& model, OtherFile other);
+    void askForSource(const Abandoned& found, const std::filesystem::path& model, const QString& problem);
 
     QWidget& m_window;
     Document& m_document;
-    QString m_path;
+    FileCommands& m_files;
+    std::filesystem::path m_path;
+    bool m_keepsSource = false;
+    /// Another window's recipe, whose steps this one has restored. It goes once they are in this window's own.
+    std::filesystem::path m_restored;
     /// Held as long as the window lives, so that another one leaves its recipe alone.
     QLockFile m_lock;
     JobLane m_saving;

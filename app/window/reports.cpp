@@ -1,9 +1,9 @@
 #include "app/window/reports.h"
 
+#include "core/data/npy.h"
 #include "core/graph/print.h"
 #include "core/graphdef/conversion/conversion.h"
 #include "core/graphdef/dialect.h"
-#include "core/runtime/npy.h"
 #include "core/targets/target.h"
 #include "core/tflite/runtime_versions.h"
 #include "views/reports/costs_page.h"

@@ -1,5 +1,6 @@
 #include "app/window/setting_dialogs.h"
 
+#include "app/window/sample_format_fields.h"
 #include "core/edits/end_types.h"
 #include "views/form_dialog.h"
 #include "views/scene/text.h"
@@ -20,38 +21,13 @@ QString translated(const char* text)
     return FormDialog::tr(text);
 }
 
-struct PictureFields {
-    QComboBox* range;
-    QComboBox* order;
-
-    PictureFields(FormDialog& form, const ImageFormat& format)
-        : range(form.addChoice(translated("&Value range"), {"0 to 1", "-1 to 1", "0 to 255"})),
-          order(form.addChoice(translated("&Channel order"), {"RGB", "BGR"}, format.isBgr ? 1 : 0))
-    {
-        range->setEditable(true);
-        range->setCurrentText(QString("%1 to %2").arg(format.low).arg(format.high));
-        range->setToolTip(translated("What black and white in a picture become"));
-    }
-
-    ImageFormat format() const
-    {
-        const QStringList ends = range->currentText().split("to");
-        std::array<bool, 2> isNumber{};
-        const ImageFormat chosen{ends.value(0).toFloat(isNumber.data()), ends.value(1).toFloat(&isNumber[1]),
-                                 order->currentIndex() == 1};
-        if (ends.size() != 2 || !isNumber[0] || !isNumber[1] || !(chosen.low < chosen.high))
-            fail("give the value range as two numbers, such as -1 to 1");
-        return chosen;
-    }
-};
-
 /// A path, with buttons to choose a file or a folder.
 QLineEdit* addDataPath(FormDialog& form, FileCommands& files, const DataChoice& data)
 {
     auto* path = new QLineEdit(QFile::decodeName(data.path.c_str()));
     path->setObjectName("Data path");
     path->setAccessibleName(translated("Sample inputs"));
-    path->setPlaceholderText(translated(".npy, .npz or pictures"));
+    path->setPlaceholderText(translated("Pictures, arrays, sound or tables"));
     QWidget* row = form.add(translated("&Data"), new QWidget);
     row->setFocusProxy(path);
     auto* parts = new QHBoxLayout(row);
@@ -76,12 +52,14 @@ QComboBox* addEndType(FormDialog& form, const QString& label, DType current)
     return form.addChoice(label, types, std::max(0, static_cast<int>(types.indexOf(shown(nameOf(current))))));
 }
 
-void askToQuantize(QWidget& window, Document& document, FileCommands& files)
+void askToQuantize(QWidget& window, Document& document, FileCommands& files, const std::optional<Command>& tried,
+                   const QString& question)
 {
     // From a quantized step, the dialog changes that step.
     const auto last = document.currentStep().report;
-    const quantize::Options old = last ? last->options : quantize::Options{};
-    const DataChoice data = document.choices().data;
+    const quantize::Options old = tried ? quantizeOptionsOf(*tried) : (last ? last->options : quantize::Options{});
+    const DataChoice data =
+        document.choices().data.over(last ? DataChoice::of(document.currentStep().command) : DataChoice{});
     auto* form =
         new FormDialog(window, translated("Quantize"),
                        translated("Activations need ranges: from sample inputs like those that the model will see, or "
@@ -93,18 +71,18 @@ void askToQuantize(QWidget& window, Document& document, FileCommands& files)
          translated("dynamic: 8-bit weights, no data needed"), translated("float16: 16-bit weights, no data needed")},
         static_cast<int>(old.mode));
     const QLineEdit* path = addDataPath(*form, files, data);
-    const PictureFields pictures(*form, data.images);
-    QCheckBox* random = form->addCheck(translated("Use &random data (for size and speed only)"), false);
+    const SampleFormatFields format(*form, data.format, document.model());
+    QCheckBox* random = form->addCheck(translated("Use &random data (for size and speed only)"), data.isRandom);
     QComboBox* input = addEndType(*form, translated("&Input type"), old.inputType);
     QComboBox* output = addEndType(*form, translated("&Output type"), old.outputType);
     QLineEdit* skipped =
         form->addText(translated("&Keep in float"), shown(fmt::format("{}", fmt::join(old.skippedOps, ", "))));
     skipped->setPlaceholderText(translated("Op types, such as SOFTMAX, MEAN"));
-    QCheckBox* refines = form->addCheck(translated("Re&fine ranges and biases on the data"), !old.isPlain);
+    QCheckBox* refines = form->addCheck(translated("Re&fine ranges and biases, and protect the signal"), !old.isPlain);
     const QCheckBox* perTensor = form->addCheck(translated("One scale &per tensor of weights"), old.isPerTensor);
     const QCheckBox* strict = form->addCheck(translated("&Strict: refuse to leave an op in float"), old.isStrict);
     const auto enableFields = [=] {
-        for (QWidget* field : std::initializer_list<QWidget*>{random, input, output, refines})
+        for (QWidget* field : std::initializer_list<QWidget*>{random, input, output})
             form->setRowEnabled(field,
                                 quantize::Options{static_cast<quantize::Mode>(mode->currentIndex())}.needsRanges());
         form->setRowEnabled(path->parentWidget(), !random->isEnabled() || !random->isChecked());
@@ -128,12 +106,19 @@ void askToQuantize(QWidget& window, Document& document, FileCommands& files)
         for (const QString& op : skipped->text().replace(',', ' ').split(' ', Qt::SkipEmptyParts))
             options.skippedOps.push_back(op.toStdString());
         RuleChoices choices = document.choices();
-        choices.data = {toPath(path->text().trimmed()).string(), pictures.format()};
+        choices.data = {toPath(path->text().trimmed()), format.chosen()};
         document.setChoices(choices);
         const Command command =
-            commands::quantize(options, path->isEnabled() ? choices.data : DataChoice{{}, choices.data.images, true});
-        last ? document.redoStep(command) : document.apply(command);
+            commands::quantize(options, path->isEnabled() ? choices.data : DataChoice{{}, choices.data.format, true});
+        // What follows may ask a question, which must not come up under this dialog.
+        QMetaObject::invokeMethod(
+            &document,
+            [&document, command, isAgain = last != nullptr] {
+                isAgain ? document.redoStep(command) : document.apply(command);
+            },
+            Qt::QueuedConnection);
     });
+    format.ask(question);
 }
 
 void askForFakeQuantSettings(QWidget& window, Document& document)
@@ -158,19 +143,22 @@ void askForFakeQuantSettings(QWidget& window, Document& document)
     });
 }
 
-void askForPictureFormat(QWidget& window, Document& document)
+void askForSampleFormat(QWidget& window, Document& document, const QString& question,
+                        const Document::Continuation& then)
 {
-    auto* form = new FormDialog(
-        window, translated("Picture Format"),
-        translated(
-            "How pictures among the inputs become numbers. They are stretched to the size that the model takes."),
-        translated("OK"));
-    const PictureFields pictures(*form, document.choices().data.images);
-    form->ask([pictures, &document] {
+    auto* form = new FormDialog(window, translated("Sample Format"),
+                                translated("How pictures and raw files among the inputs become numbers. Pictures are "
+                                           "stretched to the size that the model takes."),
+                                translated("OK"));
+    const SampleFormatFields format(*form, document.choices().data.format, document.model());
+    form->ask([format, then, &document] {
         RuleChoices choices = document.choices();
-        choices.data.images = pictures.format();
+        choices.data.format = format.chosen();
         document.setChoices(choices);
+        if (then)
+            then();
     });
+    format.ask(question);
 }
 
 } // namespace graft

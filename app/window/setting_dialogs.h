@@ -13,8 +13,11 @@ class FormDialog;
 /// A choice among the types that an input or output can have.
 QComboBox* addEndType(FormDialog& form, const QString& label, DType current);
 
-void askToQuantize(QWidget& window, Document& document, FileCommands& files);
+/// With a command, the dialog starts from that, and shows the question that it raised.
+void askToQuantize(QWidget& window, Document& document, FileCommands& files, const std::optional<Command>& tried = {},
+                   const QString& question = {});
 void askForFakeQuantSettings(QWidget& window, Document& document);
-void askForPictureFormat(QWidget& window, Document& document);
+void askForSampleFormat(QWidget& window, Document& document, const QString& question = {},
+                        const Document::Continuation& then = {});
 
 } // namespace graft

@@ -1,22 +1,26 @@
 #include "app/window/source_watcher.h"
 
 #include "app/window/messages.h"
+#include "core/graph/print.h"
+#include "core/io/bundle.h"
 #include "core/io/model_file.h"
+#include "views/scene/text.h"
 
 #include <QFileInfo>
 #include <QPushButton>
 
 namespace graft {
 
-SourceWatcher::SourceWatcher(QWidget& window, Document& document) : m_window(window), m_document(document)
+SourceWatcher::SourceWatcher(QWidget& window, Document& document, const Exporter& exporter)
+    : m_window(window), m_document(document), m_exporter(exporter)
 {
     m_quiet.setSingleShot(true);
     m_quiet.setInterval(500);
     connect(&m_watcher, &QFileSystemWatcher::fileChanged, &m_quiet, qOverload<>(&QTimer::start));
     connect(&m_quiet, &QTimer::timeout, this, &SourceWatcher::offerToReload);
     connect(&document, &Document::opened, this, &SourceWatcher::watch);
-    connect(&document, &Document::exported, this, [this](const QString& path) {
-        if (QFileInfo(path) == QFileInfo(m_document.path()))
+    connect(&document, &Document::exported, this, [this](const std::filesystem::path& path) {
+        if (std::error_code ignored; equivalent(path, m_document.path(), ignored))
             watch();
     });
 }
@@ -26,25 +30,25 @@ void SourceWatcher::watch()
     m_quiet.stop();
     if (!m_watcher.files().isEmpty())
         m_watcher.removePaths(m_watcher.files());
-    if (QFileInfo::exists(m_document.path()))
-        m_watcher.addPath(m_document.path());
+    if (const QFileInfo file(fileHolding(m_document.path())); file.exists())
+        m_watcher.addPath(file.filePath());
 }
 
 void SourceWatcher::offerToReload()
 {
     // The change may be this window's own export, which it has yet to hear of.
-    if (m_document.isExporting())
+    if (m_exporter.isBusy())
         return m_quiet.start();
     // A file that is replaced drops out of the watcher.
     watch();
-    if (m_offer || !QFileInfo::exists(m_document.path()))
+    Q_EMIT sourceLost();
+    if (m_offer || m_watcher.files().isEmpty())
         return;
-    const Recipe recipe = m_document.recipe();
     QString details = isSourceChanged(m_document.model())
                           ? tr("The open model takes its weights from that file, so it can no longer be exported.")
                           : tr("The open model is still as it was.");
-    if (!recipe.steps.empty())
-        details += tr(" Reloading does your steps again on the new file, as far as they fit.");
+    if (m_document.stepCount() > 1)
+        details += tr(" Reloading does your steps again on the new file.");
     QMessageBox* box =
         makeMessage(m_window, QMessageBox::Question, tr("%1 has changed on disk.").arg(m_document.name()), details);
     box->setStandardButtons(QMessageBox::Open | QMessageBox::Cancel);
@@ -52,13 +56,42 @@ void SourceWatcher::offerToReload()
     box->button(QMessageBox::Cancel)->setText(tr("&Not Now"));
     // It comes unasked, perhaps while the user is typing.
     box->setDefaultButton(QMessageBox::Cancel);
-    connect(box, &QDialog::finished, this, [this, recipe](int answer) {
-        if (answer != QMessageBox::Open)
-            return;
-        m_document.open(m_document.path(), [this, recipe] {
-            if (!recipe.steps.empty())
-                m_document.replay(recipe);
-        });
+    connect(box, &QDialog::finished, this, [this](int answer) {
+        if (answer == QMessageBox::Open)
+            reload();
+    });
+    m_offer = box;
+    box->open();
+}
+
+void SourceWatcher::reload()
+{
+    const auto job = [old = m_document.session()](std::optional<Session>& made, const Workbench& bench) {
+        made.emplace(openModelFile(old.source().path)).replay(old.recipe(old.stepCount() - 1), bench);
+        made->goTo(old.currentIndex());
+    };
+    m_document.rebuild(tr("Reloading"), job, [this](std::optional<Session> session, const QString& failure) {
+        if (failure.isEmpty())
+            m_document.adopt(std::move(session.value()));
+        else if (session)
+            askToLoseSteps(*session, failure);
+        else
+            Q_EMIT m_document.failed(failure + tr("\n\nThe open model and its steps stay as they are."));
+    });
+}
+
+void SourceWatcher::askToLoseSteps(const Session& reloaded, const QString& failure)
+{
+    const QString lost = shown(countText(m_document.stepCount() - reloaded.stepCount(), "step"));
+    QMessageBox* box = makeMessage(m_window, QMessageBox::Warning, failure,
+                                   tr("To go on with the new file, Graft would have to discard %1.").arg(lost));
+    box->setStandardButtons(QMessageBox::Discard | QMessageBox::Cancel);
+    box->button(QMessageBox::Discard)->setText(tr("&Discard and Reload"));
+    box->button(QMessageBox::Cancel)->setText(tr("&Keep the Open Model"));
+    box->setDefaultButton(QMessageBox::Cancel);
+    connect(box, &QDialog::finished, this, [this, reloaded](int answer) {
+        if (answer == QMessageBox::Discard)
+            m_document.adopt(reloaded);
     });
     m_offer = box;
     box->open();

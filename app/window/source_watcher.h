@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/window/document.h"
+#include "app/window/exporter.h"
 
 #include <QFileSystemWatcher>
 #include <QPointer>
@@ -13,14 +14,21 @@ class SourceWatcher : public QObject {
     Q_OBJECT
 
 public:
-    SourceWatcher(QWidget& window, Document& document);
+    SourceWatcher(QWidget& window, Document& document, const Exporter& exporter);
+
+Q_SIGNALS:
+    /// The file is gone, or is no longer the one that was opened.
+    void sourceLost();
 
 private:
     void watch();
     void offerToReload();
+    void reload();
+    void askToLoseSteps(const Session& reloaded, const QString& failure);
 
     QWidget& m_window;
     Document& m_document;
+    const Exporter& m_exporter;
     QFileSystemWatcher m_watcher;
     /// A file is written in many goes.
     QTimer m_quiet;

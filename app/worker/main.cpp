@@ -1,7 +1,7 @@
 // graft-worker: runs the libraries that may crash or hang, one request at a time, for the program that started it.
 
 #include "core/layout/segment.h"
-#include "core/runtime/run_request.h"
+#include "core/run/run_request.h"
 #include "core/worker/channel.h"
 #include "core/worker/wire.h"
 

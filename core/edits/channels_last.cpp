@@ -69,7 +69,7 @@ Rewrite channelsLast(const Model& model, const TensorRef& end)
             break;
         }
     }
-    return replacing(change, {model, std::move(after), end.graph, std::move(adapter)});
+    return replacing(change, {model, std::move(after), end.graph, {std::move(adapter)}});
 }
 
 } // namespace graft::edits

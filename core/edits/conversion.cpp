@@ -13,8 +13,7 @@ Rewrite convertToTflite(const Model& model)
         fail("it is a .tflite model already");
     Model converted = graphdef::toTflite(model.graph(0), graphdef::Purpose::Export);
     std::vector<std::string> warnings = std::exchange(converted.warnings, {});
-    Rewrite rewrite = replacing(
-        change, {model, std::move(converted), 0, {}, "only TensorFlow could say what the frozen graph computes"});
+    Rewrite rewrite = replacing(change, {model, std::move(converted)});
     rewrite.passes.front().feedsRounding = roundsAnywhere(model);
     rewrite.warnings = std::move(warnings);
     return rewrite;

@@ -1,6 +1,7 @@
 #include "core/edits/cut.h"
 
 #include "core/graph/lists.h"
+#include "core/graph/names.h"
 
 #include <fmt/format.h>
 
@@ -142,7 +143,7 @@ std::vector<std::string> rejoinedNames(const Model& model, const std::vector<std
         for (; end < pieces.size() && !findTensor(model, joined); ++end)
             joined += "," + pieces[end];
         const bool isKnown = findTensor(model, joined).has_value();
-        names.push_back(isKnown ? joined : pieces[first]);
+        names.emplace_back(isKnown ? joined : trimmed(pieces[first]));
         first = isKnown ? end : first + 1;
     }
     return names;
@@ -186,8 +187,17 @@ Rewrite cut(const Model& model, std::size_t graph, std::vector<ValueId> inputs, 
     after = after.withGraph(graph, std::move(edit).commit());
     emptyAbandonedGraphs(model, after);
     after.warnings.clear();
-    append(inputs, outputs);
-    return replacing(change, {model, std::move(after), graph, adapterOf(model, graph, Edit(before), inputs)});
+    std::vector<ValueId> ends = inputs;
+    append(ends, outputs);
+    std::vector adapters{adapterOf(model, graph, Edit(before), ends)};
+    // What is cut off may be just what cannot run, such as the decoding of a string.
+    Edit rest(before);
+    dropControlsFrom(rest, cutOff);
+    for (const ValueId input : inputs)
+        makeInput(rest, input);
+    rest.setInterface(inputs, before.outputs());
+    adapters.push_back(adapterOf(model, graph, std::move(rest), ends));
+    return replacing(change, {model, std::move(after), graph, std::move(adapters)});
 }
 
 Rewrite cutAtNames(const Model& model, const std::vector<std::string>& inputs, const std::vector<std::string>& outputs)

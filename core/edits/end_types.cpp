@@ -1,6 +1,7 @@
 #include "core/edits/end_types.h"
 
 #include "core/graph/lists.h"
+#include "core/graph/names.h"
 #include "core/graph/print.h"
 #include "core/graph/scales.h"
 
@@ -153,7 +154,7 @@ void changeEnds(Retyped& retyped, std::size_t index, Wishes wishes)
         retyped.notes.push_back(noteOn(edit.graph(), wishes[position].first));
     }
     Rewrite step =
-        replacing(exact, {model, model.withGraph(index, std::move(edit).commit()), index, std::move(adapter)});
+        replacing(exact, {model, model.withGraph(index, std::move(edit).commit()), index, {std::move(adapter)}});
     if (mayDiffer)
         step.passes.front().fidelity = Fidelity::Lossy;
     retyped.rewrite.extend(std::move(step));
@@ -194,8 +195,8 @@ Retyped changeAllEndTypes(const Model& model, std::optional<DType> inputs, std::
 DType endTypeNamed(std::string_view name)
 {
     const auto* found =
-        std::ranges::find(endTypes, name == "float" ? "float32" : name, [](DType dtype) { return nameOf(dtype); });
-    if (found == endTypes.end())
+        findNamed(endTypes, isSameName(name, "float") ? "float32" : name, [](DType dtype) { return nameOf(dtype); });
+    if (!found)
         fail("an input or output can be float32, int8, uint8 or int16, not '{}'", name);
     return *found;
 }

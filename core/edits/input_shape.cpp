@@ -8,42 +8,6 @@
 namespace graft::edits {
 namespace {
 
-/// How often a tensor's old form fits into its new one along the first axis, if that is all that differs.
-std::optional<std::int64_t> batchFactor(const Value& was, const Value& is)
-{
-    Shape old = was.concreteShape();
-    const Shape& shape = is.type.shape;
-    if (!is.type.isStatic() || old.size() != shape.size() || (!old.empty() && (old[0] <= 0 || shape[0] % old[0] != 0)))
-        return std::nullopt;
-    const std::int64_t factor = old.empty() ? 1 : shape[0] / std::exchange(old[0], shape[0]);
-    return old == shape ? std::optional(factor) : std::nullopt;
-}
-
-/// A larger batch of the same samples must give the same results, repeated.
-std::optional<Model> batchAdapter(const Model& model, std::size_t index, const Graph& after)
-{
-    constexpr std::int64_t mostCopies = 256;
-    const Graph& before = model.graph(index);
-    Edit edit(before);
-    std::vector<ValueId> ends = before.inputs();
-    append(ends, before.outputs());
-    for (const ValueId input : before.inputs()) {
-        Value fixed = before.value(input);
-        fixed.type.shape = fixed.concreteShape();
-        edit.replace(input, std::move(fixed));
-    }
-    edit.placeAt(before.order().empty() ? noNode : before.order().back());
-    for (ValueId& end : ends) {
-        const auto factor = batchFactor(before.value(end), after.value(end));
-        if (!factor || *factor > mostCopies)
-            return std::nullopt;
-        if (*factor > 1)
-            end = edit.add({Kind::Concat, std::vector(static_cast<std::size_t>(*factor), end), {.axes = {0}}},
-                           after.shape(end), "repeated");
-    }
-    return adapterOf(model, index, std::move(edit), ends);
-}
-
 /// The model before takes the new shapes as it is, if they only pin or free its dynamic sizes.
 std::optional<Model> pinningAdapter(const Model& model, std::size_t index, const Graph& after)
 {
@@ -69,6 +33,7 @@ Rewrite withInputShapes(const Model& model, const std::vector<NewShape>& shapes)
     requireOwnInterface(model, index);
     const Graph& before = model.graph(index);
     Edit edit(before);
+    bool takesNewSizes = false;
     for (const auto& [input, shape] : shapes) {
         const std::string name = labelOf(model.graph(input.graph), input.value);
         if (input.graph != index || !contains(before.inputs(), input.value))
@@ -79,15 +44,24 @@ Rewrite withInputShapes(const Model& model, const std::vector<NewShape>& shapes)
         if (staticCount(shape) == 0 || staticCount(shape) > INT32_MAX ||
             std::ranges::any_of(shape, [](std::int64_t size) { return size < dynamicSize; }))
             fail("no input can have the shape {}", attributeText(shape));
-        edit.replace(input.value, reshapedValue(before.value(input.value), shape));
+        Value reshaped = reshapedValue(before.value(input.value), shape);
+        // An application that does not resize the input still gets the old size.
+        if (dynamicCount(shape) > 0)
+            reshaped.nominalShape = before.value(input.value).concreteShape();
+        edit.replace(input.value, std::move(reshaped));
+        takesNewSizes |= type.ranked && type.rank() == shape.size() &&
+                         !std::ranges::equal(type.shape, shape, [](std::int64_t old, std::int64_t size) {
+                             return old < 0 || old == size;
+                         });
     }
     followShapes(edit, before, Constants::Follow);
     const Graph after = std::move(edit).commit();
-    auto adapter = pinningAdapter(model, index, after);
-    if (!adapter)
-        adapter = batchAdapter(model, index, after);
-    const std::string whyNot = adapter ? "" : "the model before does not take inputs of this size";
-    return replacing(change, {model, model.withGraph(index, after), index, std::move(adapter), whyNot});
+    Replacement replacement{model, model.withGraph(index, after), index, {}, takesNewSizes};
+    if (auto adapter = pinningAdapter(model, index, after))
+        replacement.adapters.push_back(std::move(*adapter));
+    else
+        replacement.takesNewSizes = true;
+    return replacing(change, std::move(replacement));
 }
 
 Shape parseShape(std::string_view text)

@@ -3,6 +3,10 @@
 #include "core/graph/lists.h"
 #include "core/graph/validate.h"
 
+#include <fmt/ranges.h>
+#include <map>
+#include <ranges>
+
 namespace graft::edits {
 namespace {
 
@@ -25,43 +29,85 @@ std::vector<ValueId> tensorsNamed(const Model& model, std::size_t index, std::st
     return found;
 }
 
-} // namespace
-
-std::optional<TensorRef> findTensor(const Model& model, std::string_view name)
+std::optional<TensorRef> tensorIn(const Model& model, std::size_t index, std::string_view name)
 {
-    for (std::size_t index = 0; index < model.graphs.size(); ++index) {
-        const std::vector<ValueId> found = tensorsNamed(model, index, name);
-        if (found.size() == 1)
-            return TensorRef{index, found.front()};
-        if (!found.empty())
-            fail("{} tensors are named '{}'. Use a number instead, such as '{}' or '{}'", found.size(), name,
-                 numberOf({index, found[0]}), numberOf({index, found[1]}));
+    const std::vector<ValueId> found = tensorsNamed(model, index, name);
+    if (found.size() > 1)
+        fail("{} tensors are named '{}'. Use a number instead, such as '{}' or '{}'", found.size(), name,
+             numberOf({index, found[0]}), numberOf({index, found[1]}));
+    return found.empty() ? std::nullopt : std::optional(TensorRef{index, found.front()});
+}
+
+std::optional<TensorRef> portIn(const Signature& signature, std::string_view key)
+{
+    for (const auto* ports : {&signature.inputs, &signature.outputs}) {
+        if (const auto port = std::ranges::find(*ports, key, &Signature::Port::key); port != ports->end())
+            return TensorRef{signature.graph, port->value};
     }
     return std::nullopt;
 }
 
-TensorRef tensorNamed(const Model& model, std::string_view name)
+/// The one tensor that the signatures have under a name, if any has.
+std::optional<TensorRef> agreedTensor(const Model& model, std::string_view name,
+                                      const std::function<std::optional<TensorRef>(const Signature&)>& find)
 {
-    if (const auto tensor = findTensor(model, name))
-        return *tensor;
+    std::map<std::pair<std::size_t, ValueId>, std::string> owners;
     for (const Signature& signature : model.signatures) {
-        for (const auto* ports : {&signature.inputs, &signature.outputs}) {
-            if (const auto port = std::ranges::find(*ports, name, &Signature::Port::key); port != ports->end())
-                return {signature.graph, port->value};
+        if (const auto tensor = find(signature))
+            owners.emplace(std::pair(tensor->graph, tensor->value), signature.key);
+    }
+    if (owners.size() > 1)
+        fail("'{}' is ambiguous: the signatures '{}' each have one. Name it as '{}:{}'", name,
+             fmt::join(owners | std::views::values, "', '"), owners.begin()->second, name);
+    return owners.empty() ? std::nullopt
+                          : std::optional(TensorRef{owners.begin()->first.first, owners.begin()->first.second});
+}
+
+} // namespace
+
+std::optional<TensorRef> findTensor(const Model& model, std::string_view name)
+{
+    auto found =
+        agreedTensor(model, name, [&](const Signature& signature) { return tensorIn(model, signature.graph, name); });
+    found = found ? tensorIn(model, 0, name).value_or(*found) : found;
+    for (std::size_t index = 0; !found && index < model.graphs.size(); ++index)
+        found = tensorIn(model, index, name);
+    for (const Signature& signature : model.signatures) {
+        if (!found && name.starts_with(signature.key + ':')) {
+            const std::string_view rest = name.substr(signature.key.size() + 1);
+            found = portIn(signature, rest);
+            found = found ? found : tensorIn(model, signature.graph, rest);
         }
     }
-    fail("no tensor is named '{}'", name);
+    return found;
+}
+
+TensorRef tensorNamed(const Model& model, std::string_view name)
+{
+    auto found = findTensor(model, name);
+    found =
+        found ? found : agreedTensor(model, name, [&](const Signature& signature) { return portIn(signature, name); });
+    if (!found)
+        fail("no tensor is named '{}'", name);
+    return *found;
 }
 
 std::string referenceTo(const Model& model, const TensorRef& tensor)
 {
     const std::string& name = model.graph(tensor.graph).value(tensor.value).name;
     std::size_t count = 0;
-    for (std::size_t index = 0; index <= tensor.graph; ++index)
+    for (std::size_t index = 0; index < model.graphs.size(); ++index)
         count += tensorsNamed(model, index, name).size();
     // A recipe holds Unicode, which not every name is.
     const bool isPlain = !name.empty() && std::ranges::all_of(name, [](char c) { return c >= ' ' && c <= '~'; });
-    return isPlain && count == 1 ? name : numberOf(tensor);
+    if (isPlain && count == 1)
+        return name;
+    const auto signature = std::ranges::find(model.signatures, tensor.graph, &Signature::graph);
+    if (isPlain && signature != model.signatures.end() && tensorsNamed(model, tensor.graph, name).size() == 1 &&
+        !portIn(*signature, name))
+        return signature->key + ':' + name;
+    const bool isOnlyInMain = tensor.graph == 0 && model.signatures.empty() && tensorsNamed(model, 0, name).size() == 1;
+    return isPlain && isOnlyInMain ? name : numberOf(tensor);
 }
 
 Value reshapedValue(Value value, Shape shape)

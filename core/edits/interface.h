@@ -11,8 +11,9 @@ struct TensorRef {
     ValueId value = noValue;
 };
 
-/// Looks in the main graph first. Throws `Error` unless one tensor has the name; "#12" stands for tensor 12, and
-/// "#1.12" for that of subgraph 1.
+/// Looks among the graphs that an application can run first. Throws `Error` unless one tensor has the name, or the key
+/// in a signature. "decode:logits" is that name or key in the signature "decode", "#12" is tensor 12, and "#1.12" is
+/// that of subgraph 1.
 TensorRef tensorNamed(const Model& model, std::string_view name);
 /// Likewise, but empty if no tensor has it. Keys of signatures do not count.
 std::optional<TensorRef> findTensor(const Model& model, std::string_view name);

@@ -2,9 +2,11 @@
 
 #include "core/edits/follow_shapes.h"
 #include "core/graph/lists.h"
+#include "core/graph/names.h"
 #include "core/graph/stored_numbers.h"
 #include "core/graph/validate.h"
 #include "core/graphdef/dialect.h"
+#include "core/rewrite/rounding.h"
 #include "core/tflite/reflection.h"
 #include "core/tflite/versions.h"
 
@@ -60,9 +62,11 @@ std::vector<Number> parseNumbers(const std::string& given, std::optional<std::si
 }
 
 Attributes::Value parsed(const Graph& graph, const EditableAttribute& attribute, const Attributes::Value& old,
-                         const std::string& text)
+                         const std::string& typed)
 {
-    if (!attribute.choices.empty() && !contains(attribute.choices, text))
+    const std::string* choice = findNamed(attribute.choices, typed);
+    const std::string& text = choice ? *choice : typed;
+    if (!attribute.choices.empty() && !choice)
         fail("{} must be one of {}", attribute.name, fmt::join(attribute.choices, ", "));
     if (std::holds_alternative<bool>(old))
         return text == "true";
@@ -109,20 +113,42 @@ Value constantWith(const Graph& graph, ValueId id, const Tensor& tensor)
              value.quantization.axis, shapeText(tensor.shape));
     if (tensor.dtype == dtype)
         return value;
-    const auto given = Constant::of(std::make_shared<const Value>(Value{.type = tensor.type(), .data = tensor.data}));
-    const bool wantsReals = isFloat(dtype) || !value.quantization.empty();
-    if (!given || isFloat(tensor.dtype) != wantsReals || !canStoreNumbersAs(dtype))
-        fail("the file holds {}, and the constant is {}", nameOf(tensor.dtype), nameOf(dtype));
-    const auto result = std::make_shared<const Value>(storedNumbers(value, given->reals(), dtype, value.quantization));
-    const Constant rounded = Constant::of(result).value();
-    const double step = isFloat(dtype) || !wantsReals ? 0 : std::ranges::max(value.quantization.scales);
-    for (std::size_t index = 0; index < given->size(); ++index) {
-        if (std::abs(rounded.real(index) - given->real(index)) >
-            (isFloat(dtype) ? 1e-7 + std::abs(given->real(index)) / 1000 : step))
-            fail("the file holds {}, which the constant's {} cannot", numberText(given->real(index)),
-                 step > 0 ? "scale" : "type");
+    // Other integers could be the stored numbers or the real ones.
+    if (!isFloat(tensor.dtype) && !isFloat(dtype) && !value.quantization.empty())
+        fail("the file holds {}, and the constant is {} with a scale. Give floats, or {}", nameOf(tensor.dtype),
+             nameOf(dtype), nameOf(dtype));
+    value.data = storedExactly(tensor, value);
+    return value;
+}
+
+/// Why LiteRT's kernel would take no notice of an attribute that a node now has; empty if it would.
+std::string whyIgnored(const Graph& graph, NodeId id, const Node& node, const std::string& name)
+{
+    const auto isAmong = [](std::string_view words, std::string_view word) { return contains(wordsOf(words), word); };
+    const auto hasInput = [&](std::size_t slot) { return slot < node.inputs.size() && node.inputs[slot] != noValue; };
+    const bool isFloatOp = !node.outputs.empty() && isFloat(graph.type(node.outputs.front()).dtype);
+    if (name == "fused_activation_function") {
+        const std::string activation = graph.dialect().activationName(node);
+        if (node.op.ends_with("LSTM") || node.op.ends_with("RNN") || node.op == "SVDF")
+            return isFloatOp || activation == (node.op == "SVDF" ? "RELU" : "TANH")
+                       ? ""
+                       : "its integer kernel has a fixed activation";
+        const bool clamps =
+            graph.dialect().appliesActivation(graph, id) || isAmong("CONV_3D CONV_3D_TRANSPOSE L2_POOL_2D", node.op) ||
+            (isAmong("ADD SUB MUL DIV", node.op) && graph.type(node.outputs.front()).dtype == DType::Int32);
+        if (!activation.empty() && !clamps)
+            return "its kernel applies no activation";
+        return activation == "TANH" ? "its kernel can only clamp its result" : "";
     }
-    return *result;
+    if (name == "depth_multiplier")
+        return "its kernel takes that from the shape of the weights";
+    if (isAmong("new_shape new_height new_width", name) && hasInput(1))
+        return "its kernel takes that from its second input";
+    if (name == "asymmetric_quantize_inputs" && !isHybrid(graph, id))
+        return "that is only for a float op with integer weights";
+    if (name == "pot_scale_int16" && graph.type(node.outputs.front()).dtype != DType::Int16)
+        return "that is only for int16";
+    return name == "proj_clip" && !hasInput(16) ? "it has no projection" : "";
 }
 
 } // namespace
@@ -153,11 +179,14 @@ Rewrite withAttribute(const Model& model, const NodeRef& op, const std::string& 
     static const Rule change{.name = "set-attribute", .fidelity = Fidelity::Lossy};
     const Graph& graph = model.graph(op.graph);
     const auto editable = editableAttributes(graph, op.node);
-    const auto attribute = std::ranges::find(editable, name, &EditableAttribute::name);
-    if (attribute == editable.end())
+    const auto* attribute = findNamed(editable, name, &EditableAttribute::name);
+    if (!attribute)
         fail("{} has no attribute '{}' that can be changed", graph.node(op.node).op, name);
     Node node = graph.node(op.node);
-    node.attributes.set(name, parsed(graph, *attribute, *node.attributes.find(name), text));
+    node.attributes.set(attribute->name, parsed(graph, *attribute, *node.attributes.find(attribute->name), text));
+    if (const std::string reason = graphdef::isGraphDef(graph) ? "" : whyIgnored(graph, op.node, node, attribute->name);
+        !reason.empty())
+        fail("{} would ignore it: {}", node.op, reason);
     Edit edit = soundEdit(model, op.graph);
     edit.replace(op.node, graphdef::isGraphDef(graph) ? node : tflite::withRequiredVersion(graph, node));
     return finished(change, model, op.graph, std::move(edit));

@@ -25,7 +25,7 @@ Rewrite withAttribute(const Model& model, const NodeRef& op, const std::string& 
 /// Its readers get its first computed input instead of its result.
 Rewrite bypassed(const Model& model, const NodeRef& op);
 
-/// Floats are stored in the type and with the scales that the constant has.
+/// The numbers are stored in the type and with the scales that the constant has, and must fit those.
 Rewrite withConstant(const Model& model, const TensorRef& constant, const Tensor& numbers);
 
 } // namespace graft::edits

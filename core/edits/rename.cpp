@@ -83,7 +83,7 @@ Rewrite renameAll(const Model& model, const std::vector<Renaming>& renamings, bo
     for (const std::string& key : keys)
         requireUniqueKey(after, key);
     requireOwnInterface(model, 0);
-    return replacing(change, {model, std::move(after), 0, adapterOf(model, 0, Edit(model.graph(0)))});
+    return replacing(change, {model, std::move(after), 0, {adapterOf(model, 0, Edit(model.graph(0)))}});
 }
 
 } // namespace

@@ -105,6 +105,12 @@ std::optional<Constant> Constant::of(std::shared_ptr<const Value> value)
     return Constant(std::move(value), *data, static_cast<std::size_t>(*count));
 }
 
+std::optional<Constant> Constant::of(const Tensor& tensor, Quantization quantization)
+{
+    return of(std::make_shared<const Value>(
+        Value{.type = tensor.type(), .quantization = std::move(quantization), .data = tensor.data}));
+}
+
 double Constant::stored(std::size_t index) const
 {
     switch (m_value->type.dtype) {

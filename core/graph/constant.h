@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/graph/graph.h"
+#include "core/graph/tensor.h"
 
 namespace graft {
 
@@ -13,6 +14,7 @@ class Constant {
 public:
     /// Empty if the value is not a dense constant of a readable type.
     static std::optional<Constant> of(std::shared_ptr<const Value> value);
+    static std::optional<Constant> of(const Tensor& tensor, Quantization quantization = {});
 
     const Value& value() const { return *m_value; }
     const Shape& shape() const { return m_value->type.shape; }

@@ -42,6 +42,8 @@ struct Traits {
     bool hasNarrowFakeQuant = false;
     /// A tensor's name is that of its node, with the number of the result.
     bool namesResultsByNode = false;
+    /// The file lists no outputs: every result that nothing reads is one.
+    bool impliesOutputs = false;
 };
 
 /// Translates between one format's nodes and the ops that rules share.
@@ -68,6 +70,8 @@ public:
     virtual std::size_t broadcastRank(const Node& node) const = 0;
 
     virtual std::vector<Overwrite> overwrites(const Graph& graph) const = 0;
+    /// Gives the writer a copy to write over.
+    virtual void preventOverwrite(Edit& edit, const Overwrite& overwrite) const = 0;
 
     virtual Family family(const Node& node) const = 0;
     /// Empty for an input with no name of its own.

@@ -6,6 +6,7 @@
 #include "core/graph/validate.h"
 
 #include <fmt/format.h>
+#include <ranges>
 
 namespace graft {
 namespace {
@@ -19,6 +20,13 @@ void fillPlaces(std::vector<std::size_t>& places, const Graph& graph, std::size_
     places = positionsOf(graph);
     for (std::size_t& place : places)
         place = std::min(place, placeOfNew);
+}
+
+/// An op that may have effects stays, unless its result would then become an output of the file.
+bool mayGoUnread(const Graph& graph, const Node& node)
+{
+    return node.kind != Kind::Opaque ||
+           (graph.dialect().traits().impliesOutputs && graph.type(node.outputs.front()).dtype != DType::Control);
 }
 
 } // namespace
@@ -302,14 +310,19 @@ void Edit::releaseProducer(ValueId id)
 
 void Edit::replaceReads(ValueId from, ValueId to)
 {
-    while (!m_graph.readers(from).empty()) {
-        const NodeId reader = m_graph.readers(from).back();
+    // A reader's other inputs are left alone, since it may have thousands.
+    const std::vector<NodeId> readers = std::exchange(slot(from).readers, {});
+    for (const NodeId reader : readers | std::views::reverse) {
+        slot(to).readers.push_back(reader);
+        if (!contains(m_graph.node(reader).inputs, from) && !contains(m_graph.node(reader).controls, from))
+            continue;
         Node node = m_graph.node(reader);
         std::ranges::replace(node.inputs, from, to);
         std::ranges::replace(node.controls, from, to);
-        unlink(reader);
-        link(reader, std::make_shared<const Node>(std::move(node)));
+        m_graph.m_nodes.write(indexOf(reader)) = std::make_shared<const Node>(std::move(node));
+        m_touched.push_back(reader);
     }
+    m_maybeUnused.push_back(to);
     m_maybeUnused.push_back(from);
 }
 
@@ -325,10 +338,22 @@ void Edit::sweepValue(ValueId id)
     } else if (producer == noNode) {
         releaseHeld(*std::exchange(slot(id).value, nullptr));
     } else if (const Node& node = m_graph.node(producer);
-               node.kind != Kind::Opaque &&
+               mayGoUnread(m_graph, node) &&
                std::ranges::none_of(node.outputs, [&](ValueId output) { return m_graph.isUsed(output); })) {
         unlink(producer);
     }
+}
+
+Graph withoutOverwrites(Graph graph)
+{
+    const Dialect& dialect = graph.dialect();
+    for (auto found = dialect.overwrites(graph); !found.empty(); found = dialect.overwrites(graph)) {
+        Edit edit(std::move(graph));
+        for (const Overwrite& overwrite : found)
+            dialect.preventOverwrite(edit, overwrite);
+        graph = std::move(edit).commit();
+    }
+    return graph;
 }
 
 } // namespace graft

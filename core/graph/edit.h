@@ -83,4 +83,7 @@ private:
     std::unordered_set<std::string> m_names;
 };
 
+/// The graph with copies wherever the runtime would overwrite a tensor that is still needed.
+Graph withoutOverwrites(Graph graph);
+
 } // namespace graft

@@ -26,6 +26,9 @@ inline constexpr std::int64_t sparseBytes = 4'000'000'000;
 inline constexpr std::int64_t unpackedBytes = 1'000'000'000;
 /// One tensor that the runtime is asked to compute.
 inline constexpr std::int64_t computedBytes = 8'000'000'000;
+/// One sample from a file that has no shape of its own, and a whole table of samples as text.
+inline constexpr std::int64_t sampleBytes = 1'000'000'000;
+inline constexpr std::int64_t tableBytes = 500'000'000;
 /// The random inputs for one run of a check, together.
 inline constexpr std::int64_t randomInputBytes = 1'000'000'000;
 

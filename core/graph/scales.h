@@ -8,6 +8,8 @@ namespace graft {
 struct Range {
     float min = 0;
     float max = 0;
+
+    bool operator==(const Range&) const = default;
 };
 
 /// Scales below this make kernels underflow.

@@ -13,7 +13,8 @@ public:
 
     Traits traits() const override
     {
-        return {.hasChannelsFirst = true, .hasNarrowFakeQuant = true, .namesResultsByNode = true};
+        return {
+            .hasChannelsFirst = true, .hasNarrowFakeQuant = true, .namesResultsByNode = true, .impliesOutputs = true};
     }
 
     std::string_view opName(Kind kind) const override { return opNameOf(kind); }
@@ -41,6 +42,7 @@ public:
     }
 
     std::vector<Overwrite> overwrites(const Graph& /*graph*/) const override { return {}; }
+    void preventOverwrite(Edit& /*edit*/, const Overwrite& /*overwrite*/) const override {}
 
     Family family(const Node& node) const override { return opInfo(node.op).family; }
 

@@ -254,8 +254,9 @@ private:
                 outputs.push_back(idAt<ValueId>(entry.firstValue + slot));
         }
         Edit edit{Graph(dialect())};
-        for (Value& value : m_values)
-            edit.addValue(std::move(value));
+        // A constant may wait for a node that comes later in the file, so ids are given rather than counted.
+        for (std::size_t index = 0; index < m_values.size(); ++index)
+            edit.adopt(idAt<ValueId>(index), std::make_shared<const Value>(std::move(m_values[index])));
         for (Node node : m_nodes) {
             // A rewrite there could make an op run on the branch that is not taken.
             if (conditional[indexOf(node.outputs.front())])

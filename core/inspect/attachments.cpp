@@ -5,6 +5,7 @@
 #include "core/graph/print.h"
 #include "core/io/zip.h"
 #include "core/tflite/extras.h"
+#include "core/tflite/metadata.h"
 
 #include <fmt/format.h>
 
@@ -23,14 +24,19 @@ std::vector<Attachment> attachmentsOf(const Model& model)
         return attachments;
     if (extra->trailer.unpackedSize() >= limits::unpackedBytes)
         fail("its packed files would unpack to over Graft's limit of {}", byteText(limits::unpackedBytes));
-    for (const auto& [name, data] :
-         unzip(extra->trailer.movedTo(0), limits::unpackedBytes, [](std::string_view) { return true; }))
-        attachments.push_back({name, data, true});
+    const ZipArchive archive(extra->trailer.movedTo(0));
+    for (const std::string& name : std::set(archive.names().begin(), archive.names().end())) {
+        const ByteStream file = archive.open(name);
+        attachments.push_back({name, file.next(file.size), true});
+    }
     return attachments;
 }
 
-std::string previewOf(const Buffer& data, std::size_t limit)
+std::string previewOf(const Attachment& attachment, std::size_t limit)
 {
+    const Buffer& data = attachment.data;
+    if (const auto decoded = attachment.name == tflite::metadataName ? tflite::decodeMetadata(data) : std::nullopt)
+        return decoded->text().substr(0, limit);
     constexpr std::size_t shortestString = 4;
     const std::string_view text = data.text().substr(0, std::min(limit, data.text().find_last_not_of('\0') + 1));
     const std::string rest = data.size() > limit ? fmt::format("\n… {} in all", byteText(std::ssize(data))) : "";

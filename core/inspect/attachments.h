@@ -15,7 +15,8 @@ struct Attachment {
 /// Throws `Error` if the packed files are damaged.
 std::vector<Attachment> attachmentsOf(const Model& model);
 
-/// Text as it is, and of anything else the readable strings in it. It is cut short at about `limit` bytes.
-std::string previewOf(const Buffer& data, std::size_t limit);
+/// TFLITE_METADATA decoded, text as it is, and of anything else the readable strings in it. It is cut short at about
+/// `limit` bytes.
+std::string previewOf(const Attachment& attachment, std::size_t limit);
 
 } // namespace graft

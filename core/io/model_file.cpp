@@ -1,10 +1,13 @@
 #include "core/io/model_file.h"
 
 #include "core/graph/error.h"
+#include "core/graph/names.h"
 #include "core/graph/print.h"
 #include "core/graphdef/dialect.h"
 #include "core/graphdef/reader.h"
 #include "core/graphdef/writer.h"
+#include "core/io/bundle.h"
+#include "core/io/external_weights.h"
 #include "core/io/file.h"
 #include "core/io/mapped_file.h"
 #include "core/io/text.h"
@@ -17,8 +20,6 @@
 namespace graft {
 namespace {
 
-using namespace std::string_view_literals;
-
 struct ForeignFormat {
     std::string_view start;
     std::string_view explanation;
@@ -30,22 +31,12 @@ constexpr std::array foreignFormats{
                   "this is a Git LFS pointer, not the model itself. Run 'git lfs pull' in its repository"},
     ForeignFormat{"<!doctype", webPage},
     ForeignFormat{"<html", webPage},
-    ForeignFormat{"pk\3\4"sv, "this is a ZIP archive, such as a .task, .keras or PyTorch file. If it holds a .tflite "
-                              "model, unpack that first. Otherwise convert it to .tflite"},
     ForeignFormat{"\x1f\x8b", "this is a gzip archive. Unpack it first"},
     ForeignFormat{"\x89hdf", "this is an HDF5 file, such as a Keras model. Convert it to .tflite first"},
     ForeignFormat{"gguf", "this is a GGUF file. Graft opens .tflite models and frozen TensorFlow graphs"},
     ForeignFormat{"\x89png", "this is a picture, not a model"},
     ForeignFormat{"\xff\xd8\xff", "this is a picture, not a model"},
 };
-
-std::string lowerCase(std::string_view text)
-{
-    std::string lower(text);
-    for (char& c : lower)
-        c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-    return lower;
-}
 
 void refuseForeign(const Buffer& file)
 {
@@ -65,14 +56,10 @@ bool isCheckpoint(const std::filesystem::path& path, const Buffer& file)
     return file.text().ends_with("\x57\xfb\x80\x8b\x24\x75\x47\xdb") || extensionOf(path).starts_with(".data-0");
 }
 
-Model readModel(const std::filesystem::path& path)
+Model readModel(const std::filesystem::path& path, const Buffer& file)
 {
-    std::error_code ignored;
-    if (exists(path / "saved_model.pb", ignored) || exists(path / "saved_model.pbtxt", ignored))
-        fail("this folder is a SavedModel, not a frozen graph. {}", graphdef::howToFreeze);
-    const Buffer file = readFile(path);
     if (tflite::hasIdentifier(file))
-        return tflite::read(file);
+        return withWeightsIn(tflite::read(file), path.parent_path());
     if (isCheckpoint(path, file))
         fail("this is a part of a checkpoint, not a frozen graph. {}", graphdef::howToFreeze);
     const Buffer bytes = withoutByteOrderMark(file);
@@ -86,28 +73,27 @@ Model readModel(const std::filesystem::path& path)
                                : "this is not a .tflite model or a frozen TensorFlow graph");
 }
 
-void noteWeightFiles(const Model& model, std::vector<std::string>& warnings)
-{
-    const auto* extra = dynamic_cast<const tflite::ModelExtra*>(model.native.get());
-    if (!extra || extra->externalBufferGroups.empty())
-        return;
-    const Attributes::Value* first = extra->externalBufferGroups.front().find("name");
-    warnings.push_back(fmt::format("The model still refers to {} of weights, such as '{}', which Graft did not copy.",
-                                   countText(std::ssize(extra->externalBufferGroups), "other file"),
-                                   first ? std::get<std::string>(*first) : ""));
-}
-
 } // namespace
 
 Model loadModel(const std::filesystem::path& path)
 {
-    try {
-        return readModel(path);
-    } catch (const Error& error) {
-        fail("Cannot open {}: {}.", path.string(), error.what());
-    } catch (const std::bad_alloc&) {
-        fail("Cannot open {}: there is not enough memory.", path.string());
-    }
+    return openModelFile(path).model;
+}
+
+ModelFile openModelFile(const std::filesystem::path& path)
+{
+    return openModelFile(path, withFile("open", path, [&] {
+                             std::error_code ignored;
+                             if (exists(path / "saved_model.pb", ignored) ||
+                                 exists(path / "saved_model.pbtxt", ignored))
+                                 fail("this folder is a SavedModel, not a frozen graph. {}", graphdef::howToFreeze);
+                             return readThroughBundles(path);
+                         }));
+}
+
+ModelFile openModelFile(const std::filesystem::path& path, const Buffer& bytes)
+{
+    return {path, bytes, withFile("open", path, [&] { return readModel(path, bytes); })};
 }
 
 bool isSourceChanged(const Model& model)
@@ -122,7 +108,7 @@ FileFormat formatFor(const std::filesystem::path& path)
     if (extension == ".pb" || extension == ".pbtxt")
         return extension == ".pb" ? FileFormat::GraphDef : FileFormat::GraphDefText;
     if (extension != ".tflite" && extension != ".lite")
-        fail("Cannot write {}: the name of a model must end in .tflite, .pb or .pbtxt.", path.string());
+        failFully("Cannot write {}: the name of a model must end in .tflite, .pb or .pbtxt.", path.string());
     return FileFormat::Tflite;
 }
 
@@ -130,38 +116,36 @@ bool needsConversion(const Model& model, const std::filesystem::path& path)
 {
     const bool isFrozen = graphdef::isGraphDef(model.graph(0));
     if (!isFrozen && formatFor(path) != FileFormat::Tflite)
-        fail("Cannot write {}: a .tflite model cannot become a frozen graph, so its name must end in .tflite.",
-             path.string());
+        failFully("Cannot write {}: a .tflite model cannot become a frozen graph, so its name must end in .tflite.",
+                  path.string());
     return isFrozen && formatFor(path) == FileFormat::Tflite;
 }
 
 SavedModel saveModel(const Model& model, const std::filesystem::path& path, const std::stop_token& stop)
 {
+    auto staged = stageModel(model, path, stop);
+    staged.second.commit();
+    return std::move(staged.first);
+}
+
+std::pair<SavedModel, PendingFile> stageModel(const Model& model, const std::filesystem::path& path,
+                                              const std::stop_token& stop)
+{
     if (needsConversion(model, path))
-        fail("Cannot write {}: the graph has not been converted to TFLite.", path.string());
+        failFully("Cannot write {}: the graph has not been converted to TFLite.", path.string());
     const FileFormat format = formatFor(path);
-    try {
+    return withFile("write", path, [&] {
+        requireWeightsIn(model, path.parent_path());
         const auto encoding = format == FileFormat::GraphDef ? graphdef::Encoding::Binary : graphdef::Encoding::Text;
         tflite::Written written =
             format == FileFormat::Tflite ? tflite::write(model) : tflite::Written{{graphdef::write(model, encoding)}};
         if (isSourceChanged(model))
             fail("the file that its weights come from has changed since it was opened. Open it again");
-        writeFile(path, written.pieces, stop);
         SavedModel saved{.warnings = std::move(written.warnings)};
-        noteWeightFiles(model, saved.warnings);
         for (const Buffer& piece : written.pieces)
             saved.fileBytes += std::ssize(piece);
-        return saved;
-    } catch (const Error& error) {
-        fail("Cannot write {}: {}.", path.string(), error.what());
-    } catch (const std::bad_alloc&) {
-        fail("Cannot write {}: there is not enough memory.", path.string());
-    }
-}
-
-std::string extensionOf(const std::filesystem::path& path)
-{
-    return lowerCase(path.extension().string());
+        return std::pair(std::move(saved), PendingFile(path, written.pieces, stop));
+    });
 }
 
 } // namespace graft

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/graph/model.h"
+#include "core/io/file.h"
 
 #include <filesystem>
 #include <stop_token>
@@ -10,6 +11,17 @@ namespace graft {
 
 /// The format comes from the content.
 Model loadModel(const std::filesystem::path& path);
+
+/// A model, with the bytes that it was read from.
+struct ModelFile {
+    std::filesystem::path path;
+    Buffer bytes;
+    Model model;
+};
+
+ModelFile openModelFile(const std::filesystem::path& path);
+/// For a copy of what was at that path.
+ModelFile openModelFile(const std::filesystem::path& path, const Buffer& bytes);
 
 /// Whether its weights are mapped from a file that has been written to since. Such a model is not saved.
 bool isSourceChanged(const Model& model);
@@ -29,7 +41,8 @@ struct SavedModel {
 /// The format comes from the extension, and must be the model's. A failure leaves the old file as it was.
 SavedModel saveModel(const Model& model, const std::filesystem::path& path, const std::stop_token& stop = {});
 
-/// In lower case, with its dot.
-std::string extensionOf(const std::filesystem::path& path);
+/// The same up to the last moment, for a caller that has more to write or to report.
+std::pair<SavedModel, PendingFile> stageModel(const Model& model, const std::filesystem::path& path,
+                                              const std::stop_token& stop = {});
 
 } // namespace graft

@@ -5,49 +5,57 @@
 #include <zip.h>
 
 namespace graft {
-namespace {
 
-Buffer unpack(zip_t* archive, const zip_stat_t& entry)
+ZipArchive::ZipArchive(const Buffer& bytes)
 {
-    // The size in the directory is only a claim, so memory grows with what really comes out.
-    constexpr std::size_t chunk = std::size_t{1} << 22;
-    const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(zip_fopen_index(archive, entry.index, 0), zip_fclose);
-    std::vector<std::uint8_t> bytes;
-    for (zip_int64_t count = 1; count > 0;) {
-        const std::size_t done = bytes.size();
-        bytes.resize(done + std::min<std::size_t>(chunk, entry.size - std::min<std::size_t>(done, entry.size) + 1));
-        count = file ? zip_fread(file.get(), &bytes[done], bytes.size() - done) : -1;
-        if (count < 0 || done > entry.size)
-            fail("'{}' in it cannot be read: it is damaged", entry.name);
-        bytes.resize(done + static_cast<std::size_t>(count));
-    }
-    return Buffer::of(std::move(bytes));
+    zip_source_t* source = zip_source_buffer_create(bytes.data(), bytes.size(), 0, nullptr);
+    zip_t* opened = zip_open_from_source(source, ZIP_RDONLY, nullptr);
+    if (!opened)
+        zip_source_free(source);
+    adopt(opened, bytes);
 }
 
-} // namespace
-
-std::map<std::string, Buffer> unzip(const Buffer& archive, std::uint64_t mostBytes,
-                                    const std::function<bool(std::string_view)>& isWanted)
+ZipArchive::ZipArchive(const std::filesystem::path& path)
 {
-    zip_source_t* source = zip_source_buffer_create(archive.data(), archive.size(), 0, nullptr);
-    const std::unique_ptr<zip_t, void (*)(zip_t*)> opened(zip_open_from_source(source, ZIP_RDONLY, nullptr),
-                                                          zip_discard);
-    if (!opened) {
-        zip_source_free(source);
-        fail("the archive is cut off or damaged");
+    adopt(zip_open(path.c_str(), ZIP_RDONLY, nullptr), {});
+}
+
+bool ZipArchive::isArchive(const Buffer& bytes)
+{
+    // MediaPipe puts zeros in front, to align the first model.
+    const std::string_view start = bytes.text().substr(0, 8);
+    return start.substr(std::min(start.size(), start.find_first_not_of('\0'))).starts_with("PK\3\4");
+}
+
+void ZipArchive::adopt(zip* opened, const Buffer& bytes)
+{
+    if (!opened)
+        fail("the ZIP archive is cut off or damaged");
+    m_archive = {opened, [bytes](zip_t* archive) { zip_discard(archive); }};
+    for (zip_int64_t index = 0; index < zip_get_num_entries(opened, 0); ++index) {
+        if (const char* name = zip_get_name(opened, static_cast<zip_uint64_t>(index), 0))
+            m_names.emplace_back(name);
     }
-    std::map<std::string, Buffer> files;
-    std::uint64_t total = 0;
-    for (zip_int64_t index = 0; index < zip_get_num_entries(opened.get(), 0); ++index) {
-        zip_stat_t entry{};
-        if (zip_stat_index(opened.get(), static_cast<zip_uint64_t>(index), 0, &entry) != 0 || !isWanted(entry.name))
-            continue;
-        total += std::min(entry.size, mostBytes);
-        if (total >= mostBytes)
-            fail("it unpacks to over {} GiB; split it into a folder of files", mostBytes >> 30);
-        files[entry.name] = unpack(opened.get(), entry);
-    }
-    return files;
+}
+
+ByteStream ZipArchive::open(const std::string& name) const
+{
+    zip_stat_t entry{};
+    zip_file_t* opened = zip_stat(m_archive.get(), name.c_str(), 0, &entry) == 0
+                             ? zip_fopen_index(m_archive.get(), entry.index, 0)
+                             : nullptr;
+    if (!opened)
+        fail("'{}' in it is damaged or encrypted", name);
+    const std::shared_ptr<zip_file_t> member(opened, [archive = m_archive](zip_file_t* file) { zip_fclose(file); });
+    const auto left = std::make_shared<std::size_t>(entry.size);
+    return streamOf(entry.size, [member, left, name](std::span<std::uint8_t> room) {
+        const zip_int64_t filled = zip_fread(member.get(), room.data(), std::min(room.size(), *left));
+        *left -= static_cast<std::size_t>(std::max<zip_int64_t>(filled, 0));
+        // The checksum is compared by the read that finds the end.
+        if (std::uint8_t beyond = 0; filled < 0 || (*left == 0 && zip_fread(member.get(), &beyond, 1) != 0))
+            fail("'{}' in it is damaged", name);
+        return static_cast<std::size_t>(filled);
+    });
 }
 
 } // namespace graft

@@ -1,16 +1,32 @@
 #pragma once
 
-#include "core/graph/buffer.h"
+#include "core/io/byte_stream.h"
 
-#include <functional>
-#include <map>
 #include <string>
+
+struct zip;
 
 namespace graft {
 
-/// The files of an archive whose names are wanted. Throws `Error` if it is damaged, or if they come to over
-/// `mostBytes`.
-std::map<std::string, Buffer> unzip(const Buffer& archive, std::uint64_t mostBytes,
-                                    const std::function<bool(std::string_view)>& isWanted);
+/// Everything here throws `Error` with the cause.
+class ZipArchive {
+public:
+    explicit ZipArchive(const Buffer& bytes);
+    /// Reads nothing yet but the list of its files.
+    explicit ZipArchive(const std::filesystem::path& path);
+
+    /// By its first bytes.
+    static bool isArchive(const Buffer& bytes);
+
+    const std::vector<std::string>& names() const { return m_names; }
+    /// The stream may outlive this object.
+    ByteStream open(const std::string& name) const;
+
+private:
+    void adopt(zip* opened, const Buffer& bytes);
+
+    std::shared_ptr<zip> m_archive;
+    std::vector<std::string> m_names;
+};
 
 } // namespace graft

@@ -5,13 +5,34 @@
 #include "core/graph/region.h"
 #include "core/quantize/constraints.h"
 #include "core/quantize/numbers.h"
-#include "core/runtime/program.h"
+#include "core/run/program.h"
+#include "core/run/slices.h"
+
+#include <deque>
 
 namespace graft::quantize {
 namespace {
 
 /// Two threads share them.
 constexpr std::size_t measuredSamples = 4;
+
+/// The float outputs, and for each of the others the nearest float tensors that it is computed from.
+std::vector<ValueId> floatEndsOf(const Graph& graph, const std::vector<ValueId>& outputs)
+{
+    std::vector<ValueId> ends;
+    std::unordered_set<ValueId> seen;
+    for (std::deque pending(outputs.begin(), outputs.end()); !pending.empty(); pending.pop_front()) {
+        const ValueId id = pending.front();
+        if (!graph.has(id) || !seen.insert(id).second)
+            continue;
+        const Node* producer = graph.sharedNode(graph.producer(id)).get();
+        if (isFloat32(graph, id) && (isActivation(graph, id) || graph.isPinned(id)))
+            ends.push_back(id);
+        else if (producer && producer->kind != Kind::ShapeOf)
+            pending.insert(pending.end(), producer->inputs.begin(), producer->inputs.end());
+    }
+    return ends;
+}
 
 class Measurement {
 public:
@@ -51,9 +72,13 @@ private:
                  std::vector<OutputReport>& outputs, const std::vector<Sample>& samples, Runtime& runtime,
                  const std::stop_token& stop) const
     {
-        std::vector<ValueId> ends = valuesOf(m_entry.outputs);
-        std::erase_if(ends, [&](ValueId id) { return !isFloat32(graph(), id) || !reference().has(id); });
+        std::vector<ValueId> ends = floatEndsOf(reference(), valuesOf(m_entry.outputs));
+        std::erase_if(ends, [&](ValueId id) { return !graph().has(id); });
         std::vector contenders{whole(ops, ends)};
+        // The two kinds of kernel may differ by much more than rounding, and an application may have either.
+        const bool triesBoth = !ends.empty() && !isWorthSlicing(reference());
+        if (triesBoth)
+            contenders.emplace_back(whole({}, ends)).avoidsXnnpack = true;
         if (!alone.empty())
             contenders.push_back(isolated(alone));
         if (contenders.front().references.empty())
@@ -63,8 +88,11 @@ private:
         const auto noise = runtime.noiseOf(m_floats, m_entry, contenders, samples, stop);
         for (std::size_t index = 0; index < ops.size(); ++index)
             ops[index]->accumulated = noise.front().at(index).decibels();
-        for (std::size_t index = 0; index < ends.size(); ++index)
-            outputs.push_back({labelOf(graph(), ends[index]), noise.front().at(ops.size() + index).decibels()});
+        for (std::size_t index = 0; index < ends.size(); ++index) {
+            const Noise& first = noise.front().at(ops.size() + index);
+            const double decibels = std::min(first.decibels(), (triesBoth ? noise[1].at(index) : first).decibels());
+            outputs.push_back({labelOf(graph(), ends[index]), decibels, 0, ends[index], first.signal > 0});
+        }
         for (std::size_t index = 0; index < alone.size(); ++index)
             alone[index]->own = noise.back().at(index).decibels();
     }
@@ -150,26 +178,34 @@ void measureErrors(Report& report, const Model& floats, const Model& quantized,
                    const std::vector<QuantizedGraph>& graphs, const Dataset& data, Runtime& runtime,
                    const std::stop_token& stop)
 {
+    std::vector<std::vector<OpReport*>> opsByGraph(floats.graphs.size());
+    for (OpReport& op : report.ops) {
+        if (op.result != noValue)
+            opsByGraph[op.graph].push_back(&op);
+    }
+    const std::string source = data.description(floats);
     for (const Entry& entry : data.fittingEntries(floats)) {
         const std::vector<Sample> samples = data.firstSamples(floats, entry, measuredSamples);
-        std::vector<OpReport*> ops;
-        for (OpReport& op : report.ops) {
-            if (op.graph == entry.graph && op.result != noValue)
-                ops.push_back(&op);
-        }
+        const std::vector<OpReport*>& ops = opsByGraph[entry.graph];
+        std::vector<OutputReport> ends;
         try {
             try {
                 Measurement(withSizesFixed(floats, entry, samples), withSizesFixed(quantized, entry, samples), entry,
                             graphs[entry.graph])
-                    .run(ops, report.outputs, samples, runtime, stop);
+                    .run(ops, ends, samples, runtime, stop);
             } catch (const Error&) {
                 Entry part = entry;
                 part.graph = 0;
                 Measurement(runnablePart(floats, entry), runnablePart(quantized, entry), part, graphs[entry.graph])
-                    .run(ops, report.outputs, samples, runtime, stop);
+                    .run(ops, ends, samples, runtime, stop);
             }
-            report.errorSource = fmt::format("Errors are measured on {} of {}.",
-                                             countText(std::ssize(samples), "sample"), data.description());
+            report.errorSource =
+                fmt::format("Errors are measured on {} of {}.", countText(std::ssize(samples), "sample"), source);
+            const std::vector<ValueId> outputs = valuesOf(entry.outputs);
+            for (OutputReport& end : ends) {
+                end.graph = entry.graph;
+                (contains(outputs, end.tensor) ? report.outputs : report.deciders).push_back(end);
+            }
         } catch (const Error& error) {
             report.errorSource = fmt::format("Errors were not measured: {}.", error.what());
         }

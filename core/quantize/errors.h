@@ -5,7 +5,8 @@
 
 namespace graft::quantize {
 
-/// Runs the float model and the quantized one side by side on the first samples, and fills in the report's decibels.
+/// Runs the float model and the quantized one side by side on the first samples, and fills in the decibels of the
+/// outputs and of the ops that the report lists.
 void measureErrors(Report& report, const Model& floats, const Model& quantized,
                    const std::vector<QuantizedGraph>& graphs, const Dataset& data, Runtime& runtime,
                    const std::stop_token& stop);

@@ -87,6 +87,9 @@ void addSumOfSquares(const Graph& graph, NodeId reader, const RangeSource& range
 std::string hazardOf(const Graph& graph, NodeId id, const RangeSource& ranges, const Options& options)
 {
     const Node& node = graph.node(id);
+    const auto hasInfinity = [&](ValueId tensor) { return ranges.hasInfinity(tensor); };
+    if (std::ranges::any_of(node.inputs, hasInfinity) || std::ranges::any_of(node.outputs, hasInfinity))
+        return "its numbers include infinity";
     if (meetsHugeNumbers(graph, node, ranges))
         return "its numbers reach beyond 1e8";
     if (node.kind == Kind::Div && comesNearZero(knownRange(graph, node.inputs.back(), ranges)))

@@ -7,7 +7,6 @@
 #include "core/quantize/numbers.h"
 #include "core/quantize/recurrent.h"
 #include "core/tflite/op_table.h"
-#include "core/tflite/overwrites.h"
 #include "core/tflite/versions.h"
 
 namespace graft::quantize {
@@ -38,7 +37,7 @@ public:
         }
         for (const NodeId id : m_floats.order())
             dropIdleRequantization(id);
-        return {tflite::withoutOverwrites(std::move(m_edit).commit()), std::move(m_origins), m_plan.relevant};
+        return {withoutOverwrites(std::move(m_edit).commit()), std::move(m_origins), m_plan.relevant};
     }
 
 private:

@@ -26,6 +26,27 @@ void makeRoomForBias(Quantization& weights, const std::vector<float>& bias, cons
     }
 }
 
+/// The weights of a very long sum get coarser steps, so that no input can take it beyond its half of 32 bits.
+void makeRoomForSum(Quantization& scales, const Constant& weights, std::size_t axis)
+{
+    constexpr double mostSteps = 0x1p30 / UINT8_MAX;
+    const auto channels = static_cast<std::size_t>(weights.shape().at(axis));
+    if (weights.size() / channels * INT8_MAX <= static_cast<std::size_t>(mostSteps))
+        return;
+    const std::size_t stride = strideOf(weights.shape(), static_cast<std::int64_t>(axis));
+    std::vector<double> sums(channels);
+    for (std::size_t index = 0; index < weights.size(); ++index)
+        sums[index / stride % channels] += std::abs(weights.real(index));
+    for (std::size_t channel = 0; channel < channels; ++channel) {
+        float& scale = scales.scales[channel % scales.scales.size()];
+        if (!std::isfinite(sums[channel]) || sums[channel] / scale <= mostSteps)
+            continue;
+        // The largest weight stays on a whole step, so weights that are all alike lose nothing.
+        const double steps = std::max(std::floor(INT8_MAX * mostSteps * scale / sums[channel]), 1.0);
+        scale *= static_cast<float>(INT8_MAX / steps);
+    }
+}
+
 /// Rounding the weights shifts each channel's mean by their errors times the mean of the input.
 void correctBias(std::vector<float>& bias, const Op& layer, const Constant& exact, const Constant& rounded,
                  const Summary& input)
@@ -72,6 +93,8 @@ Quantization layerWeightScales(const Graph& graph, const Op& layer, const Option
     const Constant weights = constantOf(graph, layer.operands[1]).value();
     const auto axis = options.isPerTensor ? std::nullopt : std::optional(layer.params.weightAxis);
     Quantization scales = weightScales(weights, axis);
+    if (options.mode != Mode::Int16)
+        makeRoomForSum(scales, weights, layer.params.weightAxis);
     const Quantization& given = weights.value().quantization;
     if (given.empty() ||
         (given.isPerAxis() && (given.axis != scales.axis || given.scales.size() != scales.scales.size())))
@@ -109,8 +132,8 @@ void quantizeLayer(Edit& edit, Node& node, const Graph& floats, const Op& layer,
                      .type = {DType::Float32, {std::ssize(bias)}}};
     if (oldBias) {
         replaceConstant(edit, node, slot, storedNumbers(like, bias, biasType, product));
-    } else if (layer.kind == Kind::Conv || layer.kind == Kind::DepthwiseConv) {
-        // Their kernels need one.
+    } else if (layer.kind == Kind::Conv || layer.kind == Kind::DepthwiseConv || biasType == DType::Int64) {
+        // Their kernels need one, and the int16 kernels sum in 64 bits only if they have one.
         node.inputs.resize(slot + 1);
         node.inputs[slot] = edit.addNamed(storedNumbers(like, bias, biasType, product));
     }

@@ -2,7 +2,7 @@
 
 #include "core/graph/edit.h"
 #include "core/quantize/options.h"
-#include "core/runtime/summary.h"
+#include "core/run/summary.h"
 
 /// The weights and biases of convolutions and FULLY_CONNECTED.
 namespace graft::quantize {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/graph/graph.h"
+#include "core/graph/model.h"
 
 #include <array>
 
@@ -15,12 +16,15 @@ enum class Mode : std::uint8_t {
 
 inline constexpr std::array<std::string_view, 4> modeNames{"int8", "int16", "dynamic", "float16"};
 
+/// Throws `Error` for a name that no mode has.
+Mode modeNamed(std::string_view name);
+
 struct Options {
     Mode mode = Mode::Int8;
     /// Refuse rather than leave an op in float.
     bool isStrict = false;
     bool isPerTensor = false;
-    /// Use measured ranges as they are, and leave biases alone.
+    /// Use measured ranges as they are, leave biases alone, and keep no op in float for the signal's sake.
     bool isPlain = false;
     DType inputType = DType::Float32;
     DType outputType = DType::Float32;
@@ -30,7 +34,11 @@ struct Options {
 
     bool needsRanges() const { return mode == Mode::Int8 || mode == Mode::Int16; }
     DType activationType() const { return mode == Mode::Int16 ? DType::Int16 : DType::Int8; }
+    bool protectsSignal() const { return !isStrict && !isPlain; }
+    std::string_view modeName() const { return modeNames.at(static_cast<std::size_t>(mode)); }
     bool skips(const Graph& graph, NodeId id) const;
+    /// With ops named as the model names them. Throws `Error` for what cannot be meant.
+    Options fittedTo(const Model& model, std::vector<std::string>& warnings) const;
 };
 
 } // namespace graft::quantize

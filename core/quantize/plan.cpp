@@ -22,8 +22,8 @@ bool touchesFloat(const Graph& graph, const Node& node)
 /// Decides op by op, from the top of one graph down.
 class Chooser {
 public:
-    Chooser(const Graph& graph, const RangeSource& ranges, const Options& options, GraphPlan& plan)
-        : m_graph(graph), m_ranges(ranges), m_options(options), m_plan(plan)
+    Chooser(const Graph& graph, const RangeSource& ranges, const Options& options, const KeptOps& kept, GraphPlan& plan)
+        : m_graph(graph), m_ranges(ranges), m_options(options), m_kept(kept), m_plan(plan)
     {
     }
 
@@ -104,6 +104,8 @@ private:
     {
         if (std::string reason = whyUnsupported(id, constraint); !reason.empty())
             return reason;
+        if (const auto kept = m_kept.find(id); kept != m_kept.end())
+            return kept->second;
         std::vector<ValueId> tensors = m_graph.node(id).inputs;
         if (!sharesScales(constraint->scales) && constraint->scales != Scales::FixedResult)
             append(tensors, m_graph.node(id).outputs);
@@ -118,6 +120,7 @@ private:
     const Graph& m_graph;
     const RangeSource& m_ranges;
     const Options& m_options;
+    const KeptOps& m_kept;
     GraphPlan& m_plan;
     /// The results of ops that share scales, which take their range from the inputs.
     std::unordered_set<ValueId> m_derived;
@@ -168,37 +171,17 @@ void coarsenTinyScales(const Graph& graph, NodeId id, const Options& options, Gr
     }
 }
 
-/// Boxes in pixels beside scores below 1, as in YOLO, leave the scores a step or two.
-void warnOfCrushedInput(const Graph& graph, NodeId id, const RangeSource& ranges, float scale,
-                        std::vector<std::string>& warnings)
-{
-    constexpr float fewestSteps = 16;
-    std::vector<std::pair<float, ValueId>> widths;
-    for (const ValueId input : graph.node(id).inputs) {
-        if (const auto extent = isActivation(graph, input) ? ranges.of(input) : std::nullopt;
-            extent && extent->range.max > extent->range.min)
-            widths.emplace_back(extent->range.max - extent->range.min, input);
-    }
-    if (widths.size() < 2)
-        return;
-    const auto [narrowest, widest] = std::ranges::minmax(widths);
-    if (narrowest.first / scale < fewestSteps && widest.first > 8 * narrowest.first)
-        warnings.push_back(
-            fmt::format("The CONCATENATION '{}' crushes '{}': it spans {:.3g} beside {:.3g}, and keeps {:.0f} of the "
-                        "steps. Keep that op in float, or make its inputs separate outputs.",
-                        labelOf(graph, id), labelOf(graph, narrowest.second), narrowest.first, widest.first,
-                        std::ceil(narrowest.first / scale)));
-}
-
 } // namespace
 
-Plan planIntegers(const Model& model, const Options& options, const Calibration& calibration)
+Plan planIntegers(const Model& model, const Options& options, const Calibration& calibration,
+                  const std::vector<KeptOps>& kept)
 {
     Plan plan{std::vector<GraphPlan>(model.graphs.size())};
     std::vector<RangeSource> ranges;
     for (std::size_t index = 0; index < model.graphs.size(); ++index) {
         ranges.emplace_back(model.graph(index), index, calibration);
-        plan.missesRanges |= Chooser(model.graph(index), ranges.back(), options, plan.graphs[index]).choose();
+        plan.missesRanges |=
+            Chooser(model.graph(index), ranges.back(), options, kept[index], plan.graphs[index]).choose();
     }
     settleVariables(model, plan);
 
@@ -220,9 +203,6 @@ Plan planIntegers(const Model& model, const Options& options, const Calibration&
                 part.scales[tensor] = groups.scaleOf(index, tensor);
                 part.relevant[tensor] = {static_cast<float>(low), static_cast<float>(std::max(low, high))};
             }
-            if (graph.node(id).kind == Kind::Concat)
-                warnOfCrushedInput(graph, id, ranges[index], part.scales.at(graph.output(id)).scales.front(),
-                                   plan.warnings);
         }
     }
     return plan;

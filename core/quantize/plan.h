@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/quantize/fragile.h"
 #include "core/quantize/ranges.h"
 
 #include <map>
@@ -21,11 +22,12 @@ struct GraphPlan {
 
 struct Plan {
     std::vector<GraphPlan> graphs;
-    std::vector<std::string> warnings;
     /// Some op lacked a range.
     bool missesRanges = false;
 };
 
-Plan planIntegers(const Model& model, const Options& options, const Calibration& calibration);
+/// `kept` has, for each graph, the ops that stay in float even if they need not.
+Plan planIntegers(const Model& model, const Options& options, const Calibration& calibration,
+                  const std::vector<KeptOps>& kept);
 
 } // namespace graft::quantize

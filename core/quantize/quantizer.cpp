@@ -8,33 +8,13 @@
 #include "core/quantize/errors.h"
 #include "core/quantize/numbers.h"
 #include "core/quantize/preparation.h"
+#include "core/quantize/rescue.h"
 #include "core/quantize/weights_only.h"
 
 #include <fmt/format.h>
 
 namespace graft::quantize {
 namespace {
-
-void checkOptions(const Model& model, const Options& options, std::vector<std::string>& warnings)
-{
-    if (graphdef::isGraphDef(model.graph(0)))
-        fail("it is a frozen graph. Convert it to TFLite first");
-    if (!options.needsRanges() && (options.inputType != DType::Float32 || options.outputType != DType::Float32))
-        fail("in the {} mode, inputs and outputs stay float", modeNames.at(static_cast<std::size_t>(options.mode)));
-    const auto skipsAny = [&](const Options& some) {
-        return std::ranges::any_of(model.graphs, [&](const auto& graph) {
-            return std::ranges::any_of(graph->order(), [&](NodeId id) { return some.skips(*graph, id); });
-        });
-    };
-    for (const std::string& name : options.skippedNodes) {
-        if (!skipsAny({.skippedNodes = {name}}))
-            fail("no op has a result named '{}'", name);
-    }
-    for (const std::string& op : options.skippedOps) {
-        if (!skipsAny({.skippedOps = {op}}))
-            warnings.push_back(fmt::format("The model has no {} to keep in float.", op));
-    }
-}
 
 void listOps(Report& report, const Model& floats, const Plan& plan)
 {
@@ -73,7 +53,7 @@ void refuseFloatOps(const Report& report)
 
 void requireSomeRange(const Plan& plan, const Calibration& calibration)
 {
-    if (!plan.missesRanges ||
+    if (!plan.missesRanges || (calibration.sampleCount > 0 && calibration.gap.empty()) ||
         std::ranges::any_of(plan.graphs, [](const GraphPlan& part) { return !part.quantized.empty(); }))
         return;
     if (!calibration.gap.empty())
@@ -133,52 +113,157 @@ Graph withWeightsShared(const Graph& graph, const Graph& floats, std::unordered_
     return std::move(edit).commit();
 }
 
-} // namespace
-
-Quantized quantizeModel(const Model& model, const Options& options, const std::optional<Dataset>& data,
-                        Runtime& runtime, const Progress& progress, const std::stop_token& stop)
-{
-    static const Rule change{.name = "quantize", .fidelity = Fidelity::Lossy};
-    Report report{.options = options, .errorSource = "Errors were not measured, since there is no data."};
-    checkOptions(model, options, report.warnings);
-    const std::future<void> starting = data ? runtime.warmUp(stop) : std::future<void>();
-    const Model floats = prepared(model, options, runtime.evaluator(), stop);
-    Plan plan{std::vector<GraphPlan>(floats.graphs.size())};
-    if (options.needsRanges()) {
-        if (data)
-            report.calibration = calibrate(runtime, floats, *data, progress, stop);
-        report.rangeSource =
-            data ? fmt::format("{} of {}", countText(report.calibration.sampleCount, "sample"), data->description())
-                 : "the model itself";
-        plan = planIntegers(floats, options, report.calibration);
-        requireSomeRange(plan, report.calibration);
-        append(report.warnings, plan.warnings);
-        if (!report.calibration.gap.empty())
-            report.warnings.push_back(fmt::format("The data did not reach every op: {}.", report.calibration.gap));
-    }
-
-    Model result = floats;
-    result.warnings.clear();
+/// The model in fewer bits, with float inputs and outputs.
+struct Attempt {
+    Plan plan;
     std::vector<QuantizedGraph> graphs;
+    Model result;
+};
+
+Attempt attempt(const Model& floats, const Report& report, const std::vector<KeptOps>& kept,
+                const std::stop_token& stop)
+{
+    const Options& options = report.options;
+    Attempt made{options.needsRanges() ? planIntegers(floats, options, report.calibration, kept)
+                                       : Plan{std::vector<GraphPlan>(floats.graphs.size())},
+                 {},
+                 floats};
+    made.result.warnings.clear();
     std::unordered_map<std::string_view, Buffer> buffers;
     for (std::size_t index = 0; index < floats.graphs.size(); ++index) {
         throwIfCancelled(stop);
         const Graph& graph = floats.graph(index);
-        graphs.push_back(options.needsRanges()
-                             ? integerGraph(graph, index, plan.graphs[index], options, report.calibration)
-                             : smallWeightsGraph(graph, plan.graphs[index], options));
-        result = result.withGraph(index, withFloatRanges(withWeightsShared(graphs.back().graph, graph, buffers), graph,
-                                                         index, options, report.calibration));
+        GraphPlan& plan = made.plan.graphs[index];
+        made.graphs.push_back(options.needsRanges() ? integerGraph(graph, index, plan, options, report.calibration)
+                                                    : smallWeightsGraph(graph, plan, options, kept[index]));
+        made.result.graphs[index] = std::make_shared<const Graph>(withFloatRanges(
+            withWeightsShared(made.graphs.back().graph, graph, buffers), graph, index, options, report.calibration));
     }
-    listOps(report, floats, plan);
-    if (options.isStrict)
-        refuseFloatOps(report);
-    if (data)
-        measureErrors(report, floats, result, graphs, *data, runtime, stop);
+    return made;
+}
 
+std::string_view waivingFlag(const Options& options)
+{
+    return options.isStrict ? "--strict" : "--plain";
+}
+
+/// The ops to keep in float for the signal's sake. Options that forgo that get warnings instead.
+std::vector<KeptOps> protectFragileOps(const Model& floats, Report& report)
+{
+    const Options& options = report.options;
+    std::vector<KeptOps> kept(floats.graphs.size());
+    for (std::size_t index = 0; options.needsRanges() && index < floats.graphs.size(); ++index) {
+        const Graph& graph = floats.graph(index);
+        Fragile fragile = fragileIn(graph, RangeSource(graph, index, report.calibration), options);
+        for (const auto& [end, why] : fragile.ends) {
+            const bool isInput = contains(graph.inputs(), end);
+            const DType dtype = isInput ? options.inputType : options.outputType;
+            if (dtype == DType::Float32 || (dtype == DType::Int16 && why.fitsInt16) || isCalled(floats, index))
+                continue;
+            const std::string harm = fmt::format("{} would ruin the {} '{}': {}", nameOf(dtype),
+                                                 isInput ? "input" : "output", labelOf(graph, end), why.reason);
+            if (options.protectsSignal())
+                throw Refused(harm + (isInput ? ". Leave it in float"
+                                              : ". Leave it in float, or make its parts separate outputs"));
+            report.warnings.push_back(fmt::format("{}. {} allows that.", harm, waivingFlag(options)));
+        }
+        for (const NodeId id : options.protectsSignal() ? std::vector<NodeId>() : fragile.causes)
+            report.warnings.push_back(
+                fmt::format("The signal may not survive {} '{}': {}. Without {}, Graft would keep it in float.",
+                            graph.node(id).op, labelOf(graph, id), fragile.ops.at(id), waivingFlag(options)));
+        if (options.protectsSignal())
+            kept[index] = std::move(fragile.ops);
+    }
+    return kept;
+}
+
+/// Fills in the report, and returns the attempt that it is about: the first, unless that ruins an output.
+Attempt withSignalKept(const Model& floats, std::vector<KeptOps> kept, Report& report,
+                       const std::optional<Dataset>& data, Runtime& runtime, const std::stop_token& stop)
+{
+    const auto reported = [&] {
+        Attempt made = attempt(floats, report, kept, stop);
+        requireSomeRange(made.plan, report.calibration);
+        report.ops.clear();
+        report.outputs.clear();
+        report.deciders.clear();
+        listOps(report, floats, made.plan);
+        if (report.options.isStrict)
+            refuseFloatOps(report);
+        if (data)
+            measureErrors(report, floats, made.result, made.graphs, *data, runtime, stop);
+        return made;
+    };
+    const auto alsoKeeping = [&](std::vector<KeptOps> more) {
+        for (std::size_t index = 0; index < kept.size(); ++index)
+            more[index].insert(kept[index].begin(), kept[index].end());
+        return more;
+    };
+    const auto trial = [&](const std::vector<KeptOps>& more) {
+        const Attempt made = attempt(floats, report, alsoKeeping(more), stop);
+        Report measured;
+        measureErrors(measured, floats, made.result, made.graphs, *data, runtime, stop);
+        return measured;
+    };
+    Attempt first = reported();
+    const std::vector<OutputReport> ruined = ruinedOutputs(report);
+    // Noise in place of data says little about the signal.
+    if (ruined.empty() || data->isRandom())
+        return first;
+    const std::string harm = fmt::format("'{}' has {}", ruined.front().name, decibelText(ruined.front().decibels));
+    if (!report.options.protectsSignal()) {
+        report.warnings.push_back(
+            fmt::format("{}, so it is mostly noise. Without {}, Graft would keep the ops to blame in float.", harm,
+                        waivingFlag(report.options)));
+        return first;
+    }
+    const std::vector<KeptOps> blamed = opsToBlame(floats, report, trial);
+    if (blamed.empty())
+        throw Refused(harm + ", and keeping ops in float does not help. --plain writes it anyway");
+    std::vector<std::string> names;
+    for (std::size_t index = 0; index < blamed.size(); ++index) {
+        for (const auto& [id, reason] : blamed[index])
+            names.push_back(fmt::format("{} '{}'", floats.graph(index).node(id).op, labelOf(floats.graph(index), id)));
+    }
+    constexpr std::size_t mostNamed = 10;
+    report.warnings.push_back(
+        fmt::format("Fully quantized, {}. So the ops to blame stay in float: {}{}.", harm,
+                    fmt::join(std::span(names).first(std::min(names.size(), mostNamed)), ", "),
+                    names.size() > mostNamed ? fmt::format(" and {} more", names.size() - mostNamed) : ""));
+    kept = alsoKeeping(blamed);
+    return reported();
+}
+
+} // namespace
+
+Quantized quantizeModel(const Model& model, const Options& asked, const std::optional<Dataset>& data, Runtime& runtime,
+                        const Progress& progress, const std::stop_token& stop)
+{
+    static const Rule change{.name = "quantize", .fidelity = Fidelity::Lossy};
+    if (graphdef::isGraphDef(model.graph(0)))
+        fail("it is a frozen graph. Convert it to TFLite first");
+    Report report{.errorSource = "Errors were not measured, since there is no data."};
+    const Options options = report.options = asked.fittedTo(model, report.warnings);
+    const std::future<void> starting = data ? runtime.warmUp(stop) : std::future<void>();
+    const Model floats = prepared(model, options, runtime.evaluator(), stop);
+    const std::string source = data ? data->description(floats) : "";
+    if (data)
+        data->requireSignal(floats);
+    if (options.needsRanges()) {
+        if (data)
+            report.calibration = calibrate(runtime, floats, *data, progress, stop);
+        report.rangeSource = data ? fmt::format("{} of {}", countText(report.calibration.sampleCount, "sample"), source)
+                                  : "the model itself";
+        if (!report.calibration.gap.empty())
+            report.warnings.push_back(fmt::format("The data did not reach every op: {}.", report.calibration.gap));
+    }
+    const Model result = withSignalKept(floats, protectFragileOps(floats, report), report, data, runtime, stop).result;
+    if (data)
+        append(report.warnings, data->warnings(floats));
     Quantized quantized{replacing(change, {model, result}), {}, std::move(report)};
     const auto wanted = [](DType dtype) { return dtype == DType::Float32 ? std::nullopt : std::optional(dtype); };
-    edits::Retyped ends = edits::changeAllEndTypes(result, wanted(options.inputType), wanted(options.outputType));
+    edits::Retyped ends =
+        edits::changeAllEndTypes(quantized.rewrite.result, wanted(options.inputType), wanted(options.outputType));
     quantized.rewrite.extend(std::move(ends.rewrite));
     quantized.notes = std::move(ends.notes);
     return quantized;

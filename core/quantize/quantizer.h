@@ -11,8 +11,8 @@ struct Quantized {
     Report report;
 };
 
-/// Throws `Refused` if the options are strict and cannot be met, and `Error` if the model or the data cannot be used.
-Quantized quantizeModel(const Model& model, const Options& options, const std::optional<Dataset>& data,
-                        Runtime& runtime, const Progress& progress = {}, const std::stop_token& stop = {});
+/// Throws `Refused` if the options cannot be met, and `Error` if the model or the data cannot be used.
+Quantized quantizeModel(const Model& model, const Options& asked, const std::optional<Dataset>& data, Runtime& runtime,
+                        const Progress& progress = {}, const std::stop_token& stop = {});
 
 } // namespace graft::quantize

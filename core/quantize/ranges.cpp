@@ -54,6 +54,12 @@ std::optional<Extent> RangeSource::of(ValueId id) const
     return guess == m_lastResort.end() ? std::nullopt : std::optional(Extent{guess->second});
 }
 
+bool RangeSource::hasInfinity(ValueId id) const
+{
+    const Summary* summary = m_calibration.find(m_index, id);
+    return summary && summary->hasInfinity && !m_trained.contains(id);
+}
+
 Bounds usefulBounds(const Graph& graph, NodeId reader, DType dtype)
 {
     if (const auto clamp = clampOf(graph, reader); clamp && clamp->obstacle.empty())

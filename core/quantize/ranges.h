@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/data/calibration.h"
 #include "core/quantize/options.h"
 #include "core/rewrite/clamp.h"
-#include "core/runtime/calibration.h"
 
 namespace graft::quantize {
 
@@ -19,6 +19,8 @@ public:
     RangeSource(const Graph& graph, std::size_t index, const Calibration& calibration);
 
     std::optional<Extent> of(ValueId id) const;
+    /// Whether the data showed it to hold infinity, which its range leaves out.
+    bool hasInfinity(ValueId id) const;
 
 private:
     const Graph& m_graph;

@@ -78,7 +78,10 @@ public:
             if (const ValueId sum = m_node.intermediates[gate]; storedRange(m_floats.value(sum)))
                 retypeActivation(sum, isNormalized ? DType::Int16 : DType::Int8);
         }
-        const float hiddenScale = retypeActivation(m_node.intermediates[hidden], DType::Int8);
+        // Without a projection, the kernel copies the hidden state to the result as it is.
+        const ValueId state = m_node.intermediates[hidden];
+        const float hiddenScale = hasInput(m_node, Projection) ? retypeActivation(state, DType::Int8)
+                                                               : retype(state, DType::Int8, resultScale);
         storeBias(ProjectionBias, storeWeights(Projection, DType::Int8, INT8_MAX) * hiddenScale);
         retype(m_inputs[OutputState], DType::Int8, resultScale);
 

@@ -7,15 +7,6 @@
 
 namespace graft::quantize {
 
-bool Options::skips(const Graph& graph, NodeId id) const
-{
-    const Node& node = graph.node(id);
-    return contains(skippedOps, node.op) ||
-           (!skippedNodes.empty() && std::ranges::any_of(node.outputs, [&](ValueId output) {
-               return contains(skippedNodes, labelOf(graph, output));
-           }));
-}
-
 const OpReport* Report::on(std::size_t graph, NodeId node) const
 {
     const auto found =
@@ -46,7 +37,7 @@ std::vector<const OpReport*> Report::worst(std::size_t count) const
 
 std::string decibelText(double decibels)
 {
-    // Only a float result of nothing but zeros gets so low.
+    // Only a float result of nothing but zeros gets so low, or a quantized one with NaN or infinity.
     constexpr double noSignal = -200;
     if (decibels < noSignal)
         return "no signal";

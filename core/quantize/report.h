@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/data/calibration.h"
 #include "core/quantize/options.h"
-#include "core/runtime/calibration.h"
 
 namespace graft::quantize {
 
@@ -23,6 +23,10 @@ struct OpReport {
 struct OutputReport {
     std::string name;
     double decibels = 0;
+    std::size_t graph = 0;
+    ValueId tensor = noValue;
+    /// The float model gives more than zeros there.
+    bool hasSignal = true;
 };
 
 struct Report {
@@ -32,7 +36,10 @@ struct Report {
     /// How many samples the errors were measured on, and what those are; or why they were not.
     std::string errorSource;
     std::vector<OpReport> ops;
+    /// Each on whichever kernels give it less: XNNPACK's or the interpreter's own.
     std::vector<OutputReport> outputs;
+    /// The last float tensors before the outputs that are not float, such as the scores before an ARG_MAX.
+    std::vector<OutputReport> deciders;
     std::vector<std::string> warnings;
     Calibration calibration;
 

@@ -50,6 +50,21 @@ std::optional<Value> halved(const Constant& weights)
     return storedNumbers(weights.value(), numbers, DType::Float16, {});
 }
 
+/// For inputs with a zero point, the x86 kernels sum each row of weights in eight lanes of 16 bits.
+bool rowSumsOverflow(const Value& weights)
+{
+    const std::size_t width = strideOf(weights.type.shape, 0);
+    const std::string_view numbers = weights.data->text();
+    for (std::size_t start = 0; start < numbers.size(); start += width) {
+        std::array<std::int64_t, 8> lanes{};
+        for (std::size_t column = 0; column < width; ++column)
+            lanes[column / 2 % lanes.size()] += static_cast<std::int8_t>(numbers[start + column]);
+        if (std::ranges::any_of(lanes, [](std::int64_t sum) { return std::abs(sum) > INT16_MAX; }))
+            return true;
+    }
+    return false;
+}
+
 class WeightShrinker {
 public:
     WeightShrinker(const Graph& graph, const Options& options) : m_floats(graph), m_options(options), m_edit(graph) {}
@@ -109,17 +124,25 @@ private:
             !std::ranges::all_of(
                 slots, [&](std::size_t slot) { return floatWeights(m_floats, node.inputs[slot]).has_value(); }))
             return false;
+        std::map<std::size_t, Value> integers;
         for (const std::size_t slot : slots) {
             const Constant weights = floatWeights(m_floats, m_floats.node(id).inputs[slot]).value();
             // The hybrid kernel of a depthwise convolution takes scales by channel only.
-            const Options options{.isPerTensor = m_options.isPerTensor && node.kind != Kind::DepthwiseConv};
-            replaceConstant(m_edit, node, slot,
-                            stored(weights, DType::Int8,
-                                   isLayer ? layerWeightScales(m_floats, m_floats.fusedOp(id).value(), options)
-                                           : weightScales(weights, {})));
+            const Options options{.mode = Mode::Dynamic,
+                                  .isPerTensor = m_options.isPerTensor && node.kind != Kind::DepthwiseConv};
+            integers[slot] = stored(weights, DType::Int8,
+                                    isLayer ? layerWeightScales(m_floats, m_floats.fusedOp(id).value(), options)
+                                            : weightScales(weights, {}));
         }
+        const bool needsSymmetry =
+            node.kind != Kind::DepthwiseConv && node.op != "EMBEDDING_LOOKUP" &&
+            std::ranges::any_of(integers, [](const auto& entry) { return rowSumsOverflow(entry.second); });
+        if (needsSymmetry && node.kind == Kind::Conv)
+            return false;
+        for (auto& [slot, weights] : integers)
+            replaceConstant(m_edit, node, slot, std::move(weights));
         if (node.attributes.find("asymmetric_quantize_inputs"))
-            node.attributes.set("asymmetric_quantize_inputs", true);
+            node.attributes.set("asymmetric_quantize_inputs", !needsSymmetry);
         m_edit.replace(id, tflite::withExactVersion(m_edit.graph(), std::move(node)));
         return true;
     }
@@ -132,7 +155,7 @@ private:
 
 } // namespace
 
-QuantizedGraph smallWeightsGraph(const Graph& graph, GraphPlan& plan, const Options& options)
+QuantizedGraph smallWeightsGraph(const Graph& graph, GraphPlan& plan, const Options& options, const KeptOps& kept)
 {
     WeightShrinker shrinker(graph, options);
     for (const NodeId id : graph.order()) {
@@ -141,6 +164,8 @@ QuantizedGraph smallWeightsGraph(const Graph& graph, GraphPlan& plan, const Opti
             continue;
         if (options.skips(graph, id))
             plan.leftInFloat[id] = "it is kept in float";
+        else if (kept.contains(id))
+            plan.leftInFloat[id] = kept.at(id);
         else if (graph.dialect().family(node) == Family::Custom)
             plan.leftInFloat[id] = "it is a custom op";
         else if (shrinker.shrink(id))

@@ -5,6 +5,6 @@
 namespace graft::quantize {
 
 /// The modes that leave activations in float. It fills the plan with what it did.
-QuantizedGraph smallWeightsGraph(const Graph& graph, GraphPlan& plan, const Options& options);
+QuantizedGraph smallWeightsGraph(const Graph& graph, GraphPlan& plan, const Options& options, const KeptOps& kept);
 
 } // namespace graft::quantize

@@ -1,6 +1,7 @@
 #include "core/rewrite/catalog.h"
 
 #include "core/graph/error.h"
+#include "core/graph/names.h"
 
 #include <array>
 
@@ -23,6 +24,7 @@ const RuleList& allRules()
         rules::foldPad(),          rules::foldScale(),        rules::hoistActivation(),    rules::fuseActivation(),
         rules::upsampleToPack(),   rules::widenWeights(),     rules::mergeQuantization(),  rules::layoutNchw(),
         rules::layoutNhwc(),       rules::insertFakeQuant(),  rules::stripFakeQuant(),     rules::reluToClamp(),
+        rules::preventOverwrite(),
     };
     static const RuleList list = [] {
         RuleList pointers;
@@ -42,9 +44,9 @@ RuleList defaultRules()
 
 const Rule& ruleNamed(std::string_view name)
 {
-    const auto found = std::ranges::find(allRules(), name, &Rule::name);
-    if (found == allRules().end())
-        fail("There is no rule named '{}'. 'graft-cli rules' lists them.", name);
+    const auto* found = findNamed(allRules(), name, &Rule::name);
+    if (!found)
+        failFully("There is no rule named '{}'. 'graft-cli rules' lists them.", name);
     return **found;
 }
 

@@ -29,6 +29,7 @@ Rule lowerRank();
 Rule mergeDuplicates();
 Rule mergeQuantization();
 Rule mergeReshapes();
+Rule preventOverwrite();
 Rule recoverDilation();
 Rule recoverHardSwish();
 Rule reluToClamp();

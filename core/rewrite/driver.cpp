@@ -18,7 +18,18 @@ constexpr std::int64_t mostMatchesPerNode = 32;
 
 class Worklist {
 public:
-    bool empty() const { return m_queue.empty(); }
+    /// Whether there is more to do. Readers are queued only here, as many changes may touch one op that has thousands.
+    bool refill(const Graph& graph)
+    {
+        if (!m_queue.empty())
+            return true;
+        sortUnique(m_touched);
+        for (const NodeId id : std::exchange(m_touched, {})) {
+            if (graph.has(id))
+                pushReaders(graph, id);
+        }
+        return !m_queue.empty();
+    }
 
     void push(NodeId id)
     {
@@ -28,15 +39,11 @@ public:
         m_isQueued[indexOf(id)] = true;
     }
 
-    void pushWithReaders(const Graph& graph, const std::vector<NodeId>& nodes)
+    void pushWithReaders(const std::vector<NodeId>& nodes)
     {
-        for (const NodeId id : nodes) {
+        for (const NodeId id : nodes)
             push(id);
-            for (const ValueId output : graph.node(id).outputs) {
-                for (const NodeId reader : graph.readers(output))
-                    push(reader);
-            }
-        }
+        append(m_touched, nodes);
     }
 
     NodeId pop()
@@ -48,7 +55,16 @@ public:
     }
 
 private:
+    void pushReaders(const Graph& graph, NodeId id)
+    {
+        for (const ValueId output : graph.node(id).outputs) {
+            for (const NodeId reader : graph.readers(output))
+                push(reader);
+        }
+    }
+
     std::deque<NodeId> m_queue;
+    std::vector<NodeId> m_touched;
     std::vector<bool> m_isQueued;
 };
 
@@ -105,11 +121,18 @@ private:
     {
         const Graph& graph = runner.graph();
         const std::vector<NodeId>& order = model.graph(m_graph).order();
+        if (m_rule->matchAll) {
+            for (const auto& [root, match] : m_rule->matchAll(model.graph(m_graph))) {
+                if (!m_unsafe.contains(root))
+                    runner.apply(root, match, false);
+            }
+            return;
+        }
         std::vector<bool> upstream;
         Worklist worklist;
         for (const NodeId id : order)
             worklist.push(id);
-        while (!worklist.empty() && runner.applied() < mostMatchesPerNode * std::ssize(order)) {
+        while (worklist.refill(graph) && runner.applied() < mostMatchesPerNode * std::ssize(order)) {
             throwIfCancelled(m_options->stop);
             const NodeId root = worklist.pop();
             const bool isOpen = graph.has(root) && startsAt(*m_rule, graph.node(root).kind) &&
@@ -125,7 +148,7 @@ private:
             if (feedsRounding && m_options->defaultOnly)
                 continue;
             try {
-                worklist.pushWithReaders(graph, runner.apply(root, *match, feedsRounding));
+                worklist.pushWithReaders(runner.apply(root, *match, feedsRounding));
             } catch (const CannotApply& error) {
                 m_impossible.emplace(root, refusalText(*m_rule, graph.node(root), error.what()));
             }
@@ -161,6 +184,12 @@ void Rewrite::extend(Rewrite next)
 
 Rewrite replacing(const Rule& change, Replacement replacement)
 {
+    for (std::size_t index = 0; index < replacement.after.graphs.size(); ++index) {
+        auto& graph = replacement.after.graphs[index];
+        if (graph != replacement.before.graphs.at(index) && graph->isEdited() &&
+            !graph->dialect().overwrites(*graph).empty())
+            graph = std::make_shared<const Graph>(withoutOverwrites(*graph));
+    }
     const auto shared = std::make_shared<const Replacement>(std::move(replacement));
     return {shared->after,
             {{.rule = &change,
@@ -194,19 +223,20 @@ Rewrite applyRules(const Model& model, const RuleList& rules, const RewriteOptio
 {
     Rewrite rewrite{model};
     for (const std::size_t index : soundGraphs(model)) {
-        const std::int64_t budget = rewrite.applied() + mostMatchesPerNode * std::ssize(model.graph(index).order());
+        std::int64_t budget = mostMatchesPerNode * std::ssize(model.graph(index).order());
         // A fixed point is reached once every rule in turn has found nothing.
         std::size_t idle = 0;
         std::vector<RuleRunner> runners;
         for (const Rule* rule : rules)
             runners.emplace_back(*rule, index, options);
         for (std::size_t turn = 0; idle < rules.size(); ++turn) {
-            if (turn == mostRounds * rules.size() || rewrite.applied() > budget) {
+            if (turn == mostRounds * rules.size() || budget < 0) {
                 rewrite.warnings.emplace_back("The rules kept undoing each other's work, so they were stopped.");
                 break;
             }
             auto pass = runners[turn % rules.size()].run(rewrite.result);
             idle = pass ? 0 : idle + 1;
+            budget -= pass ? pass->applied : 0;
             if (pass)
                 addPass(rewrite, std::move(*pass));
         }

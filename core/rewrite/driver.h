@@ -46,10 +46,12 @@ struct Replacement {
     /// The graph that it is about.
     std::size_t graph = 0;
     /// For a change of the interface: the model before, where that graph gives the inputs of the model after and then
-    /// the outputs that are expected of it.
-    std::optional<Model> adapter;
-    /// If it is set, the model after is only run, and this says why it is not compared.
-    std::string whyNotCompared;
+    /// the outputs that are expected of it. The first that runs is used.
+    std::vector<Model> adapters;
+    /// The model after takes inputs of sizes that the one before does not.
+    bool takesNewSizes = false;
+
+    bool changesFormat() const { return &before.graph(0).dialect() != &after.graph(0).dialect(); }
 };
 
 /// One rule's work on one graph, or one replacement.
@@ -79,6 +81,7 @@ struct Rewrite {
     void extend(Rewrite next);
 };
 
+/// The graphs that it changes get copies wherever the runtime would overwrite a tensor too early.
 Rewrite replacing(const Rule& change, Replacement replacement);
 
 struct RewriteOptions {

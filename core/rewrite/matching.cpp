@@ -40,13 +40,22 @@ public:
         }
     }
 
+    void lookAtWhole(const Graph& graph, std::size_t index)
+    {
+        for (std::size_t number = 0; number < m_rules.size(); ++number) {
+            const Rule& rule = *m_rules[number];
+            for (auto& [root, match] : rule.matchAll ? rule.matchAll(graph) : std::map<NodeId, Match>())
+                m_byRule[number].matches.push_back({{&rule, index, root}, std::move(match), rule.fidelity});
+        }
+    }
+
     template <typename StillHolds>
     void keep(const Findings& earlier, StillHolds stillHolds)
     {
         const auto keepFrom = [&](auto list) {
             for (const auto& found : earlier.*list) {
                 const auto number = std::ranges::find(m_rules, found.site.rule) - m_rules.begin();
-                if (stillHolds(found.site))
+                if (!found.site.rule->matchAll && stillHolds(found.site))
                     (m_byRule.at(static_cast<std::size_t>(number)).*list).push_back(found);
             }
         };
@@ -119,7 +128,7 @@ std::vector<bool> carryOver(const Analysis& earlier, const Graph& graph, std::si
 
 bool startsAt(const Rule& rule, Kind kind)
 {
-    return rule.roots.empty() || contains(rule.roots, kind);
+    return !rule.matchAll && (rule.roots.empty() || contains(rule.roots, kind));
 }
 
 Outcome tryRule(const Rule& rule, const Graph& graph, NodeId id, const RuleSettings& settings)
@@ -148,6 +157,7 @@ Findings findMatches(const Model& model, const RuleList& rules, const RuleSettin
 {
     FindingsCollector collector(rules, settings);
     for (const std::size_t index : soundGraphs(model)) {
+        collector.lookAtWhole(model.graph(index), index);
         for (const NodeId id : model.graph(index).order()) {
             throwIfCancelled(stop);
             collector.lookAt(model.graph(index), index, id);
@@ -170,6 +180,7 @@ Analysis analysisOf(const Model& model, const RuleList& rules, const RuleSetting
             reads[index][id / rootsPerBlock].add(idAt<NodeId>(id));
         holds[index] =
             earlier ? carryOver(*earlier, graph, index, reads[index]) : std::vector<bool>(reads[index].size());
+        collector.lookAtWhole(graph, index);
         Graph watched = graph;
         for (const NodeId id : graph.order()) {
             if (holds[index][blockOf(id)])

@@ -32,7 +32,7 @@ PassRunner::Result PassRunner::finish() &&
     try {
         m_pass.after = std::make_shared<const Graph>(std::move(m_edit).commit());
     } catch (const Error& error) {
-        fail("The rule {} was not applied, because {}.", m_pass.rule->name, error.what());
+        failFully("The rule {} was not applied, because {}.", m_pass.rule->name, error.what());
     }
     for (const auto check : {&PassRunner::blameOverwrites, &PassRunner::blameRefusals}) {
         if (Result refused = (this->*check)(*m_pass.after); !refused.culprits.empty())

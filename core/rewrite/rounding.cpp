@@ -3,15 +3,12 @@
 #include "core/graph/lists.h"
 
 namespace graft {
-namespace {
 
 bool rounds(const Graph& graph, NodeId id)
 {
     const Kind kind = graph.node(id).kind;
     return kind == Kind::Quantize || kind == Kind::Round || contains(fakeQuantKinds, kind) || isHybrid(graph, id);
 }
-
-} // namespace
 
 bool roundsAnywhere(const Model& model)
 {
@@ -35,7 +32,12 @@ std::vector<bool> nodesFeedingRounding(const Model& model, std::size_t index)
 {
     const Graph& graph = model.graph(index);
     std::vector<bool> feeds(graph.nodeLimit());
-    if (!roundsAnywhere(model))
+    // One signature of many reaches the others only through state or calls.
+    const bool standsAlone = std::ranges::count(model.signatures, index, &Signature::graph) > 0 &&
+                             std::ranges::none_of(graph.order(), [&](NodeId id) {
+                                 return graph.node(id).kind == Kind::Opaque || rounds(graph, id);
+                             });
+    if (standsAlone || !roundsAnywhere(model))
         return feeds;
     // State, loops and calls may carry a result to any other op.
     const bool resultsReturn = isCalled(model, index);

@@ -3,6 +3,7 @@
 #include "core/rewrite/rewriter.h"
 
 #include <functional>
+#include <map>
 #include <variant>
 
 namespace graft {
@@ -65,6 +66,8 @@ struct Rule {
     std::function<Outcome(const Graph&, NodeId)> match;
     /// Instead of `match`, for a rule that has settings.
     std::function<Outcome(const Graph&, NodeId, const RuleSettings&)> matchWith;
+    /// Instead of `match`, for a rule that must look at the whole graph. Its matches, by root, must not overlap.
+    std::function<std::map<NodeId, Match>(const Graph&)> matchAll;
 };
 
 using RuleList = std::vector<const Rule*>;

@@ -2,6 +2,7 @@
 
 #include "core/graph/constant.h"
 #include "core/graph/lists.h"
+#include "core/graph/names.h"
 #include "core/graph/print.h"
 #include "core/rewrite/catalog.h"
 #include "core/rewrite/rounding.h"
@@ -166,9 +167,9 @@ const std::vector<const Target*>& all()
 
 const Target& named(std::string_view name)
 {
-    const auto found = std::ranges::find(all(), name, &Target::name);
-    if (found == all().end())
-        fail("There is no target named '{}'. The targets are cpu, gpu and micro.", name);
+    const auto* found = findNamed(all(), name, &Target::name);
+    if (!found)
+        failFully("There is no target named '{}'. The targets are cpu, gpu and micro.", name);
     return **found;
 }
 

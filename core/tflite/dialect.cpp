@@ -5,6 +5,7 @@
 #include "core/tflite/extras.h"
 #include "core/tflite/op_table.h"
 #include "core/tflite/overwrites.h"
+#include "core/tflite/subgraphs.h"
 #include "core/tflite/translation.h"
 
 namespace graft::tflite {
@@ -76,6 +77,8 @@ public:
 
     std::vector<Overwrite> overwrites(const Graph& graph) const override { return findOverwrites(graph); }
 
+    void preventOverwrite(Edit& edit, const Overwrite& overwrite) const override { copyBeforeWriter(edit, overwrite); }
+
     Family family(const Node& node) const override { return infoOf(node).family; }
 
     std::string_view inputName(const Node& node, std::size_t slot) const override
@@ -94,10 +97,9 @@ public:
     {
         Ints graphs;
         for (const auto& [name, value] : node.attributes.entries()) {
-            if (name.ends_with("subgraph_index") || name == "subgraph")
-                graphs.push_back(node.attributes.integer(name));
-            else if (name == "branch_subgraph_indices" || name == "called_computations")
-                append(graphs, node.attributes.ints(name));
+            if (namesSubgraphs(name))
+                append(graphs, std::holds_alternative<Ints>(value) ? std::get<Ints>(value)
+                                                                   : Ints{node.attributes.integer(name)});
         }
         return graphs;
     }

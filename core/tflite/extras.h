@@ -5,6 +5,8 @@
 #include "core/tflite/tensor_metadata.h"
 #include "core/tflite/trailer.h"
 
+#include <filesystem>
+
 /// The parts of a .tflite file that only its writer and the inspector need.
 namespace graft::tflite {
 
@@ -93,6 +95,8 @@ struct ModelExtra : Native {
     std::set<const std::uint8_t*> appendedBuffers;
     std::vector<Attributes> externalBufferGroups;
     std::vector<Attributes> externalBuffers;
+    /// Where the files that those groups name are looked for.
+    std::filesystem::path weightFolder;
     Trailer trailer;
     UnknownFields unknownFields;
 

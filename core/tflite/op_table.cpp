@@ -2,8 +2,10 @@
 
 #include "core/graph/error.h"
 #include "core/graph/lists.h"
+#include "core/graph/names.h"
 #include "core/tflite/extras.h"
 
+#include <model_generated.h>
 #include <unordered_map>
 
 namespace graft::tflite {
@@ -151,6 +153,15 @@ std::string_view opNameOf(Kind kind)
     if (kind <= Kind::Elementwise || group == groups().end())
         fail("a new op needs a kind that names one op");
     return wordsOf(group->names).front();
+}
+
+std::string builtinNamed(std::string_view typed)
+{
+    for (const schema::BuiltinOperator code : schema::EnumValuesBuiltinOperator()) {
+        if (isSameName(typed, schema::EnumNameBuiltinOperator(code)))
+            return schema::EnumNameBuiltinOperator(code);
+    }
+    return {};
 }
 
 Node makeNode(std::string_view name)

@@ -23,6 +23,9 @@ const OpInfo& opInfo(std::string_view name);
 /// The op that a rule gets when it asks for a new one of this kind.
 std::string_view opNameOf(Kind kind);
 
+/// The builtin op whose name was typed; empty if there is none.
+std::string builtinNamed(std::string_view typed);
+
 /// A node of a builtin op with default options and no tensors.
 Node makeNode(std::string_view name);
 

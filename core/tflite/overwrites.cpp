@@ -126,27 +126,20 @@ std::vector<Overwrite> findOverwrites(const Graph& graph)
     return Planner(graph).findOverwrites();
 }
 
-Graph withoutOverwrites(Graph graph)
+void copyBeforeWriter(Edit& edit, const Overwrite& overwrite)
 {
-    for (auto found = findOverwrites(graph); !found.empty(); found = findOverwrites(graph)) {
-        Edit edit(std::move(graph));
-        for (const Overwrite& overwrite : found) {
-            edit.placeAt(overwrite.writer);
-            Node writer = edit.graph().node(overwrite.writer);
-            for (ValueId& input : writer.inputs) {
-                if (!contains(overwrite.chain, input))
-                    continue;
-                // A CAST to its own type is a plain copy.
-                Node copy = makeNode("CAST");
-                copy.inputs = {input};
-                copy.outputs = {input = edit.addLike(input, "copy")};
-                edit.addNode(withRequiredVersion(edit.graph(), std::move(copy)));
-            }
-            edit.replace(overwrite.writer, std::move(writer));
-        }
-        graph = std::move(edit).commit();
+    edit.placeAt(overwrite.writer);
+    Node writer = edit.graph().node(overwrite.writer);
+    for (ValueId& input : writer.inputs) {
+        if (!contains(overwrite.chain, input))
+            continue;
+        // A CAST to its own type is a plain copy.
+        Node copy = makeNode("CAST");
+        copy.inputs = {input};
+        copy.outputs = {input = edit.addLike(input, "copy")};
+        edit.addNode(withRequiredVersion(edit.graph(), std::move(copy)));
     }
-    return graph;
+    edit.replace(overwrite.writer, std::move(writer));
 }
 
 } // namespace graft::tflite

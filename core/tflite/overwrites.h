@@ -9,7 +9,7 @@ namespace graft::tflite {
 /// such a chain, but not of those between. XNNPACK plans its own memory, and is not affected.
 std::vector<Overwrite> findOverwrites(const Graph& graph);
 
-/// For graphs that Graft makes whole: each such op gets a copy of the tensor to write over.
-Graph withoutOverwrites(Graph graph);
+/// Gives the writer a copy of the tensor to write over.
+void copyBeforeWriter(Edit& edit, const Overwrite& overwrite);
 
 } // namespace graft::tflite

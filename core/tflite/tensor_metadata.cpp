@@ -3,9 +3,13 @@
 
 #include "core/tflite/tensor_metadata.h"
 
+#include "core/graph/lists.h"
+#include "core/tflite/metadata.h"
+
 #include <flatbuffers/flatbuffers.h>
 
 #include <map>
+#include <set>
 
 namespace graft::tflite {
 namespace {
@@ -17,6 +21,8 @@ using Fields = std::map<std::size_t, AnyOffset>;
 constexpr std::size_t subgraphsField = 3;
 constexpr std::size_t inputsField = 2;
 constexpr std::size_t outputsField = 3;
+constexpr std::size_t inputGroupsField = 7;
+constexpr std::size_t outputGroupsField = 8;
 
 class Damaged : public std::exception {};
 
@@ -39,6 +45,10 @@ public:
         Fields main = fieldsAt(positionOf(subgraphs.front()));
         main[inputsField] = reordered(main[inputsField], before.inputs, after.inputs);
         main[outputsField] = reordered(main[outputsField], before.outputs, after.outputs);
+        if (const auto decoded = decodeMetadata(m_old)) {
+            main[inputGroupsField] = groupsOf(decoded->inputGroups, decoded->inputs, before.inputs, after.inputs);
+            main[outputGroupsField] = groupsOf(decoded->outputGroups, decoded->outputs, before.outputs, after.outputs);
+        }
         subgraphs.front() = addTable(main);
         root[subgraphsField] = m_builder.CreateVector(subgraphs).Union();
         m_builder.Finish(addTable(root), "M001");
@@ -104,6 +114,25 @@ private:
             items.push_back(position < std::min(old.size(), before.size()) ? old[position] : addTable({}));
         }
         return m_builder.CreateVector(items).Union();
+    }
+
+    /// A group names its tensors, so it must not name one that is gone. A group with none left goes too.
+    AnyOffset groupsOf(std::vector<TensorGroup> groups, const std::vector<TensorMetadata>& described,
+                       const std::vector<ValueId>& before, const std::vector<ValueId>& after)
+    {
+        std::set<std::string> kept;
+        for (std::size_t position = 0; position < std::min(described.size(), before.size()); ++position) {
+            if (contains(after, before[position]))
+                kept.insert(described[position].name);
+        }
+        std::vector<AnyOffset> items;
+        for (auto& [name, tensors] : groups) {
+            std::erase_if(tensors, [&](const std::string& tensor) { return !kept.contains(tensor); });
+            if (!tensors.empty())
+                items.push_back(addTable({{0, m_builder.CreateString(name).Union()},
+                                          {1, m_builder.CreateVectorOfStrings(tensors).Union()}}));
+        }
+        return items.empty() ? AnyOffset() : m_builder.CreateVector(items).Union();
     }
 
     const Buffer& m_old;

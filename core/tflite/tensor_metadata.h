@@ -15,7 +15,7 @@ struct Ends {
 };
 
 /// TFLITE_METADATA describes inputs and outputs by position. This gives it the new order, with a blank entry for a
-/// new end. Empty if it is damaged.
+/// new end, and takes the ends that are gone out of their groups. Empty if it is damaged.
 std::optional<Buffer> metadataForEnds(const Buffer& metadata, const Ends& before, const Ends& after);
 
 } // namespace graft::tflite

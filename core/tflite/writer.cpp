@@ -2,8 +2,10 @@
 
 #include "core/graph/error.h"
 #include "core/tflite/extras.h"
+#include "core/tflite/metadata.h"
 #include "core/tflite/runnable.h"
 #include "core/tflite/runtime_versions.h"
+#include "core/tflite/stored_shapes.h"
 
 #include <fmt/format.h>
 #include <model_generated.h>
@@ -321,7 +323,7 @@ private:
                 continue;
             }
             auto current = std::optional(isEdited && name == "min_runtime_version" ? runtimeVersion(data) : data);
-            if (name == "TFLITE_METADATA")
+            if (name == metadataName)
                 current = metadataForEnds(data, m_extra.ends, {m_model.graph(0).inputs(), m_model.graph(0).outputs()});
             if (!current)
                 fail("its TFLITE_METADATA is damaged, and cannot follow the new inputs and outputs");
@@ -390,7 +392,7 @@ void checkWritable(const Model& model)
 Written write(const Model& model)
 {
     const auto& extra = extraOr<ModelExtra>(model.native.get());
-    Written written = writeFor(Destination::File, model);
+    Written written = writeFor(Destination::File, withCurrentStoredShapes(model));
     if (Buffer trailer = extra.trailer.movedTo(totalSize(written.pieces)); !trailer.empty())
         written.pieces.push_back(std::move(trailer));
     return written;

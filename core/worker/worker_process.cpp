@@ -1,5 +1,7 @@
 #include "core/worker/worker_process.h"
 
+#include "core/graph/lists.h"
+
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/socket.h>
@@ -59,6 +61,9 @@ Buffer WorkerProcess::call(MessageKind kind, const Parcel& request, std::chrono:
     }
     if (!reply) {
         const int status = end();
+        if (WIFSIGNALED(status) &&
+            contains(std::array{SIGABRT, SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP}, WTERMSIG(status)))
+            throw WorkerCrashed(fmt::format("the worker crashed ({})", sigdescr_np(WTERMSIG(status))));
         throw WorkerLost(WIFSIGNALED(status) ? fmt::format("the worker crashed ({})", sigdescr_np(WTERMSIG(status)))
                                              : fmt::format("the worker stopped with status {}", WEXITSTATUS(status)));
     }

@@ -16,6 +16,12 @@ public:
     using Error::Error;
 };
 
+/// The worker died of a fault of its own, so the request is to blame. One that is killed is only lost.
+class WorkerCrashed : public WorkerLost {
+public:
+    using WorkerLost::WorkerLost;
+};
+
 /// The folder of the running program, from which Graft finds its other parts.
 std::filesystem::path programFolder();
 

@@ -141,7 +141,8 @@ private Q_SLOTS:
     void openingAnotherModelDropsTheStep()
     {
         startStubbornStep();
-        m_user->open(fractionalGraph());
+        m_user->window.files().open(toPath(fractionalGraph()));
+        VERIFY_CONTAINS(m_user->answer(QMessageBox::Discard), "“Optimize” is still running");
         waitForEveryThread();
         QCOMPARE(m_user->document().stepCount(), 1);
         QCOMPARE(frozen::opNames(*m_user->canvas().scene()->graph), "Mul LeakyRelu");
@@ -163,7 +164,9 @@ private Q_SLOTS:
     {
         startStubbornStep();
         const std::weak_ptr<const Step> original = m_user->document().step(0);
-        QVERIFY(m_user->window.close());
+        QVERIFY(!m_user->window.close());
+        m_user->dialog<QMessageBox>().button(QMessageBox::Discard)->click();
+        WindowDriver::waitFor([&] { return !m_user->window.isVisible(); });
         m_user.reset();
         QCoreApplication::processEvents();
         QVERIFY(original.expired());
@@ -172,7 +175,7 @@ private Q_SLOTS:
     void theWindowStaysUntilItsExportEnds()
     {
         WindowDriver& user = *m_user;
-        user.document().exportStep(user.document().step(0), path("copy.tflite"));
+        user.window.files().exporter().start(toPath(path("copy.tflite")));
         QVERIFY(!user.window.close());
         user.settle();
         QVERIFY(QFile::exists(path("copy.tflite")));
@@ -184,7 +187,7 @@ private Q_SLOTS:
         WindowDriver& user = *m_user;
         user.trigger("optimize");
         const ModelSize optimized = user.document().currentStep().size;
-        user.document().exportStep(user.document().step(1), path("chosen.tflite"));
+        user.window.files().exporter().start(toPath(path("chosen.tflite")));
         user.trigger("undo");
         QCOMPARE(sizeOf(loadModel(toPath(path("chosen.tflite")))).ops, optimized.ops);
         user.trigger("redo");
@@ -335,10 +338,10 @@ private Q_SLOTS:
         user.field<QComboBox>("Attribute").setCurrentText("alpha");
         user.field<QComboBox>("Value").setCurrentText("0.75");
         user.confirm();
-        user.trigger("pictureFormat");
+        user.trigger("sampleFormat");
         user.field<QComboBox>("Value range").setCurrentText("-0.5 to 1.5");
         user.confirm();
-        QCOMPARE(user.document().choices().data.images.low, -0.5F);
+        QCOMPARE(user.document().choices().data.format.range->min, -0.5F);
 
         for (const auto& [action, name] :
              {std::pair("saveRecipe", "window.json"), std::pair("exportModel", "window.pbtxt")}) {

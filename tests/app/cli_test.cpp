@@ -1,13 +1,17 @@
 #include "core/io/model_file.h"
 #include "resources/sample.h"
+#include "tests/support/numpy_files.h"
 #include "tests/support/support.h"
 
+#include <QImage>
 #include <QJsonArray>
 #include <QJsonDocument>
 #include <QJsonObject>
 #include <QProcess>
 #include <QTemporaryDir>
 #include <QTest>
+
+#include <sys/stat.h>
 
 using namespace graft;
 using namespace graft::test;
@@ -52,6 +56,69 @@ private Q_SLOTS:
         QCOMPARE(report["inputs"][0]["name"].toString(), "image");
         QCOMPARE(report["inputs"][0]["shape"].toArray().size(), 4);
         VERIFY_CONTAINS(run("info sample.tflite").output, "image: float32 1×");
+    }
+
+    void namesIgnoreCaseAndSpaces()
+    {
+        const Result result = run(
+            "optimize sample.tflite -o out.tflite --rules Clamp-To-Relu,\tFOLD-pad --target Micro --no-verify --json");
+        QCOMPARE(result.json()["steps"][0]["rule"].toString(), "clamp-to-relu");
+        QCOMPARE(run("quantize sample.tflite -o out.tflite --mode Float16 --input-type FLOAT --no-verify").status, 0);
+    }
+
+    void aFlagWithNoEffectIsNamed()
+    {
+        const QString errors = run("optimize sample.tflite -o out.tflite --bits 4 --bgr --no-verify").errors;
+        VERIFY_CONTAINS(errors, "--bits has no effect");
+        VERIFY_CONTAINS(errors, "no effect without --data");
+    }
+
+    void aRecipeStoresTheValueRangeThatWasNotGuessed()
+    {
+        QImage picture(8, 8, QImage::Format_RGB32);
+        picture.fill(Qt::darkCyan);
+        QVERIFY(picture.save(m_folder.filePath("photo.png")));
+        Builder b;
+        saveModel(Model::of(b.finish({b.conv(b.input(image), {})})), path("conv.tflite"));
+        const QString command = "quantize conv.tflite -o first.tflite --data photo.png --save-recipe range.json";
+        QCOMPARE(run(command).status, 2);
+        QVERIFY(!exists(path("first.tflite")) && !exists(path("range.json")));
+        QCOMPARE(run(command + " --value-range=0,255 --bgr").status, 0);
+        QCOMPARE(run("optimize conv.tflite -o second.tflite --recipe range.json --data photo.png").status, 0);
+        QVERIFY(readText(path("first.tflite")) == readText(path("second.tflite")));
+    }
+
+    void aFailureWritesNothingAndReplacesNoPipe()
+    {
+        QCOMPARE(mkfifo(path("pipe.tflite").c_str(), S_IRWXU), 0);
+        const Result result = run("optimize sample.tflite -o pipe.tflite --save-recipe unwritten.json --no-verify");
+        VERIFY_CONTAINS(result.errors, "not a regular file");
+        QCOMPARE(run("optimize sample.tflite -o unwritten.tflite --save-recipe pipe.tflite --no-verify").status, 2);
+        QVERIFY(is_fifo(path("pipe.tflite")));
+        QVERIFY(QDir(m_folder.path()).entryList({"unwritten*", ".graft*"}, QDir::Files | QDir::Hidden).isEmpty());
+    }
+
+    void aLostReportIsAnError()
+    {
+        QProcess shell;
+        shell.setWorkingDirectory(m_folder.path());
+        shell.start("sh", {"-c", R"("$0" convert sample.tflite -o unreported.tflite 1<sample.tflite)",
+                           QCoreApplication::applicationDirPath() + "/graft-cli"});
+        shell.waitForFinished(-1);
+        QCOMPARE(shell.exitCode(), 2);
+        QVERIFY(!exists(path("unreported.tflite")));
+    }
+
+    void aBundleNamesItsModels()
+    {
+        const std::string model = readText(path("sample.tflite"));
+        writeZip(path("inner.task"), {{"only.tflite", model}, {"labels.txt", "cat"}});
+        writeZip(path("outer.task"), {{"first.tflite", model}, {"inner.task", readText(path("inner.task"))}});
+        QCOMPARE(run("info inner.task --json").json()["format"].toString(), "tflite");
+        QCOMPARE(run("info outer.task --json").json()["models"].toArray(),
+                 (QJsonArray{"first.tflite", "inner.task/only.tflite"}));
+        VERIFY_CONTAINS(run("convert outer.task -o out.tflite").errors, "such as outer.task/first.tflite");
+        QCOMPARE(run("convert outer.task/inner.task/only.tflite -o out.tflite").status, 0);
     }
 
     void rulesAndMatchesAreListed()
@@ -199,3 +266,6 @@ private Q_SLOTS:
 
 QTEST_GUILESS_MAIN(CliTest)
 #include "cli_test.moc"
+#include "tests/support/numpy_files.h"
+
+#include <sys/stat.h>

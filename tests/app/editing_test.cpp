@@ -89,6 +89,7 @@ private Q_SLOTS:
         user.trigger("undo");
         user.select("MUL");
         user.trigger("makeOutput");
+        user.answer(QMessageBox::Discard);
         QCOMPARE(opNames(), "TRANSPOSE CONV_2D MUL");
         VERIFY_CONTAINS(user.rowsOf("History"), "passed");
         user.select("CONV_2D");
@@ -323,7 +324,9 @@ private Q_SLOTS:
         user.trigger("exportModel");
         user.chooseFile(path("converted.tflite"));
         VERIFY_CONTAINS(user.window.statusBar()->currentMessage(), "not compared with TensorFlow");
+        QCOMPARE(opNames(), "Relu Tanh");
         user.open(path("converted.tflite"));
+        user.answer(QMessageBox::Discard);
         QCOMPARE(user.document().name(), "converted.tflite");
         QCOMPARE(opNames(), "RELU TANH");
     }

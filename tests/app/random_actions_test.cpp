@@ -18,6 +18,9 @@ class RandomActionsTest : public QObject {
         for (QDialog* dialog : user.window.findChildren<QDialog*>()) {
             if (dialog->isVisible() && confirms && dynamic_cast<FormDialog*>(dialog))
                 dialog->findChild<QDialogButtonBox*>()->button(QDialogButtonBox::Ok)->click();
+            if (const auto* box = qobject_cast<QMessageBox*>(dialog);
+                box && box->isVisible() && box->checkBox() && confirms)
+                box->button(QMessageBox::Discard)->click();
             if (dialog->isVisible())
                 dialog->reject();
         }

@@ -69,11 +69,14 @@ class Bench:
     def window(self, *arguments: object) -> Any:
         return json.loads(self.output("graft-window-benchmark", *arguments))
 
-    def transformer(self, ops: int) -> Path:
-        path = self.scratch / f"transformer-{ops}.tflite"
+    def generated(self, kind: str, size: int) -> Path:
+        path = self.scratch / f"{kind}-{size}.tflite"
         if not path.exists():
-            self.window("generate", ops, path)
+            self.window("generate", kind, size, path)
         return path
+
+    def transformer(self, ops: int) -> Path:
+        return self.generated("transformer", ops)
 
     def cost(self, program: str, *arguments: object) -> Cost:
         """Of one whole process. The peak is the larger of its own and its workers'."""
@@ -117,6 +120,26 @@ def scale(bench: Bench) -> Iterator[Row]:
         yield Row(f"{name}, memory: 50,000 / 5,000 ops", peaks[0], peaks[1], bytes_text, 12)
 
 
+def growth(bench: Bench) -> Iterator[Row]:
+    """Shapes of graph on which work that looks linear is easily quadratic."""
+    out = bench.scratch / "out"
+    opening = ["graft", "--screenshot", f"{out}.png"]
+    optimizing = ["graft-cli", "optimize", "-o", f"{out}.tflite"]
+    quantizing = ["graft-cli", "quantize", "-o", f"{out}.tflite", "--random-data"]
+    for work, (program, *arguments), kind, size, unit in (
+        ("Open layers that one mask joins", opening, "masked", 5_000, "ops"),
+        ("Optimize layers that one mask joins", optimizing, "masked", 5_000, "ops"),
+        ("Optimize branches with transposes", optimizing, "branches", 2_000, "ops"),
+        ("Optimize many signatures", optimizing, "signatures", 100, "signatures"),
+        ("Quantize a deep graph", quantizing, "deep", 1_000, "ops"),
+        ("Quantize a wide graph", quantizing, "wide", 1_000, "ops"),
+    ):
+        models = [bench.generated(kind, 10 * size), bench.generated(kind, size)]
+        runs = [[bench.cost(program, *arguments, model).seconds for model in models] for _ in range(3)]
+        large, small = (statistics.median(run[side] for run in runs) for side in (0, 1))
+        yield Row(f"{work}: {10 * size:,} / {size:,} {unit}", large, small, seconds_text, 12)
+
+
 def frames(bench: Bench) -> Iterator[Row]:
     figures = bench.window("frames", bench.transformer(500), bench.transformer(50_000))
     worst = max(figures["panning"], key=lambda times: times["large"] / times["small"])
@@ -156,7 +179,7 @@ def heap(bench: Bench) -> Iterator[Row]:
     yield Row("Heap added by 1,000 / 500 steps", heavy["all"], heavy["half"], bytes_text, 2.2)
 
 
-TABLE_PARTS = {part.__name__: part for part in (start, scale, frames, rewrites, large, heap)}
+TABLE_PARTS = {part.__name__: part for part in (start, scale, growth, frames, rewrites, large, heap)}
 
 
 def main() -> None:

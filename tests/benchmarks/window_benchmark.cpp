@@ -1,5 +1,5 @@
 // Measures the real window on generated graphs, and prints the figures as JSON. bench.py makes ratios of them.
-// Usage: graft-window-benchmark generate OPS OUT | frames SMALL LARGE | rewrites MODEL | heap WIDTH
+// Usage: graft-window-benchmark generate KIND SIZE OUT | frames SMALL LARGE | rewrites MODEL | heap WIDTH
 
 #include "core/io/model_file.h"
 #include "tests/benchmarks/timing.h"
@@ -49,7 +49,7 @@ public:
 
     double open(const QString& path)
     {
-        return secondsUntilShown(0, [&] { document().open(path); });
+        return secondsUntilShown(0, [&] { document().open(toPath(path)); });
     }
 
     /// Applies the default match that lies a share of the way through their list.
@@ -67,7 +67,8 @@ public:
 
     double undo()
     {
-        return secondsUntilShown(document().currentIndex() - 1, [&] { document().history().undo(); });
+        return secondsUntilShown(document().currentIndex() - 1,
+                                 [&] { document().goTo(document().currentIndex() - 1); });
     }
 
     double frame(const Camera& camera)
@@ -197,14 +198,24 @@ QJsonObject measureHeap(int width, const QString& path)
     return figures;
 }
 
+Model generated(const QString& kind, int size)
+{
+    const std::map<QString, Graph (*)(int)> graphs{{"transformer", [](int ops) { return transformer(ops, 1); }},
+                                                   {"masked", maskedLayers},
+                                                   {"branches", transposedBranches},
+                                                   {"deep", deepLayers},
+                                                   {"wide", wideLayers}};
+    return kind == "signatures" ? manySignatures(size) : Model::of(graphs.at(kind)(size));
+}
+
 QJsonObject measure(const QStringList& words, const QTemporaryDir& scratch)
 {
     const auto is = [&](const char* command, int arguments) {
         return words.size() == arguments + 1 && words[0] == command;
     };
-    if (is("generate", 2)) {
-        const Model model = Model::of(transformer(words[1].toInt(), 1));
-        saveModel(model, toPath(words[2]));
+    if (is("generate", 3)) {
+        const Model model = generated(words[1], words[2].toInt());
+        saveModel(model, toPath(words[3]));
         return {{"ops", static_cast<qint64>(sizeOf(model).ops)}};
     }
     if (is("frames", 2))
@@ -213,7 +224,7 @@ QJsonObject measure(const QStringList& words, const QTemporaryDir& scratch)
         return measureRewrites(words[1]);
     if (is("heap", 1))
         return measureHeap(words[1].toInt(), scratch.filePath("layers.tflite"));
-    fail("Usage: graft-window-benchmark generate OPS OUT | frames SMALL LARGE | rewrites MODEL | heap WIDTH");
+    fail("Usage: graft-window-benchmark generate KIND SIZE OUT | frames SMALL LARGE | rewrites MODEL | heap WIDTH");
 }
 
 } // namespace

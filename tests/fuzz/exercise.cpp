@@ -1,13 +1,15 @@
 #include "tests/fuzz/exercise.h"
 
+#include "core/graph/lists.h"
 #include "core/graphdef/conversion/conversion.h"
 #include "core/graphdef/dialect.h"
 #include "core/graphdef/writer.h"
 #include "core/inspect/attachments.h"
 #include "core/inspect/costs.h"
 #include "core/io/model_file.h"
-#include "core/recipe/recipe.h"
 #include "core/rewrite/catalog.h"
+#include "core/session/recipe.h"
+#include "core/session/session.h"
 #include "core/targets/target.h"
 #include "core/tflite/builder.h"
 #include "core/tflite/writer.h"
@@ -54,13 +56,14 @@ Model smallModel()
 void exerciseRecipe(const Recipe& recipe)
 {
     Runtime absent("");
-    Model model = smallModel();
-    for (std::size_t step = 0; step < recipe.steps.size(); ++step) {
+    Session session({.model = smallModel()});
+    for (const Command& step : recipe.steps) {
         // Such a step would read whatever file the fuzzer has come up with.
-        if (recipeText({{}, {recipe.steps[step]}}).text().find("\"path\"") == std::string_view::npos)
-            attempt([&] { model = replay(recipe, step, model, {absent}).rewrite.result; });
+        if (const Recipe one{.steps = {step}};
+            !step.arguments.contains("path") && !step.arguments["data"].toObject().contains("path"))
+            attempt([&] { session.replay(one, {absent}); });
     }
-    exportInMemory(model);
+    exportInMemory(session.model());
 }
 
 } // namespace
@@ -71,7 +74,7 @@ void exercise(const std::filesystem::path& file)
     attempt([&] {
         if (extension == ".json")
             exerciseRecipe(loadRecipe(file));
-        else if (extension == ".npy" || extension == ".npz")
+        else if (contains(Dataset::extensions(), extension))
             Dataset(file).checkFits(smallModel());
         else
             exerciseModel(loadModel(file));

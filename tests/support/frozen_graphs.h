@@ -91,9 +91,10 @@ public:
                         attr("shape", "shape {" + (shape ? dimensions(*shape) : "unknown_rank: true") + "}"));
     }
 
-    std::string floats(const std::string& name, const Shape& shape, const Floats& numbers)
+    std::string floats(const std::string& name, const Shape& shape, const Floats& numbers,
+                       const std::string& fields = {})
     {
-        return constant(name, "DT_FLOAT", shape, fmt::format("float_val: [{}]", fmt::join(numbers, ", ")));
+        return constant(name, "DT_FLOAT", shape, fmt::format("float_val: [{}]", fmt::join(numbers, ", ")), fields);
     }
 
     std::string weights(const std::string& name, const Shape& shape) { return floats(name, shape, wave(shape)); }
@@ -123,10 +124,11 @@ private:
         return text;
     }
 
-    std::string constant(const std::string& name, const std::string& dtype, const Shape& shape, std::string_view list)
+    std::string constant(const std::string& name, const std::string& dtype, const Shape& shape, std::string_view list,
+                         const std::string& fields = {})
     {
         return node(name, "Const", {},
-                    attr("dtype", "type: " + dtype) +
+                    fields + attr("dtype", "type: " + dtype) +
                         attr("value", fmt::format("tensor {{ dtype: {} tensor_shape {{{} }} {} }}", dtype,
                                                   dimensions(shape), list)));
     }

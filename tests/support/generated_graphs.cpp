@@ -1,6 +1,10 @@
 #include "tests/support/generated_graphs.h"
 
+#include "core/graph/permutation.h"
 #include "core/tflite/builder.h"
+
+#include <fmt/format.h>
+#include <utility>
 
 namespace graft::test {
 namespace {
@@ -101,6 +105,68 @@ Graph uNet(int levels)
     for (; !skips.empty(); skips.pop_back())
         x = block(b.concat({x, skips.back()}, 3));
     return b.finish({x});
+}
+
+Graph maskedLayers(int ops)
+{
+    tflite::Builder b;
+    std::mt19937 random(1);
+    ValueId x = b.input({1, 4, 4, 8});
+    const ValueId mask = b.input({1, 4, 4, 8}, DType::Float32, {}, "mask");
+    while (std::ssize(b.graph().order()) < ops) {
+        ValueId y = b.transpose(b.map("ADD", {x, mask}), toChannelsFirst);
+        for (auto gates = 1 + random() % 5; gates > 0; --gates)
+            y = b.map("MUL", {y, b.map(random() % 2 == 0 ? "TANH" : "LOGISTIC", {y})});
+        const ValueId rest = b.map("SUB", {x, b.transpose(y, toChannelsLast)});
+        x = b.map("MINIMUM", {b.map("MAXIMUM", {rest, b.scalar(-1)}), b.scalar(1)});
+    }
+    return b.finish({x});
+}
+
+Graph transposedBranches(int ops)
+{
+    tflite::Builder b;
+    const ValueId x = b.input({1, 4, 4, 8});
+    std::vector<ValueId> branches;
+    while (std::ssize(b.graph().order()) < ops) {
+        const ValueId scaled = b.map("MUL", {b.transpose(x, toChannelsFirst), b.weights({8, 1, 1})});
+        branches.push_back(b.transpose(b.map("TANH", {scaled}), toChannelsLast));
+    }
+    return b.finish({b.concat(branches, 3)});
+}
+
+Graph deepLayers(int ops)
+{
+    tflite::Builder b;
+    const ValueId input = b.input({1, 4, 4, 4});
+    ValueId x = input;
+    while (std::ssize(b.graph().order()) < ops)
+        x = b.map("ADD", {b.map("TANH", {b.conv(x, {.kernel = 1})}), input});
+    return b.finish({x});
+}
+
+Graph wideLayers(int ops)
+{
+    tflite::Builder b;
+    const ValueId x = b.input({1, 4, 4, 4});
+    std::vector<ValueId> branches;
+    while (std::ssize(b.graph().order()) < ops)
+        branches.push_back(b.map("TANH", {b.conv(x, {.kernel = 1})}));
+    return b.finish({b.concat(branches, 3)});
+}
+
+Model manySignatures(int count)
+{
+    Model model;
+    const Graph graph = maskedLayers(1);
+    for (std::size_t index = 0; std::cmp_less(index, count); ++index) {
+        model.graphs.push_back(std::make_shared<const Graph>(graph));
+        model.signatures.push_back({fmt::format("run_{}", index),
+                                    index,
+                                    {{"x", graph.inputs()[0]}, {"mask", graph.inputs()[1]}},
+                                    {{"y", graph.outputs()[0]}}});
+    }
+    return model;
 }
 
 Graph fanOut(int branches)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/graph/graph.h"
+#include "core/graph/model.h"
 
 /// Graphs with the structure of large real models. The first two also run.
 namespace graft::test {
@@ -17,5 +18,16 @@ Graph uNet(int levels);
 
 /// One tensor that feeds many alike branches, which then join.
 Graph fanOut(int branches);
+
+// These run too, and have about so many ops.
+/// Irregular layers with transposes and a clamp in each, all joined by one mask.
+Graph maskedLayers(int ops);
+/// Branches with a pair of transposes in each, which one op joins.
+Graph transposedBranches(int ops);
+/// Small convolutions, in one row or side by side.
+Graph deepLayers(int ops);
+Graph wideLayers(int ops);
+/// Each has a subgraph of its own, which several rules match.
+Model manySignatures(int count);
 
 } // namespace graft::test

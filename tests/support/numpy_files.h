@@ -20,12 +20,18 @@ std::string npyOf(std::string_view type, std::string_view shape, std::vector<Num
            std::string(Buffer::of(std::move(numbers)).text());
 }
 
-inline void writeNpz(const std::filesystem::path& path, const std::map<std::string, std::string>& arrays)
+inline void writeZip(const std::filesystem::path& path, const std::map<std::string, std::string>& files,
+                     const std::string& extension = {})
 {
     zip_t* archive = zip_open(path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
-    for (const auto& [name, file] : arrays)
-        zip_file_add(archive, (name + ".npy").c_str(), zip_source_buffer(archive, file.data(), file.size(), 0), 0);
+    for (const auto& [name, file] : files)
+        zip_file_add(archive, (name + extension).c_str(), zip_source_buffer(archive, file.data(), file.size(), 0), 0);
     zip_close(archive);
+}
+
+inline void writeNpz(const std::filesystem::path& path, const std::map<std::string, std::string>& arrays)
+{
+    writeZip(path, arrays, ".npy");
 }
 
 } // namespace graft::test

@@ -23,6 +23,9 @@ public:
         std::vector outputs{m_tensors.back()};
         while (below(3) == 0)
             outputs.push_back(any(m_tensors));
+        if (const ValueId x = any(m_tensors);
+            below(8) == 0 && b.graph().type(x).isStatic() && isFloat(b.graph().type(x).dtype))
+            append(outputs, readAfterItsMemoryIsReused(x));
         sortUnique(outputs);
         return b.finish(outputs);
     }
@@ -299,6 +302,13 @@ private:
         const ValueId y = b.op("FULLY_CONNECTED", {x, constant({3, depth}), below(2) == 0 ? noValue : constant({3})},
                                flat, someActivation());
         return b.reshape(y, shape);
+    }
+
+    std::array<ValueId, 2> readAfterItsMemoryIsReused(ValueId x)
+    {
+        const ValueId sum = b.map("ADD", {b.map("TANH", {x}), b.scalar(2)});
+        const ValueId flat = b.reshape(sum, {1, staticCount(b.shape(x))});
+        return {b.map("ABS", {b.map("MUL", {flat, b.weights(b.shape(flat))})}), b.map("NEG", {sum})};
     }
 
     ValueId hardSwish(ValueId x)

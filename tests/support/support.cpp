@@ -1,8 +1,8 @@
 #include "tests/support/support.h"
 
+#include "core/check/step_regions.h"
 #include "core/graph/validate.h"
 #include "core/io/file.h"
-#include "core/runtime/step_regions.h"
 #include "core/tflite/reader.h"
 #include "core/tflite/writer.h"
 

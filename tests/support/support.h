@@ -1,11 +1,11 @@
 #pragma once
 
+#include "core/check/checker.h"
 #include "core/graph/constant.h"
 #include "core/graph/error.h"
 #include "core/graph/print.h"
 #include "core/rewrite/catalog.h"
 #include "core/rewrite/driver.h"
-#include "core/runtime/checker.h"
 #include "core/tflite/builder.h"
 
 #include <QString>

@@ -65,7 +65,7 @@ public:
 
     void open(const QString& path)
     {
-        window.files().open(path);
+        window.files().open(toPath(path));
         settle();
     }
 

@@ -31,8 +31,7 @@ FilesPage::FilesPage()
     body().addWidget(m_list, 1);
     body().addWidget(m_preview, 1);
     connect(m_list, &QTreeWidget::currentItemChanged, this, [this] {
-        m_preview->setPlainText(current() ? QString::fromStdString(previewOf(current()->data, longestPreview))
-                                          : QString());
+        m_preview->setPlainText(current() ? QString::fromStdString(previewOf(*current(), longestPreview)) : QString());
     });
     connect(m_save, &QPushButton::clicked, this, [this] {
         if (current())

@@ -85,17 +85,16 @@ double paintPng(const Subject& subject, QIODevice& output)
 }
 
 template <typename Paint>
-void savePainted(const std::filesystem::path& path, const std::stop_token& stop, Paint paint)
+StagedPicture stagePainted(const std::filesystem::path& path, const std::stop_token& stop, Paint paint)
 {
-    try {
+    return withFile("write", path, [&] {
         QBuffer output;
         output.open(QIODevice::WriteOnly);
         paint(output);
-        writeFile(path, {Buffer::ofText({output.data().constData(), static_cast<std::size_t>(output.data().size())})},
-                  stop);
-    } catch (const Error& error) {
-        fail("Cannot write {}: {}.", path.string(), error.what());
-    }
+        const Buffer bytes =
+            Buffer::ofText({output.data().constData(), static_cast<std::size_t>(output.data().size())});
+        return StagedPicture{PendingFile(path, {bytes}, stop), std::ssize(bytes)};
+    });
 }
 
 } // namespace
@@ -103,16 +102,24 @@ void savePainted(const std::filesystem::path& path, const std::stop_token& stop,
 void checkPictureExtension(const std::filesystem::path& path)
 {
     if (!contains(std::array<std::string_view, 3>{".svg", ".png", ".pdf"}, extensionOf(path)))
-        fail("Cannot write {}: the name of a picture must end in .svg, .png or .pdf.", path.string());
+        failFully("Cannot write {}: the name of a picture must end in .svg, .png or .pdf.", path.string());
 }
 
 std::optional<std::string> savePicture(const Scene& scene, const Overlay& overlay, const Theme& theme,
                                        const std::filesystem::path& path, const std::stop_token& stop)
 {
+    StagedPicture staged = stagePicture(scene, overlay, theme, path, stop);
+    staged.file.commit();
+    return staged.warning;
+}
+
+StagedPicture stagePicture(const Scene& scene, const Overlay& overlay, const Theme& theme,
+                           const std::filesystem::path& path, const std::stop_token& stop)
+{
     checkPictureExtension(path);
     const Subject subject{scene, overlay, theme};
     double scale = 1;
-    savePainted(path, stop, [&](QIODevice& output) {
+    StagedPicture staged = stagePainted(path, stop, [&](QIODevice& output) {
         if (extensionOf(path) == ".svg")
             paintSvg(subject, output);
         else if (extensionOf(path) == ".pdf")
@@ -120,20 +127,21 @@ std::optional<std::string> savePicture(const Scene& scene, const Overlay& overla
         else
             scale = paintPng(subject, output);
     });
-    if (scale >= 0.75)
-        return std::nullopt;
-    return fmt::format("The graph is too large for a PNG, so it was drawn at {:.0f}%. SVG and PDF keep every detail.",
-                       100 * scale);
+    if (scale < 0.75)
+        staged.warning =
+            fmt::format("The graph is too large for a PNG, so it was drawn at {:.0f}%. SVG and PDF keep every detail.",
+                        100 * scale);
+    return staged;
 }
 
 void savePng(const QImage& image, const std::filesystem::path& path)
 {
     // For a PNG, Qt takes this as zlib's quickest level.
     constexpr int quality = 80;
-    savePainted(path, {}, [&](QIODevice& output) {
+    stagePainted(path, {}, [&](QIODevice& output) {
         if (!image.save(&output, "PNG", quality))
             fail("the picture is empty");
-    });
+    }).file.commit();
 }
 
 } // namespace graft

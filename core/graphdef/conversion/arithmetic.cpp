@@ -1,7 +1,10 @@
 // Element-wise ops, activations and reductions.
 
+#include "core/graph/lists.h"
 #include "core/graphdef/conversion/draft.h"
 #include "core/tflite/extras.h"
+
+#include <cmath>
 
 namespace graft::graphdef {
 namespace {
@@ -11,9 +14,29 @@ Tensors direct(const Source& source)
     return {source.draft.op(source.target, source.inputs)};
 }
 
+bool holdsInfinity(const Draft& draft, ValueId id)
+{
+    const auto numbers = draft.type(id).dtype == DType::Float32 ? draft.constant(id) : std::nullopt;
+    return numbers && std::ranges::any_of(numbers->reals(), [](float number) { return std::isinf(number); });
+}
+
 Tensors comparison(const Source& source)
 {
-    return {source.draft.op(source.target, source.inputs, {}, DType::Bool)};
+    Draft& draft = source.draft;
+    Tensors operands = source.inputs;
+    // LiteRT's arithmetic may give the largest float for infinity, so a test for infinity must take either.
+    if (std::ranges::any_of(operands, [&](ValueId id) { return holdsInfinity(draft, id); })) {
+        constexpr float largest = std::numeric_limits<float>::max();
+        for (ValueId& operand : operands)
+            operand =
+                draft.op("MAXIMUM", {draft.scalar(-largest), draft.op("MINIMUM", {draft.scalar(largest), operand})});
+    }
+    // The kernels take narrow integers for quantized ones, and abort or go wrong without a scale.
+    for (ValueId& operand : operands) {
+        if (contains(std::array{DType::Int8, DType::UInt8, DType::Int16}, draft.type(operand).dtype))
+            operand = draft.cast(operand, DType::Int32);
+    }
+    return {draft.op(source.target, operands, {}, DType::Bool)};
 }
 
 Tensors selection(const Source& source)
@@ -31,12 +54,17 @@ Tensors leakyRelu(const Source& source)
     return {source.draft.op("LEAKY_RELU", {source.input(0)}, {{"alpha", source.node.attributes.real("alpha", 0.2F)}})};
 }
 
-/// max(x, 0) + log(1 + exp(-|x|)), which does not overflow.
+/// max(x, 0) + log(1 + t) with t = exp(-|x|), which does not overflow. A small t is lost in the sum with 1, and there
+/// t - t²/2 takes over. It is never too large, and neither is the logarithm once its rounding error is taken off.
 Tensors softplus(const Source& source)
 {
     Draft& draft = source.draft;
     const ValueId decay = draft.op("EXP", {draft.op("NEG", {draft.op("ABS", {source.input(0)})})});
-    const ValueId rest = draft.op("LOG", {draft.op("ADD", {decay, draft.scalar(1)})});
+    const ValueId logarithm =
+        draft.op("SUB", {draft.op("LOG", {draft.op("ADD", {decay, draft.scalar(1)})}), draft.scalar(0x1p-24F)});
+    const ValueId series =
+        draft.op("MUL", {decay, draft.op("ADD", {draft.op("MUL", {decay, draft.scalar(-0.5F)}), draft.scalar(1)})});
+    const ValueId rest = draft.op("MAXIMUM", {logarithm, series});
     return {draft.op("ADD", {draft.op("RELU", {source.input(0)}), rest})};
 }
 

@@ -8,7 +8,6 @@
 #include "core/tflite/dialect.h"
 #include "core/tflite/extras.h"
 #include "core/tflite/op_table.h"
-#include "core/tflite/overwrites.h"
 #include "core/tflite/versions.h"
 
 #include <fmt/format.h>
@@ -76,6 +75,30 @@ void checkTypes(const Graph& graph, const Node& node)
         if (graph.value(input).storage == Storage::Encoded)
             fail("Graft cannot read the constant '{}'", labelOf(graph, input));
     }
+}
+
+/// The gaps in kernels that take most types, as LiteRT 2.2.0 reports them. Running the result finds any other.
+void checkKernel(const Draft& draft, const Node& node)
+{
+    struct Gap {
+        std::string_view names;
+        std::string_view types;
+    };
+    static const auto gaps = byEachName<Gap>({
+        {"DIV POW SQUARED_DIFFERENCE FLOOR_DIV ABS SIGN ADD_N UNPACK", "int64"},
+        {"ARG_MAX ARG_MIN", "int64 int16"},
+        {"RESIZE_NEAREST_NEIGHBOR", "int64 bool"},
+        {"ZEROS_LIKE", "int16 int8 uint8 bool"},
+        {"PACK SPLIT SPLIT_V", "bool"},
+        {"SPACE_TO_DEPTH DEPTH_TO_SPACE", "int16 bool"},
+        {"WHERE ONE_HOT", "int16"},
+    });
+    const auto gap = gaps.find(node.op);
+    if (gap == gaps.end())
+        return;
+    const ValueId data = node.op == "SPLIT" || node.op == "ONE_HOT" ? node.inputs.back() : node.inputs.front();
+    if (const std::string_view type = nameOf(draft.type(data).dtype); contains(wordsOf(gap->second.types), type))
+        fail("TFLite has no {} kernel for it", type);
 }
 
 /// Turns the draft into a graph, under the ids and names of the source.
@@ -240,7 +263,10 @@ Model toTflite(const Graph& graph, Purpose purpose)
     for (const NodeId id : nodes) {
         try {
             checkTypes(graph, graph.node(id));
+            const std::size_t known = draft.steps().size();
             draft.translate(id, graph.node(id), [&](ValueId value) -> const Value& { return graph.value(value); });
+            for (const Draft::Step& step : std::span(draft.steps()).subspan(known))
+                checkKernel(draft, step.node);
         } catch (const Error& error) {
             obstacles.push_back({id, error.what()});
         }
@@ -255,7 +281,7 @@ Model toTflite(const Graph& graph, Purpose purpose)
     Graph converted = Assembler(graph, draft).assemble(nodes);
     if (purpose == Purpose::Run)
         return Model::of(std::move(converted));
-    Model model = Model::of(tflite::withoutOverwrites(withBiasesInLayers(converted)));
+    Model model = Model::of(withoutOverwrites(withBiasesInLayers(converted)));
     auto extra = std::make_shared<tflite::ModelExtra>();
     extra->description = "Converted by Graft";
     model.native = std::move(extra);

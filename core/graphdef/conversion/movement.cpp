@@ -210,9 +210,24 @@ Tensors fill(const Source& source)
         source.draft.op("FILL", {source.indices(0), source.input(1)}, {}, source.draft.type(source.input(1)).dtype)};
 }
 
+/// The kernel crashes on no axis, and refuses axes that are not neighbours.
+Tensors reversed(const Source& source)
+{
+    const auto axes = source.draft.knownInts(source.input(1));
+    if (!axes)
+        return {source.draft.op("REVERSE_V2", {source.input(0), source.indices(1)})};
+    ValueId result = source.input(0);
+    for (const std::int64_t axis : *axes)
+        result = source.draft.op("REVERSE_V2", {result, source.draft.ints({axis})});
+    return {result};
+}
+
 Tensors oneHot(const Source& source)
 {
-    return {source.draft.op("ONE_HOT", source.inputs, {{"axis", source.node.attributes.integer("axis", -1)}},
+    Tensors inputs = source.inputs;
+    if (bitWidth(source.draft.type(source.input(0)).dtype) < 32)
+        inputs.front() = source.indices(0);
+    return {source.draft.op("ONE_HOT", inputs, {{"axis", source.node.attributes.integer("axis", -1)}},
                             source.draft.type(source.input(2)).dtype)};
 }
 
@@ -230,11 +245,12 @@ std::vector<Translation> movementTranslations()
     return {
         {"Identity IdentityN Snapshot StopGradient CheckNumerics PlaceholderWithDefault", passedOn, Anything},
         {"Reshape=RESHAPE ExpandDims=EXPAND_DIMS Transpose=TRANSPOSE BroadcastTo=BROADCAST_TO Tile=TILE Pad=PAD "
-         "Slice=SLICE ReverseV2=REVERSE_V2 SpaceToBatchND=SPACE_TO_BATCH_ND "
+         "Slice=SLICE SpaceToBatchND=SPACE_TO_BATCH_ND "
          "BatchToSpaceND=BATCH_TO_SPACE_ND ZerosLike=ZEROS_LIKE ResizeNearestNeighbor=RESIZE_NEAREST_NEIGHBOR",
          withIndices, Anything},
         {"StridedSlice=STRIDED_SLICE", stridedSlice, Anything},
         {"ResizeBilinear=RESIZE_BILINEAR", resizeBilinear, Anything},
+        {"ReverseV2", reversed, Anything},
         {"Squeeze", squeeze, Anything},
         {"PadV2", padWithValue, Anything},
         {"MirrorPad", mirrorPad, Anything},

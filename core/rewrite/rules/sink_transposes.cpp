@@ -31,9 +31,10 @@ Match matchOf(TransposePlan plan)
 Outcome explainBarrier(const Graph& graph, NodeId id, const Ints& order)
 {
     const NodeId between = graph.soleReader(graph.output(id));
-    if (between == noNode || graph.node(between).outputs.size() != 1 || movedOp(graph, between, order) ||
+    if (between == noNode || graph.node(between).outputs.size() != 1 ||
         graph.dialect().family(graph.node(between)) == Family::Layer ||
-        permutationOf(graph, graph.soleReader(graph.output(between))) != inverse(order))
+        permutationOf(graph, graph.soleReader(graph.output(between))) != inverse(order) ||
+        movedOp(graph, between, order))
         return NoMatch{};
     return Declined{fmt::format("the {} before its inverse depends on the layout", graph.node(between).op)};
 }

@@ -17,7 +17,7 @@ public:
 
     /// Returns how many groups are split, with as few items inside as that allows.
     int solve();
-    bool isInside(std::size_t item) const { return m_reachedBy[item] != unreached; }
+    bool isInside(std::size_t item) const { return m_distances[item] != unreached; }
 
 private:
     static constexpr std::size_t unreached = static_cast<std::size_t>(-1);
@@ -29,11 +29,15 @@ private:
     };
 
     void connect(std::size_t from, std::size_t to, int room);
-    bool findPath();
+    /// Whether the outside is still reached.
+    bool measureDistances();
+    /// Fills all shortest paths, and returns how many there were.
+    int fillPaths();
 
     std::vector<std::vector<std::size_t>> m_arcsFrom{2};
     std::vector<Arc> m_arcs;
-    std::vector<std::size_t> m_reachedBy;
+    /// From the inside, over arcs with room.
+    std::vector<std::size_t> m_distances;
 };
 
 } // namespace graft

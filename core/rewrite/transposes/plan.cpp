@@ -7,6 +7,7 @@
 #include "core/graph/permutation.h"
 #include "core/rewrite/transposes/min_cut.h"
 
+#include <deque>
 #include <unordered_map>
 
 namespace graft {
@@ -14,8 +15,11 @@ namespace {
 
 class Planner {
 public:
-    Planner(const Graph& graph, const Ints& permutation)
-        : m_graph(graph), m_permutation(permutation), m_undo(inverse(permutation))
+    /// Reading an op with thousands of inputs takes too long to do for the transpose before each of them.
+    enum class WideOps : std::uint8_t { Stay, MayMove };
+
+    Planner(const Graph& graph, const Ints& permutation, WideOps wideOps)
+        : m_graph(graph), m_permutation(permutation), m_undo(inverse(permutation)), m_wideOps(wideOps)
     {
     }
 
@@ -23,20 +27,25 @@ public:
     bool explore(NodeId root, ValueId start)
     {
         reach(start);
-        // NOLINTNEXTLINE(modernize-loop-convert): the list grows on the way.
-        for (std::size_t next = 0; next < m_tensors.size(); ++next) {
-            const ValueId tensor = m_tensors[next];
-            if (m_graph.producer(tensor) < root && permutationOf(m_graph, m_graph.producer(tensor)) == m_permutation)
+        // Tensors take turns, one op at a time. Most roots then meet an earlier transpose after a few ops, even beside
+        // a tensor that thousands read.
+        while (!m_frontier.empty()) {
+            const auto [tensor, visited] = m_frontier.front();
+            m_frontier.pop_front();
+            const std::vector<NodeId>& readers = m_graph.readers(tensor);
+            const bool isProducer = visited == 0;
+            const NodeId id = isProducer ? m_graph.producer(tensor) : readers[visited - 1];
+            if (id < root && permutationOf(m_graph, id) == (isProducer ? m_permutation : m_undo))
                 return false;
-            visit(m_graph.producer(tensor), tensor, true);
-            for (const NodeId reader : m_graph.readers(tensor)) {
-                if (reader < root && permutationOf(m_graph, reader) == m_undo)
-                    return false;
-                visit(reader, tensor, false);
-            }
+            visit(id, tensor, isProducer);
+            if (visited < readers.size())
+                m_frontier.emplace_back(tensor, visited + 1);
         }
         return true;
     }
+
+    /// Those that it met, and took to stay.
+    const std::vector<NodeId>& wideOps() const { return m_skipped; }
 
     std::optional<TransposePlan> choose()
     {
@@ -79,6 +88,9 @@ private:
     struct Candidate {
         MovedOp moved;
         std::size_t item;
+        /// Its operands that would move with it, in order of id.
+        std::vector<ValueId> tensors;
+        bool isVisited = false;
     };
 
     /// What is at the ends of one tensor.
@@ -91,35 +103,41 @@ private:
 
     void reach(ValueId tensor)
     {
-        if (m_isReached.insert(tensor).second)
-            m_tensors.push_back(tensor);
+        if (!m_isReached.insert(tensor).second)
+            return;
+        m_tensors.push_back(tensor);
+        m_frontier.emplace_back(tensor, 0);
     }
 
     /// The node, if it can move and then takes this tensor along.
-    const Candidate* candidateAt(NodeId id, ValueId tensor, bool isProducer)
+    Candidate* candidateAt(NodeId id, ValueId tensor, bool isProducer)
     {
         const auto [entry, isNew] = m_candidates.try_emplace(id);
-        if (auto moved = isNew ? movedOp(m_graph, id, m_permutation) : std::nullopt)
-            entry->second = Candidate{std::move(*moved), m_cut.addItem()};
-        if (!entry->second)
+        std::optional<Candidate>& candidate = entry->second;
+        constexpr std::size_t mostInputs = 64;
+        if (isNew && m_wideOps == WideOps::Stay && m_graph.has(id) && m_graph.node(id).inputs.size() > mostInputs) {
+            m_skipped.push_back(id);
             return nullptr;
-        const MovedOp& moved = entry->second->moved;
-        const bool follows =
-            isProducer ? !moved.keepsResults
-                       : contains(moved.op.operands, tensor) &&
-                             operandMove(m_graph, moved.op, tensor, m_permutation.size()) == OperandMove::Tensor;
-        return follows ? &*entry->second : nullptr;
+        }
+        if (auto moved = isNew ? movedOp(m_graph, id, m_permutation) : std::nullopt) {
+            std::vector<ValueId> tensors = moved->op.operands;
+            std::erase_if(tensors, [&](ValueId operand) {
+                return operandMove(m_graph, moved->op, operand, m_permutation.size()) != OperandMove::Tensor;
+            });
+            sortUnique(tensors);
+            candidate = Candidate{std::move(*moved), m_cut.addItem(), std::move(tensors)};
+        }
+        const bool follows = candidate && (isProducer ? !candidate->moved.keepsResults
+                                                      : std::ranges::binary_search(candidate->tensors, tensor));
+        return follows ? &*candidate : nullptr;
     }
 
     void visit(NodeId id, ValueId tensor, bool isProducer)
     {
-        const Candidate* candidate = candidateAt(id, tensor, isProducer);
-        if (!candidate)
+        Candidate* candidate = candidateAt(id, tensor, isProducer);
+        if (!candidate || std::exchange(candidate->isVisited, true))
             return;
-        for (const ValueId operand : candidate->moved.op.operands) {
-            if (operandMove(m_graph, candidate->moved.op, operand, m_permutation.size()) == OperandMove::Tensor)
-                reach(operand);
-        }
+        std::ranges::for_each(candidate->tensors, [&](ValueId operand) { reach(operand); });
         if (!candidate->moved.keepsResults)
             std::ranges::for_each(m_graph.node(id).outputs, [&](ValueId output) { reach(output); });
     }
@@ -155,8 +173,12 @@ private:
     const Graph& m_graph;
     const Ints& m_permutation;
     Ints m_undo;
+    WideOps m_wideOps;
+    std::vector<NodeId> m_skipped;
     std::vector<ValueId> m_tensors;
     std::unordered_set<ValueId> m_isReached;
+    /// Tensors, each with how many of the ops at its ends have been visited.
+    std::deque<std::pair<ValueId, std::size_t>> m_frontier;
     std::unordered_map<NodeId, std::optional<Candidate>> m_candidates;
     MinCut m_cut;
 };
@@ -175,8 +197,20 @@ std::optional<Ints> permutationOf(const Graph& graph, NodeId id)
 
 std::optional<TransposePlan> planTransposes(const Graph& graph, NodeId root, ValueId start, const Ints& permutation)
 {
-    Planner planner(graph, permutation);
-    return planner.explore(root, start) ? planner.choose() : std::nullopt;
+    Planner near(graph, permutation, Planner::WideOps::Stay);
+    if (!near.explore(root, start))
+        return std::nullopt;
+    // Only the earliest transpose around a wide op looks through it.
+    const auto hasEarlierRoot = [&](NodeId wide) {
+        return std::ranges::any_of(graph.node(wide).inputs, [&](ValueId input) {
+            return graph.producer(input) != noNode &&
+                   !Planner(graph, permutation, Planner::WideOps::Stay).explore(root, input);
+        });
+    };
+    if (std::ranges::all_of(near.wideOps(), hasEarlierRoot))
+        return near.choose();
+    Planner whole(graph, permutation, Planner::WideOps::MayMove);
+    return whole.explore(root, start) ? whole.choose() : std::nullopt;
 }
 
 } // namespace graft

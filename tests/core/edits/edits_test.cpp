@@ -399,7 +399,7 @@ private Q_SLOTS:
         QCOMPARE(errorOf([&] {
                      withConstant(model, {0, weights}, floatTensor({2}, {0, 100}));
                  }),
-                 "the file holds 100, which the constant's scale cannot");
+                 "100 does not fit int8 at its scale");
     }
 };
 

@@ -1,4 +1,4 @@
-#include "core/runtime/calibration.h"
+#include "core/data/calibration.h"
 #include "tests/support/frozen_graphs.h"
 #include "tests/support/numpy_files.h"
 

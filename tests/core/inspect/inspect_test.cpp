@@ -1,9 +1,9 @@
+#include "core/data/npy.h"
 #include "core/inspect/attachments.h"
 #include "core/inspect/constant_view.h"
 #include "core/inspect/costs.h"
 #include "core/inspect/file_diff.h"
 #include "core/inspect/reach.h"
-#include "core/runtime/npy.h"
 #include "core/tflite/reader.h"
 #include "tests/support/raw_model.h"
 #include "tests/support/support.h"
@@ -223,16 +223,16 @@ private Q_SLOTS:
         raw.model.set("metadata", Records{{{"name", std::string("note")}, {"buffer", whole(2)}}});
         const std::vector<Attachment> found = attachmentsOf(withLabels(raw));
         QCOMPARE(found.size(), 2U);
-        QCOMPARE(found[0].name + ": " + previewOf(found[0].data, 100), "note: by Ada");
-        QCOMPARE(found[1].name + ": " + previewOf(found[1].data, 100), "labels.txt: 123456789");
+        QCOMPARE(found[0].name + ": " + previewOf(found[0], 100), "note: by Ada");
+        QCOMPARE(found[1].name + ": " + previewOf(found[1], 100), "labels.txt: 123456789");
         QVERIFY(!found[0].isPackedFile && found[1].isPackedFile);
         VERIFY_CONTAINS(errorOf([&] { attachmentsOf(withLabels(raw, "023456789")); }), "damaged");
     }
 
     void previewsAreShortAndReadable()
     {
-        QCOMPARE(previewOf(Buffer::ofText("cat\ndog\n"), 3), "cat\n… 8 B in all");
-        QCOMPARE(previewOf(Buffer::ofText("\1\2image\3no\4"), 100),
+        QCOMPARE(previewOf({"", Buffer::ofText("cat\ndog\n")}, 3), "cat\n… 8 B in all");
+        QCOMPARE(previewOf({"", Buffer::ofText("\1\2image\3no\4")}, 100),
                  "11 B of binary data, with this text in it:\n\nimage");
     }
 

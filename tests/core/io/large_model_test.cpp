@@ -88,7 +88,7 @@ class LargeModelTest : public QObject {
 
     static std::string labelsIn(const Buffer& file)
     {
-        return std::string(unzip(file, 100, [](std::string_view) { return true; }).at("labels.txt").text());
+        return std::string(ZipArchive(file).open("labels.txt").next(100).text());
     }
 
 private Q_SLOTS:
@@ -148,6 +148,24 @@ private Q_SLOTS:
         }
     }
 
+    void aModelIsNotExportedAwayFromItsExternalWeights()
+    {
+        RawModel raw;
+        raw.model.set("external_buffer_groups", Records{{{"name", std::string("weights.bin")}}});
+        writeFile(path("light.tflite"), {raw.bytes()});
+        writeText(path("weights.bin"), "1234");
+        create_directory(path("other"));
+        const auto refusal = [&] {
+            return errorOf([&] { saveModel(loadModel(path("light.tflite")), path("other/light.tflite")); });
+        };
+        VERIFY_CONTAINS(refusal(), "Copy 'weights.bin' into that folder");
+        writeText(path("other/weights.bin"), "another model's");
+        VERIFY_CONTAINS(refusal(), "Copy 'weights.bin' into that folder");
+        QVERIFY(!exists(path("other/light.tflite")));
+        writeText(path("other/weights.bin"), "1234");
+        QCOMPARE(refusal(), "");
+    }
+
     void externalWeightsKeepTheirReferenceAndAreNeverOpened()
     {
         writeText(path("private.bin"), std::string(4 * rowBytes, '\1'));
@@ -171,7 +189,7 @@ private Q_SLOTS:
         VERIFY_CONTAINS(verdictText(checker.checkHistory(model, rewrite.passes)).c_str(),
                         "not checked: the weights of 'weights' are in another file");
         const Model renamed = edits::renamed(rewrite.result, {{"weights", "table"}}).result;
-        VERIFY_CONTAINS(saveModel(renamed, path("kept.tflite")).warnings.at(0).c_str(), "private.bin");
+        saveModel(renamed, path("kept.tflite"));
 
         const Attributes fields = fieldsOf(readFile(path("kept.tflite")));
         for (const char* list : {"external_buffer_groups", "external_buffers"})

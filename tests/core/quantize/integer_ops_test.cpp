@@ -107,8 +107,8 @@ private Q_SLOTS:
 
     void keepsRiskyOpsInFloat()
     {
-        const auto check = [](std::string_view op, const std::function<Results(Sketch&)>& build,
-                              const ImageFormat& range, const QString& reason) {
+        const auto check = [](std::string_view op, const std::function<Results(Sketch&)>& build, const Range& range,
+                              const QString& reason) {
             const Model floats = modelOf(op, build);
             const auto quantized = quantizedOnNoise(floats, {}, range);
             VERIFY_CONTAINS(QString::fromStdString(quantized.report.ops.back().whyFloat), reason);

@@ -7,7 +7,7 @@
 namespace graft::test::ops {
 
 inline const Shape cube{1, 4, 4, 4};
-inline constexpr ImageFormat positive{0.5F, 3};
+inline constexpr Range positive{0.5F, 3};
 
 using Results = std::vector<ValueId>;
 using Int = std::int64_t;
@@ -48,7 +48,7 @@ struct Sketch : Builder {
 struct Case {
     std::string_view names;
     std::function<Results(Sketch&)> build;
-    ImageFormat range{-1, 1};
+    Range range{-1, 1};
     double int8Decibels = 33;
     double int16Decibels = 60;
 };

@@ -324,7 +324,7 @@ private Q_SLOTS:
         VERIFY_CONTAINS(wrongShape, "needs samples of " + text(typeText({DType::Float32, {1, 2}})));
         VERIFY_CONTAINS(errorFor(npyOf<std::int32_t>("<i4", "(1, 2)", {1, 2})), "it holds int32");
         VERIFY_CONTAINS(errorFor(npyOf<float>("<f4", "(2, 2)", {1, 2, 3, NAN})),
-                        "sample 1 for the input 'input' holds NaN");
+                        "in sample 1, the input 'input' gets NaN");
     }
 
     void calibratesOnFolderOfImages()
@@ -339,7 +339,7 @@ private Q_SLOTS:
         const ValueId first = b.op("SLICE", {b.input(image), b.ints({0, 0, 0, 0}), b.ints({1, 6, 5, 1})}, {1, 6, 5, 1});
         const Model floats = Model::of(b.finish({first}));
         for (const bool isBgr : {false, true}) {
-            const Dataset data(folder.path().toStdString(), {-5, 5, isBgr});
+            const Dataset data(folder.path().toStdString(), {.range = Range{-5, 5}, .isBgr = isBgr});
             const quantize::Report report = quantize::quantizeModel(floats, {}, data, runtime()).report;
             VERIFY_CONTAINS(text(report.rangeSource), isBgr ? "read as BGR from -5 to 5" : "read as RGB from -5 to 5");
             QCOMPARE(report.calibration.sampleCount, 2);
@@ -358,7 +358,7 @@ private Q_SLOTS:
         const ValueId result = b.op("RESHAPE", {b.map("MUL", {x, b.scalar(3)}), sizes}, {-1, 4});
         const Model floats = Model::of(b.finish({result}));
         std::vector<float> numbers;
-        for (const Sample& sample : Dataset::random({-1, 1}).firstSamples(floats, entryOf(floats), 32))
+        for (const Sample& sample : Dataset::random({Range{-1, 1}}).firstSamples(floats, entryOf(floats), 32))
             append(numbers, numbersIn(sample.front()));
         const auto quantized = quantizedOnNoise(floats);
         const Summary* summary = quantized.report.calibration.find(0, result);
@@ -383,16 +383,17 @@ private Q_SLOTS:
             Cancelled, quantize::quantizeModel(network(), {}, Dataset::random(), runtime(), cancel, stop.get_token()));
     }
 
-    void warnsOfCrushedInput()
+    void strictWarnsOfCrushedInput()
     {
         for (const float size : {640.0F, 2.0F}) {
             Builder b;
             const ValueId x = b.input(image);
             const Graph graph = b.finish({b.concat({b.map("MUL", {x, b.scalar(size)}), b.map("LOGISTIC", {x})}, 3)});
-            const auto warnings = quantizedOnNoise(Model::of(graph)).report.warnings;
+            const auto warnings = quantizedOnNoise(Model::of(graph), {.isStrict = true}).report.warnings;
             QCOMPARE(warnings.size(), size > 100 ? 1U : 0U);
             if (!warnings.empty())
-                VERIFY_CONTAINS(text(warnings.front()), "The CONCATENATION 'concatenation' crushes 'logistic'");
+                VERIFY_CONTAINS(text(warnings.front()),
+                                "CONCATENATION 'concatenation': one scale would crush 'logistic'");
         }
     }
 
@@ -417,7 +418,7 @@ private Q_SLOTS:
         QCOMPARE(worst.size(), 1U);
         QCOMPARE(text(worst.front()->op), "SOFTMAX");
 
-        const auto samples = Dataset::random({-1, 1}).firstSamples(floats, entryOf(floats), 4);
+        const auto samples = Dataset::random({Range{-1, 1}}).firstSamples(floats, entryOf(floats), 4);
         const auto run = [&](const Model& model) {
             return runtime().run(model, entryOf(model), samples, Kernels::Xnnpack, {});
         };

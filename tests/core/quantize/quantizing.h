@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/data/random_inputs.h"
 #include "core/graph/validate.h"
 #include "core/quantize/quantizer.h"
-#include "core/runtime/random_inputs.h"
 #include "core/tflite/reflection.h"
 #include "tests/support/support.h"
 
@@ -14,9 +14,9 @@ namespace graft::test {
 
 /// Calibrates on noise in a range. Throws unless every graph of the result is valid.
 inline quantize::Quantized quantizedOnNoise(const Model& model, const quantize::Options& options = {},
-                                            const ImageFormat& range = {-1, 1})
+                                            const Range& range = {-1, 1})
 {
-    quantize::Quantized quantized = quantize::quantizeModel(model, options, Dataset::random(range), runtime());
+    quantize::Quantized quantized = quantize::quantizeModel(model, options, Dataset::random({range}), runtime());
     for (const auto& graph : quantized.rewrite.result.graphs) {
         if (const auto defect = findDefect(*graph))
             fail("{}", *defect);
@@ -60,9 +60,9 @@ inline double decibelsBetween(const std::vector<Sample>& wanted, const std::vect
 /// Exports the quantized model and runs it with and without XNNPACK, on the noise that calibrated it.
 /// Returns "" if both runs are this close to the float model, and else how close they are.
 inline QString shortfallOf(const Model& floats, const Model& quantized, double leastDecibels,
-                           const ImageFormat& range = {-1, 1})
+                           const Range& range = {-1, 1})
 {
-    const auto samples = Dataset::random(range).firstSamples(floats, entryOf(floats), 16);
+    const auto samples = Dataset::random({range}).firstSamples(floats, entryOf(floats), 16);
     const auto wanted = runtime().run(floats, entryOf(floats), samples, Kernels::Builtin, {});
     const Model exported = reloaded(quantized);
     QString shortfall;

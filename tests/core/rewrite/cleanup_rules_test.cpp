@@ -1,6 +1,6 @@
 // The rules that remove, merge and fold ops.
 
-#include "core/runtime/program.h"
+#include "core/run/program.h"
 #include "tests/support/support.h"
 
 #include <QTest>

@@ -100,7 +100,8 @@ private Q_SLOTS:
     void everyRuleForAnExportedModelMatchesInTheSample()
     {
         const Findings findings = findMatches(sampleModel(), allRules());
-        const std::set<std::string_view> others{"layout-nchw", "layout-nhwc", "relu-to-clamp", "strip-fake-quant"};
+        const std::set<std::string_view> others{"layout-nchw", "layout-nhwc", "prevent-overwrite", "relu-to-clamp",
+                                                "strip-fake-quant"};
         for (const Rule* rule : allRules())
             QVERIFY2(others.contains(rule->name) ||
                          std::ranges::any_of(findings.matches,

@@ -18,19 +18,19 @@ class PropertyTest : public QObject {
 
     static void requireGoodDefaultResult(const Graph& graph, std::set<const Rule*>& used)
     {
-        // Valid, the same interface and the same results.
-        rewritten(graph, "");
-
         const Model original = Model::of(graph);
         const Buffer before = bytesOf(original);
+        // Valid, the same interface and the same results.
+        rewritten(graph, "");
         const Rewrite rewrite = applied(graph, "");
-        if (sizeOf(rewrite.result).ops > sizeOf(original).ops)
+        const auto copies = std::ssize(graph.dialect().overwrites(graph));
+        if (sizeOf(rewrite.result).ops > sizeOf(original).ops + copies)
             fail("it has more ops");
         for (const FoundMatch& left : findMatches(rewrite.result, allRules()).matches) {
             if (left.isDefault() && !isAboutOverwriting(applyMatch(rewrite.result, left).warnings.at(0)))
                 fail("{} still matches", left.site.rule->name);
         }
-        if (graph.dialect().overwrites(graph).empty() && !graph.dialect().overwrites(rewrite.result.graph(0)).empty())
+        if (!graph.dialect().overwrites(rewrite.result.graph(0)).empty())
             fail("LiteRT would overwrite a tensor");
         // Undoing is going back along the snapshots, which the rewrites must have left as they were.
         Model undone = rewrite.result;
@@ -61,7 +61,7 @@ private Q_SLOTS:
     {
         const Checker checker(runtime());
         for (unsigned seed = 0; seed < graphCount() / 2; ++seed) {
-            const Model model = Model::of(randomGraph(1'000'000 + seed));
+            const Model model = Model::of(withoutOverwrites(randomGraph(1'000'000 + seed)));
             for (const FoundMatch& found : findMatches(model, allRules()).matches) {
                 if (found.site.rule->name.ends_with("fake-quant")) // These are meant to change the numbers.
                     continue;

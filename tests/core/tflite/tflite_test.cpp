@@ -1,5 +1,5 @@
+#include "core/check/step_regions.h"
 #include "core/graph/diff.h"
-#include "core/runtime/step_regions.h"
 #include "core/tflite/extras.h"
 #include "core/tflite/reader.h"
 #include "core/tflite/writer.h"

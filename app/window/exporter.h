@@ -1,0 +1,46 @@
+#pragma once
+
+#include "app/window/checks.h"
+
+class QWidget;
+
+namespace graft {
+
+/// Checks and writes models. Exports take turns in a lane of their own, so nothing but Cancel stops one.
+class Exporter : public QObject {
+    Q_OBJECT
+
+public:
+    Exporter(QWidget& window, Document& document, Checks& checks);
+
+    JobLane& lane() { return m_lane; }
+    /// An export is running, waiting for its turn, or waiting for an answer.
+    bool isBusy() const { return m_lane.isBusy() || m_openQuestions > 0; }
+
+    /// Exports the current step. `then` runs once that has succeeded, and its warnings have been read.
+    void start(const std::filesystem::path& path, const Document::Continuation& then = {});
+
+Q_SIGNALS:
+    void noticed(const QString& message);
+    void failed(const QString& message);
+    /// An export ended with no file.
+    void abandoned();
+
+private:
+    struct Export;
+
+    void enqueue(const Export& job);
+    void finish(const Export& job);
+    void askDespiteFailure(const Export& job);
+
+    QWidget& m_window;
+    Document& m_document;
+    Checks& m_checks;
+    int m_openQuestions = 0;
+    JobLane m_lane{JobLane::Order::InTurn};
+};
+
+/// "step 3 of 6"; empty if the current step is the last.
+QString earlierStepText(const Session& session);
+
+} // namespace graft

@@ -1,0 +1,256 @@
+#include "core/check/checker.h"
+
+#include "core/check/comparison.h"
+#include "core/check/deployment.h"
+#include "core/check/replacements.h"
+#include "core/check/step_regions.h"
+#include "core/data/random_inputs.h"
+#include "core/graph/lists.h"
+#include "core/graph/region.h"
+#include "core/run/slices.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+namespace graft {
+
+struct Checker::Standard {
+    /// What the optimized kernels must meet; none for a lossy change, whose error is only reported.
+    std::optional<Tolerance> tolerance;
+    /// Those kernels round by position in memory, so equal results on the reference kernels settle a doubt.
+    bool trustsReference = false;
+    bool isWholeModel = false;
+    /// The models are unrelated files, so one that does not run says nothing about the other.
+    bool areUnrelated = false;
+};
+
+namespace {
+
+std::vector<Entry> sortedEntries(const Model& model)
+{
+    std::vector<Entry> entries = entriesOf(model);
+    for (Entry& entry : entries) {
+        for (auto* ports : {&entry.inputs, &entry.outputs}) {
+            if (!entry.key.empty())
+                std::ranges::stable_sort(*ports, {}, &Signature::Port::key);
+        }
+    }
+    std::ranges::stable_sort(entries, {}, &Entry::key);
+    return entries;
+}
+
+/// After such a pass, results are no longer expected to be those of the original.
+bool breaksBaseline(const Pass& pass)
+{
+    return pass.fidelity >= Fidelity::Lossy || pass.feedsRounding;
+}
+
+} // namespace
+
+Model afterPasses(Model model, std::span<const Pass> passes)
+{
+    for (const Pass& pass : passes) {
+        if (pass.replacement)
+            model = pass.replacement->after;
+        model.graphs.at(pass.graph) = pass.after;
+    }
+    return model;
+}
+
+Checker::Checker(Runtime& runtime, std::stop_token stop, std::optional<Dataset> data)
+    : m_runtime(runtime), m_stop(std::move(stop)), m_data(std::move(data))
+{
+}
+
+Verdict Checker::compareOn(const Side& before, const Side& after, const std::vector<Sample>& samples,
+                           const Standard& standard) const
+{
+    const auto run = [&](const Side& side, Kernels kernels) {
+        return runInSlices(m_runtime, side.model, side.entry, samples, kernels, m_stop);
+    };
+    const auto was = run(before, Kernels::Builtin);
+    std::vector<Sample> is;
+    try {
+        is = run(after, Kernels::Builtin);
+    } catch (const RuntimeUnavailable&) {
+        throw;
+    } catch (const Error& error) {
+        if (standard.areUnrelated)
+            return Verdict::notChecked(fmt::format("the second model does not run: {}", error.what()));
+        return Verdict::failed(fmt::format("it ran before, and now {}", error.what()));
+    }
+    const auto [verdict, isRoundingOnly] = compareResults(before, was, after, is, standard.tolerance);
+    if (verdict.status != Verdict::Status::Failed)
+        return verdict;
+    if (run(before, Kernels::Builtin) != was)
+        return Verdict::notChecked("the original gives other results each time that it runs");
+    // A region has no later op to magnify a last-place difference, so there a larger one is real.
+    if (standard.trustsReference && (isRoundingOnly || standard.isWholeModel)) {
+        try {
+            if (compareResults(before, run(before, Kernels::Reference), after, run(after, Kernels::Reference),
+                               noTolerance)
+                    .verdict.status == Verdict::Status::Passed)
+                return {.largestError = verdict.largestError};
+        } catch (const Error& error) {
+            if (isRoundingOnly)
+                return Verdict::notChecked(
+                    fmt::format("it differs by rounding, and on the reference kernels {}", error.what()));
+        }
+    }
+    return verdict;
+}
+
+Verdict Checker::compareOnData(const Side& before, const Side& after, const Standard& standard) const
+{
+    Verdict verdict;
+    m_data.value().forEachBatch(before.model, before.entry, standard.tolerance ? 64 : 1,
+                                [&](const std::vector<Sample>& batch) {
+                                    verdict.merge(compareOn(before, after, batch, standard));
+                                    // A lossy change need only run, which one sample shows.
+                                    return verdict.status != Verdict::Status::Failed && standard.tolerance;
+                                });
+    return verdict;
+}
+
+Verdict Checker::compare(const Side& before, const Side& after, const Standard& standard) const
+{
+    if (before.entry.outputs.empty())
+        return Verdict::notChecked("it has no outputs");
+    if (!standard.isWholeModel || !m_data || !m_data->fits(before.model, before.entry))
+        return onRandomInputs(before, [&](const auto& samples) { return compareOn(before, after, samples, standard); });
+    try {
+        return compareOnData(before, after, standard);
+    } catch (const Error& error) {
+        return Verdict::notChecked(error.what());
+    }
+}
+
+Verdict Checker::checkReplacement(const Replacement& replacement, Fidelity fidelity) const
+{
+    if (!replacement.adapters.empty() || replacement.takesNewSizes || replacement.changesFormat())
+        return checkNewInterface(replacement, fidelity, m_runtime, m_stop);
+    const auto tolerance = fidelity == Fidelity::Lossy ? std::nullopt : std::optional(modelRounding);
+    return compareAll(replacement.before, replacement.after, {.tolerance = tolerance, .isWholeModel = true});
+}
+
+Verdict Checker::checkPass(const Pass& pass) const
+{
+    if (pass.replacement) {
+        if (!m_replacements.contains(pass.replacement))
+            m_replacements.emplace(pass.replacement, checkReplacement(*pass.replacement, pass.fidelity));
+        return m_replacements.at(pass.replacement);
+    }
+    if (pass.fidelity == Fidelity::Interface)
+        return Verdict::notChecked("it changes the inputs or outputs");
+    Standard standard{.trustsReference = pass.fidelity == Fidelity::Exact};
+    if (pass.fidelity != Fidelity::Lossy)
+        standard.tolerance = pass.fidelity == Fidelity::Exact ? noTolerance : stepRounding;
+    const auto regions = changedRegions(pass);
+    Verdict verdict = regions.empty() ? Verdict::nothingToCompare() : Verdict{};
+    for (const RegionPair& region : regions) {
+        const Model before = Model::of(compacted(region.before));
+        const Model after = Model::of(compacted(region.after));
+        verdict.merge(compare({before, entryOf(before)}, {after, entryOf(after)}, standard));
+        if (verdict.status == Verdict::Status::Failed)
+            break;
+    }
+    return verdict;
+}
+
+Verdict Checker::checkStep(std::span<const Pass> passes) const
+{
+    Verdict verdict;
+    bool comparedAny = false;
+    for (const Pass& pass : passes) {
+        Verdict part = checkPass(pass);
+        if (part.hasNothingToCompare)
+            continue;
+        comparedAny = true;
+        part.onlyHadToRun = pass.fidelity == Fidelity::Lossy;
+        if (passes.size() > 1 || part.status == Verdict::Status::Failed)
+            part.reason = fmt::format("after {}, {}", pass.rule->name, part.reason);
+        verdict.merge(part);
+    }
+    return comparedAny ? verdict : Verdict::nothingToCompare();
+}
+
+Verdict Checker::compareAll(const Model& before, const Model& after, const Standard& standard) const
+{
+    std::vector<Entry> first = sortedEntries(before);
+    std::vector<Entry> second = sortedEntries(after);
+    // Where only one file has signatures, the main graphs are what both have.
+    if (before.signatures.empty() != after.signatures.empty() && first.size() + second.size() == 2) {
+        first = {entryOf(before)};
+        second = {entryOf(after)};
+    }
+    if (!std::ranges::equal(first, second, {}, &Entry::key, &Entry::key))
+        return Verdict::failed("their signatures differ");
+    Verdict verdict;
+    for (std::size_t index = 0; index < first.size(); ++index) {
+        const Side one{before, first[index]};
+        const Side other{after, second[index]};
+        const std::string mismatch = interfaceMismatch(one, other);
+        Verdict part = mismatch.empty() ? compare(one, other, standard) : Verdict::failed(mismatch);
+        if (first.size() > 1)
+            part.reason += fmt::format(" (signature '{}')", one.entry.key);
+        verdict.merge(part);
+    }
+    return verdict;
+}
+
+Verdict Checker::checkStretch(const Model& start, std::span<const Pass> passes) const
+{
+    const auto check = [&](std::size_t count) {
+        const auto some = passes.first(count);
+        const bool isExact =
+            std::ranges::all_of(some, [](const Pass& pass) { return pass.fidelity == Fidelity::Exact; });
+        Standard standard{modelRounding, isExact, true};
+        standard.tolerance->steps = 0;
+        if (std::ranges::any_of(some, breaksBaseline))
+            standard.tolerance.reset();
+        return compareAll(start, afterPasses(start, some), standard);
+    };
+    Verdict verdict = check(passes.size());
+    verdict.onlyHadToRun = std::ranges::count(passes, Fidelity::Lossy, &Pass::fidelity) > 0;
+    if (verdict.status != Verdict::Status::Failed || passes.empty())
+        return verdict;
+    std::size_t good = 0;
+    for (std::size_t bad = passes.size(); bad - good > 1;) {
+        const std::size_t middle = (good + bad) / 2;
+        (check(middle).status == Verdict::Status::Failed ? bad : good) = middle;
+    }
+    verdict.reason = fmt::format("after {}, {}", passes[good].rule->name, verdict.reason);
+    return verdict;
+}
+
+Verdict Checker::checkHistory(const Model& original, const std::vector<Pass>& passes) const
+{
+    Verdict verdict;
+    Model baseline = original;
+    std::span<const Pass> rest = passes;
+    do {
+        // A replacement that changes results or the interface says itself how it is to be compared.
+        const auto standsAlone = [](const Pass& pass) {
+            return pass.fidelity == Fidelity::Interface || (pass.replacement && pass.fidelity == Fidelity::Lossy);
+        };
+        const auto end = std::ranges::find_if(rest, [&](const Pass& pass) {
+            return standsAlone(pass) || breaksBaseline(pass) != breaksBaseline(rest.front());
+        });
+        const bool isAlone = !rest.empty() && standsAlone(rest.front());
+        const auto stretch = rest.first(isAlone ? 1 : static_cast<std::size_t>(end - rest.begin()));
+        verdict.merge(isAlone ? checkStep(stretch) : checkStretch(baseline, stretch));
+        baseline = afterPasses(baseline, stretch);
+        rest = rest.subspan(stretch.size());
+    } while (!rest.empty() && verdict.status != Verdict::Status::Failed);
+    if (verdict.status != Verdict::Status::Failed)
+        verdict.merge(checkDeployment(original, baseline, m_data, m_runtime, m_stop));
+    return verdict;
+}
+
+Verdict Checker::compareModels(const Model& first, const Model& second) const
+{
+    return compareAll(first, second, {.tolerance = modelRounding, .isWholeModel = true, .areUnrelated = true});
+}
+
+} // namespace graft

@@ -1,0 +1,43 @@
+#include "core/check/verdict.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+namespace graft {
+
+Verdict Verdict::nothingToCompare()
+{
+    return {.status = Status::NotChecked,
+            .reason = "nothing used what it removed, so there is nothing to compare",
+            .hasNothingToCompare = true};
+}
+
+void Verdict::merge(const Verdict& other)
+{
+    difference = difference.empty() ? other.difference : difference;
+    largestError = std::max(largestError, other.largestError);
+    onlyHadToRun = onlyHadToRun || other.onlyHadToRun;
+    if (other.status > status) {
+        status = other.status;
+        reason = other.reason;
+    }
+}
+
+std::string_view nameOf(Verdict::Status status)
+{
+    constexpr std::array names{"passed", "not checked", "failed"};
+    return names.at(static_cast<std::size_t>(status));
+}
+
+std::string verdictText(const Verdict& verdict)
+{
+    if (verdict.status != Verdict::Status::Passed)
+        return fmt::format("{}: {}", nameOf(verdict.status), verdict.reason);
+    if (!verdict.difference.empty())
+        return "passed, but " + verdict.difference;
+    return verdict.largestError == 0 ? "passed, identical"
+                                     : fmt::format("passed, largest error {:.2g}", verdict.largestError);
+}
+
+} // namespace graft

@@ -1,0 +1,360 @@
+#include "core/data/dataset.h"
+
+#include "core/data/pictures.h"
+#include "core/data/random_inputs.h"
+#include "core/graph/constant.h"
+#include "core/graph/lists.h"
+#include "core/graph/print.h"
+#include "core/io/file.h"
+
+#include <fmt/ranges.h>
+
+namespace graft {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t largestBatch = std::size_t{16} << 20;
+constexpr std::int64_t randomCount = 32;
+
+using Opener = SampleStream (*)(const fs::path&, const SampleTarget&);
+
+const std::map<std::string, Opener> otherOpeners{{".npy", openArrays}, {".npz", openArrays}, {".wav", openSound},
+                                                 {".csv", openTable},  {".tsv", openTable},  {".bin", openRaw},
+                                                 {".raw", openRaw}};
+
+/// Null for a file of no known kind.
+Opener openerFor(const fs::path& path)
+{
+    const std::string extension = extensionOf(path);
+    if (const auto found = otherOpeners.find(extension); found != otherOpeners.end())
+        return found->second;
+    return contains(pictureExtensions(), extension) ? openPicture : nullptr;
+}
+
+/// Empty if the file does not fit, and then the reason is added. A file of no known kind may still hold arrays.
+std::optional<SampleStream> tryToOpen(const fs::path& path, const SampleTarget& target,
+                                      std::map<fs::path, std::string>& misfits)
+{
+    try {
+        const Opener open = openerFor(path);
+        return (open ? open : openArrays)(path, target);
+    } catch (const NeedsChoice&) {
+        throw;
+    } catch (const Error& error) {
+        misfits[path] = error.what();
+        return std::nullopt;
+    }
+}
+
+bool isAllZero(const Tensor& tensor)
+{
+    const auto numbers = Constant::of(tensor);
+    return numbers && (numbers->size() == 0 || numbers->uniform() == 0);
+}
+
+/// One sentence for each reason, which counts its files and names the first of them.
+void describe(const std::map<fs::path, std::string>& reasons, const fs::path& root, std::string_view verb,
+              std::vector<std::string>& sentences)
+{
+    constexpr std::size_t mostNamed = 10;
+    std::map<std::string_view, std::vector<std::string>> byReason;
+    for (const auto& [path, reason] : reasons)
+        byReason[reason].push_back((path == root ? path.filename() : path.lexically_relative(root)).string());
+    for (const auto& [reason, names] : byReason)
+        sentences.push_back(
+            fmt::format("{} {} ({}{}): {}.", verb, countText(std::ssize(names), "file"),
+                        fmt::join(std::span(names).first(std::min(names.size(), mostNamed)), ", "),
+                        names.size() > mostNamed ? fmt::format(" and {} more", names.size() - mostNamed) : "", reason));
+}
+
+} // namespace
+
+Dataset::Dataset(const fs::path& path, SampleFormat format) : m_path(path), m_format(std::move(format))
+{
+    m_format.validate();
+    if (std::error_code error; !is_directory(path, error)) {
+        m_files = {path};
+        return;
+    }
+    std::vector<fs::path> visited;
+    list(path, visited);
+    if (m_files.empty() && m_ignored.contains(path))
+        refuse(m_ignored);
+    if (m_files.empty())
+        failFully("Cannot use {}: the folder has no pictures, and no .npy, .npz, .wav, .csv or .bin files.",
+                  path.string());
+    std::ranges::sort(m_files);
+}
+
+void Dataset::list(const fs::path& folder, std::vector<fs::path>& visited)
+{
+    std::error_code error;
+    // A link may lead back up.
+    if (const fs::path real = canonical(folder, error); !contains(visited, real))
+        visited.push_back(real);
+    else
+        return;
+    for (fs::directory_iterator item(folder, error); !error && item != fs::directory_iterator();
+         item.increment(error)) {
+        const fs::path& path = item->path();
+        std::error_code ignored;
+        // Hidden files are often another system's notes on the real ones.
+        if (path.filename().native().starts_with('.'))
+            m_ignored[path] = "hidden";
+        else if (item->is_directory(ignored))
+            list(path, visited);
+        else if (item->is_regular_file(ignored) && openerFor(path))
+            m_files.push_back(path);
+        else
+            m_ignored[path] = "not a kind of file that holds samples";
+    }
+    if (error)
+        m_ignored[folder] = error.message();
+    visited.pop_back();
+}
+
+Dataset Dataset::random(SampleFormat format)
+{
+    format.validate();
+    Dataset data;
+    data.m_format = std::move(format);
+    return data;
+}
+
+std::vector<std::string> Dataset::extensions()
+{
+    std::vector<std::string> all = pictureExtensions();
+    for (const auto& [extension, opener] : otherOpeners)
+        all.push_back(extension);
+    return all;
+}
+
+Dataset::Contents Dataset::contentsFor(const SampleTarget& target) const
+{
+    Contents contents{isRandom() ? randomCount : 0};
+    for (const fs::path& path : m_files) {
+        const auto stream = tryToOpen(path, target, contents.misfits);
+        if (!stream)
+            continue;
+        contents.count += stream->count;
+        contents.hasPixels |= stream->holdsPixels;
+        contents.hasRawFile |= openerFor(path) == openRaw;
+        if (!stream->remark.empty())
+            contents.remarks[path] = stream->remark;
+    }
+    return contents;
+}
+
+std::optional<Entry> Dataset::pictureEntry(const Model& model) const
+{
+    for (const Entry& entry : entriesOf(model)) {
+        const SampleTarget target{model, entry, m_format};
+        if (entry.inputs.size() == 1 && takesPictures(target.input(0)) && contentsFor(target).hasPixels)
+            return entry;
+    }
+    return std::nullopt;
+}
+
+SampleFormat Dataset::settledFormat(const Model& model) const
+{
+    if (const Graph& main = model.graph(0); isRandom())
+        return m_format.over(main.inputs().size() == 1 ? statedFormat(model, 0, main.inputs().front()) : SampleFormat{})
+            .over({Range{0, 1}});
+    const auto entry = pictureEntry(model);
+    if (!entry)
+        return m_format;
+    const SampleTarget target{model, *entry, m_format};
+    SampleFormat format = formatFor(target);
+    if (!format.range)
+        throw NeedsChoice(fmt::format("The model does not say what black and white are in its input '{}', and a wrong "
+                                      "guess would ruin it. Give the range that it was trained on (--value-range): "
+                                      "usually 0,1 or -1,1 or 0,255.",
+                                      target.input(0).name));
+    return format;
+}
+
+std::string Dataset::description(const Model& model) const
+{
+    if (isRandom())
+        return "RANDOM data " + settledFormat(model).scalingText();
+    std::string name = (m_path.has_filename() ? m_path : m_path.parent_path()).filename().string();
+    if (!pictureEntry(model))
+        return name;
+    return fmt::format("{}, read as {} {}", name, m_format.isBgr ? "BGR" : "RGB", settledFormat(model).scalingText());
+}
+
+void Dataset::refuse(const Reasons& reasons) const
+{
+    const auto& [path, reason] = *reasons.begin();
+    failFully("Cannot use {}: {}.{}", path.string(), reason,
+              reasons.size() > 1 ? fmt::format(" No other file in {} is of use either.", m_path.string()) : "");
+}
+
+void Dataset::forEachSample(const SampleTarget& target, const std::function<bool(Sample)>& visit) const
+{
+    if (isRandom()) {
+        const SampleFormat format = settledFormat(target.model);
+        const std::size_t inputCount = target.entry.inputs.size();
+        for (std::size_t seed = 0; seed < randomCount; ++seed) {
+            Sample sample;
+            while (sample.size() < inputCount)
+                sample.push_back(uniformNoise(target.input(sample.size()), format.numberFor(0, 0),
+                                              format.numberFor(UINT8_MAX, 0), seed * inputCount + sample.size()));
+            if (!visit(std::move(sample)))
+                return;
+        }
+        return;
+    }
+    Reasons failures;
+    for (const fs::path& path : m_files) {
+        const auto stream = tryToOpen(path, target, failures);
+        for (std::int64_t index = 0; stream && index < stream->count; ++index) {
+            Sample sample;
+            try {
+                sample = stream->next(index);
+            } catch (const DamagedSample& damage) {
+                const std::scoped_lock lock(m_damage->mutex);
+                failures[path] = m_damage->files[path] = damage.what();
+                break;
+            } catch (const Error& error) {
+                refuse({{path, fmt::format("in sample {}, {}", index, error.what())}});
+            }
+            if (!visit(std::move(sample)))
+                return;
+        }
+    }
+    if (failures.size() == m_files.size())
+        refuse(failures);
+}
+
+void Dataset::forEachBatch(const Model& model, const Entry& entry, std::size_t count,
+                           const std::function<bool(const std::vector<Sample>&)>& visit) const
+{
+    std::vector<Sample> batch;
+    std::size_t bytes = 0;
+    forEachSample({model, entry, m_format}, [&](Sample sample) {
+        for (const Tensor& tensor : sample)
+            bytes += tensor.data.size();
+        batch.push_back(std::move(sample));
+        if (bytes < largestBatch && batch.size() < count)
+            return true;
+        bytes = 0;
+        return visit(std::exchange(batch, {}));
+    });
+    if (!batch.empty())
+        visit(batch);
+}
+
+std::vector<Sample> Dataset::firstSamples(const Model& model, const Entry& entry, std::size_t count) const
+{
+    std::vector<Sample> first;
+    forEachBatch(model, entry, count, [&](const std::vector<Sample>& batch) {
+        first = batch;
+        return false;
+    });
+    return first;
+}
+
+std::int64_t Dataset::sampleCount(const Model& model, const Entry& entry) const
+{
+    const Contents contents = contentsFor({model, entry, m_format});
+    if (contents.count == 0)
+        refuse(contents.misfits);
+    return contents.count;
+}
+
+bool Dataset::fits(const Model& model, const Entry& entry) const
+{
+    Reasons misfits;
+    return isRandom() || std::ranges::any_of(m_files, [&](const fs::path& path) {
+               return tryToOpen(path, {model, entry, m_format}, misfits).has_value();
+           });
+}
+
+std::vector<Entry> Dataset::fittingEntries(const Model& model) const
+{
+    std::vector<Entry> entries = entriesOf(model);
+    const Entry first = entries.front();
+    std::erase_if(entries, [&](const Entry& entry) { return !fits(model, entry); });
+    if (entries.empty())
+        refuse(contentsFor({model, first, m_format}).misfits);
+    return entries;
+}
+
+void Dataset::checkFits(const Model& model) const
+{
+    forEachSample({model, fittingEntries(model).front(), m_format}, [](const Sample&) { return true; });
+    requireSignal(model);
+}
+
+void Dataset::requireSignal(const Model& model) const
+{
+    bool isZero = !isRandom();
+    for (const Entry& entry : fittingEntries(model)) {
+        if (isZero)
+            forEachSample({model, entry, m_format},
+                          [&](const Sample& sample) { return isZero = std::ranges::all_of(sample, isAllZero); });
+    }
+    if (isZero)
+        refuse({{m_path, "every sample is zero in every input, which shows nothing of the model"}});
+}
+
+const Model& Dataset::whicheverFits(const Model& edited, const Model& original) const
+{
+    return std::ranges::any_of(entriesOf(edited), [&](const Entry& entry) { return fits(edited, entry); }) ? edited
+                                                                                                           : original;
+}
+
+std::vector<std::string> Dataset::warnings(const Model& model) const
+{
+    // A file that one signature takes is not left out.
+    std::optional<Contents> common;
+    for (const Entry& entry : fittingEntries(model)) {
+        const Contents contents = contentsFor({model, entry, m_format});
+        common = common.value_or(contents);
+        std::erase_if(common->misfits, [&](const auto& misfit) { return !contents.misfits.contains(misfit.first); });
+    }
+    Reasons skipped = m_ignored;
+    skipped.merge(common.value().misfits);
+    {
+        const std::scoped_lock lock(m_damage->mutex);
+        skipped.insert(m_damage->files.begin(), m_damage->files.end());
+    }
+    std::vector<std::string> sentences;
+    describe(skipped, m_path, "Skipped", sentences);
+    describe(common->remarks, m_path, "Read", sentences);
+    if (const auto entry = pictureEntry(model)) {
+        const SampleTarget target{model, *entry, m_format};
+        const SampleFormat stated = statedFormat(model, entry->graph, entry->inputs.front().value);
+        if (!formatFor(target).range)
+            sentences.emplace_back("The model does not say what black and white are, so the check took 0 and 1. "
+                                   "--value-range gives the real numbers.");
+        if (m_format.range && stated.range && target.input(0).type.dtype != DType::UInt8 &&
+            !m_format.scalesLike(stated))
+            sentences.push_back(fmt::format("Pictures are read {} as asked, but the model's metadata says {}.",
+                                            m_format.scalingText(), stated.scalingText()));
+    }
+    return sentences;
+}
+
+std::vector<std::string_view> Dataset::idleFlags(const Model& model) const
+{
+    const auto entry = pictureEntry(model);
+    const Value* input = entry ? &model.graph(entry->graph).value(entry->inputs.front().value) : nullptr;
+    const bool scales = isRandom() || (input && input->type.dtype != DType::UInt8);
+    std::vector<std::string_view> idle;
+    for (const auto& [flag, isIdle] :
+         {std::pair("--value-range", m_format.range && !scales),
+          std::pair("--mean", !m_format.means.empty() && !scales),
+          std::pair("--std", !m_format.deviations.empty() && !scales),
+          std::pair("--bgr", m_format.isBgr && (!input || pictureChannelsOf(*input) == 1)),
+          std::pair("--raw-type",
+                    m_format.rawType && !contentsFor({model, fittingEntries(model).front(), m_format}).hasRawFile)}) {
+        if (isIdle)
+            idle.emplace_back(flag);
+    }
+    return idle;
+}
+
+} // namespace graft

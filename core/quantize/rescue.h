@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/quantize/fragile.h"
+#include "core/quantize/report.h"
+
+#include <functional>
+
+/// The last line of defence: an output that measures near 0 dB gets its signal back, whatever took it.
+namespace graft::quantize {
+
+/// The outputs, and the tensors that decide those which are not float, that have next to no signal left.
+std::vector<OutputReport> ruinedOutputs(const Report& report);
+
+/// The outputs of a report on the model with these ops of each graph in float as well.
+using Trial = std::function<Report(const std::vector<KeptOps>&)>;
+
+/// Few ops that, kept in float, bring the ruined outputs back. There are none if even all of them do not.
+std::vector<KeptOps> opsToBlame(const Model& floats, const Report& report, const Trial& trial);
+
+} // namespace graft::quantize

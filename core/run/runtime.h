@@ -1,0 +1,80 @@
+#pragma once
+
+#include "core/rewrite/driver.h"
+#include "core/run/entry.h"
+#include "core/run/program.h"
+#include "core/run/run_request.h"
+#include "core/worker/worker_process.h"
+
+#include <future>
+#include <mutex>
+
+namespace graft {
+
+/// The runtime cannot say anything about the model: it is missing, or its process was killed or took too long.
+class RuntimeUnavailable : public Error {
+public:
+    using Error::Error;
+};
+
+/// A model whose inputs and outputs stand for float tensors of another, under the same ids.
+struct Contender {
+    Model model;
+    Entry entry;
+    /// For each input and each output, the tensor that it stands for.
+    std::vector<ValueId> feeds;
+    std::vector<ValueId> references;
+    /// For some of the references, the numbers that their readers can tell apart. What lies beyond is no noise.
+    Ranges relevant;
+    /// It runs on the interpreter's own kernels even where XNNPACK could take it.
+    bool avoidsXnnpack = false;
+};
+
+/// LiteRT, in a worker process. Any thread may call it, and it blocks.
+class Runtime {
+public:
+    /// $GRAFT_LITERT, or else the library that came with the program.
+    static std::filesystem::path defaultLibrary();
+
+    explicit Runtime(std::filesystem::path library = defaultLibrary());
+
+    /// Starts the worker and loads the library in the background. The next call reports what goes wrong with that.
+    [[nodiscard]] std::future<void> warmUp(const std::stop_token& stop);
+
+    /// The outputs for each sample. Throws `RuntimeRefused`, `RuntimeUnavailable`, another `Error` or `Cancelled`.
+    std::vector<Sample> run(const Model& model, const Entry& entry, std::vector<Sample> samples, Kernels kernels,
+                            const std::stop_token& stop);
+    /// Likewise, but as an application would: with the shapes that the exported file stores, and on LiteRT's own plan
+    /// for the memory, flaws and all.
+    Sample runAsDeployed(const Model& model, const Entry& entry, const Sample& sample, Kernels kernels,
+                         const std::stop_token& stop);
+    /// The seconds that each of some runs takes, with XNNPACK on one thread, after one run to warm up.
+    std::vector<double> time(const Model& model, const Entry& entry, Sample sample, std::uint32_t runs,
+                             const std::stop_token& stop);
+
+    /// Like `run`, but the last `summarized` outputs come back as summaries. It takes the fastest kernels that work.
+    RunReply survey(const Model& model, const Entry& entry, std::size_t summarized, const std::vector<Sample>& samples,
+                    const std::stop_token& stop);
+    /// The noise in each output of each contender. The outputs of the entry do not matter.
+    std::vector<std::vector<Noise>> noiseOf(const Model& model, Entry entry, const std::vector<Contender>& contenders,
+                                            const std::vector<Sample>& samples, const std::stop_token& stop);
+
+    /// For folding constants. It must not outlive the runtime.
+    Evaluator evaluator();
+    pid_t workerId() const { return m_worker.processId(); }
+
+private:
+    std::vector<std::vector<Noise>> noiseInSlices(const Model& model, const Entry& entry,
+                                                  const std::vector<Contender>& contenders,
+                                                  const std::vector<Sample>& samples, const std::stop_token& stop);
+    RunReply call(const Model& model, RunRequest request, const std::stop_token& stop);
+    /// Tries XNNPACK where the shapes are known, and then the builtin kernels.
+    RunReply callFastest(const Model& model, bool hasShapes, const std::function<RunRequest(Kernels)>& request,
+                         const std::stop_token& stop);
+
+    std::filesystem::path m_library;
+    std::mutex m_mutex;
+    WorkerProcess m_worker;
+};
+
+} // namespace graft

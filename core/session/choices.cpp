@@ -1,0 +1,105 @@
+#include "core/session/choices.h"
+
+#include "core/session/command.h"
+#include "core/session/fields.h"
+#include "core/targets/target.h"
+
+#include <cmath>
+
+namespace graft {
+
+std::optional<Dataset> DataChoice::open() const
+{
+    format.validate();
+    if (empty())
+        return std::nullopt;
+    return isRandom ? Dataset::random(format) : Dataset(path, format);
+}
+
+DataChoice DataChoice::over(const DataChoice& stored) const
+{
+    DataChoice merged = empty() ? stored : *this;
+    SampleFormat kept = stored.format;
+    // Noise runs from 0 to 1 unless told otherwise, which says nothing about real pictures.
+    if (stored.isRandom && !merged.isRandom && kept.range == Range{0, 1})
+        kept = {};
+    merged.format = format.over(kept);
+    return merged;
+}
+
+DataChoice DataChoice::settledFor(const Model& model) const
+{
+    DataChoice settled = *this;
+    if (const auto data = open())
+        settled.format = data->settledFormat(model);
+    return settled;
+}
+
+QJsonObject DataChoice::toJson() const
+{
+    QJsonObject json = isRandom ? QJsonObject{{"random", true}} : QJsonObject{{"path", jsonPath(path)}};
+    if (format.range) {
+        json["low"] = format.range->min;
+        json["high"] = format.range->max;
+    }
+    if (format.isBgr)
+        json["bgr"] = true;
+    for (const auto& [name, numbers] : {std::pair("mean", &format.means), std::pair("std", &format.deviations)}) {
+        if (!numbers->empty())
+            json[name] = jsonFloats(*numbers);
+    }
+    if (format.rawType)
+        json["raw_type"] = jsonText(nameOf(*format.rawType));
+    return json;
+}
+
+DataChoice DataChoice::fromJson(const QJsonObject& json)
+{
+    const Fields fields{json};
+    DataChoice data{fields.path("path", ""),
+                    {{}, fields.floats("mean"), fields.floats("std"), fields.flag("bgr")},
+                    fields.flag("random")};
+    if (json.contains("low") || json.contains("high"))
+        data.format.range = Range{static_cast<float>(fields.real("low")), static_cast<float>(fields.real("high"))};
+    if (json.contains("raw_type"))
+        data.format.rawType = rawTypeNamed(fields.text("raw_type"));
+    return data;
+}
+
+DataChoice DataChoice::of(const Command& command)
+{
+    return fromJson(Fields{command.arguments}.object("data"));
+}
+
+RuleSettings RuleChoices::settings() const
+{
+    if (fakeQuantBits < 2 || fakeQuantBits > 16)
+        failFully("A FakeQuant has 2 to 16 bits, not {}.", fakeQuantBits);
+    RuleSettings chosen{fakeQuantBits, narrowRange, !data.empty()};
+    if (!target.empty())
+        targets::named(target).restrict(chosen);
+    return chosen;
+}
+
+QJsonObject RuleChoices::toJson() const
+{
+    QJsonObject json;
+    if (fakeQuantBits != RuleChoices{}.fakeQuantBits)
+        json["bits"] = qint64{fakeQuantBits};
+    if (narrowRange)
+        json["narrow_range"] = true;
+    if (!target.empty())
+        json["target"] = jsonText(targets::named(target).name);
+    if (!data.empty())
+        json["data"] = data.toJson();
+    return json;
+}
+
+RuleChoices RuleChoices::fromJson(const QJsonObject& json)
+{
+    const Fields fields{json};
+    return {fields.integer("bits", RuleChoices{}.fakeQuantBits), fields.flag("narrow_range"), fields.text("target", ""),
+            DataChoice::fromJson(fields.object("data"))};
+}
+
+} // namespace graft

@@ -1,0 +1,74 @@
+#pragma once
+
+#include "core/edits/op_edits.h"
+#include "core/edits/rename.h"
+#include "core/quantize/report.h"
+#include "core/session/choices.h"
+
+/// Every step of a history is a command: the window, the command line and a recipe all run the same ones.
+namespace graft {
+
+struct Command {
+    std::string kind;
+    /// Tensors and ops go by name, so that it also fits a retrained model.
+    QJsonObject arguments;
+
+    bool operator==(const Command&) const = default;
+};
+
+/// What a command may use.
+struct Workbench {
+    Runtime& runtime;
+    std::stop_token stop;
+    Progress progress;
+    /// What it says takes the place of what a command says about its data.
+    DataChoice data;
+    /// The name of the target that the user has chosen, if any.
+    std::string target;
+};
+
+struct Applied {
+    Rewrite rewrite;
+    /// What the user should now know, such as the scale of a new input.
+    std::vector<std::string> notes;
+    std::shared_ptr<const quantize::Report> report;
+    /// The data that it measured on, as it was read.
+    std::optional<DataChoice> data;
+};
+
+/// What `commands::applyMatch` does, for a match that is at hand.
+Applied applyFoundMatch(const Model& model, const FoundMatch& found, const RuleChoices& choices,
+                        const Workbench& bench);
+/// Whether a rule takes the FakeQuant settings and the data.
+bool usesChoices(const Rule& rule);
+
+Command withData(Command command, const DataChoice& data);
+/// Of a command that quantizes.
+quantize::Options quantizeOptionsOf(const Command& command);
+
+/// A few words for the history.
+std::string titleOf(const Command& command);
+/// Throws `Error` with the reason if the command does not fit the model.
+Applied run(const Command& command, const Model& model, const Workbench& bench);
+
+namespace commands {
+
+/// With no names, the default set.
+Command applyRules(const std::vector<std::string>& names, const RuleChoices& choices);
+Command applyMatch(const Model& model, const Site& site, const RuleChoices& choices);
+Command convertToTflite();
+Command cut(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs);
+
+Command rename(const std::vector<edits::Renaming>& renamings, bool keysOnly);
+Command setShapes(const std::vector<std::pair<std::string, Shape>>& shapes);
+Command channelsLast(const std::string& end);
+Command changeType(const std::string& end, DType dtype);
+/// The names of two types. One that is empty leaves its side as it is.
+Command changeAllTypes(const std::string& inputs, const std::string& outputs);
+Command setAttribute(const Model& model, const edits::NodeRef& op, const std::string& name, const std::string& value);
+Command bypass(const Model& model, const edits::NodeRef& op);
+Command replaceConstant(const std::string& constant, const std::filesystem::path& path);
+Command quantize(const quantize::Options& options, const DataChoice& data);
+
+} // namespace commands
+} // namespace graft

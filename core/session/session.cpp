@@ -1,0 +1,184 @@
+#include "core/session/session.h"
+
+#include "core/check/caveats.h"
+#include "core/graph/lists.h"
+#include "core/graphdef/conversion/conversion.h"
+#include "core/graphdef/dialect.h"
+#include "core/io/mapped_file.h"
+#include "core/session/interface_changes.h"
+#include "core/session/steps/references.h"
+#include "core/session/steps/step_kind.h"
+#include "core/targets/target.h"
+
+#include <QCryptographicHash>
+
+namespace graft {
+namespace {
+
+/// Rules decline to add an op that the target refuses. Any other step is done as asked, and says so.
+void warnOfRefusedOps(const Model& before, Step& step, const std::string& targetName)
+{
+    const Pass& first = step.passes.front();
+    if (targetName.empty() || !first.replacement || graphdef::isGraphDef(before.graph(0)))
+        return;
+    const targets::Target& target = targets::named(targetName);
+    const auto was = std::ssize(target.refusedOps(before));
+    if (const auto is = std::ssize(target.refusedOps(step.model)); is > was)
+        step.warnings.push_back(fmt::format("After “{}”, the target {} refuses {} of the ops; it refused {} before.",
+                                            step.title, target.name, is, was));
+}
+
+} // namespace
+
+std::string fingerprintOf(const Buffer& file)
+{
+    // Of a file that is too large to read at once, pieces from all over will do: training changes every weight.
+    constexpr std::size_t readWhole = std::size_t{64} << 20;
+    constexpr std::size_t pieceSize = 4096;
+    const std::size_t stride = file.size() < readWhole ? pieceSize : file.size() / pieceSize;
+    QCryptographicHash hash(QCryptographicHash::Sha256);
+    hash.addData(std::to_string(file.size()));
+    for (std::size_t offset = 0; offset < file.size(); offset += stride)
+        hash.addData(file.text().substr(offset, pieceSize));
+    return hasChangedOnDisk(file) ? "" : hash.result().toHex().toStdString();
+}
+
+Session::Session(ModelFile source)
+    : m_source(std::make_shared<const ModelFile>(std::move(source))),
+      m_fingerprint(std::async(std::launch::deferred, fingerprintOf, m_source->bytes)),
+      m_steps{std::make_shared<const Step>(Step{.title = "Original",
+                                                .model = m_source->model,
+                                                .size = sizeOf(m_source->model),
+                                                .warnings = m_source->model.warnings})}
+{
+}
+
+void Session::goTo(int index)
+{
+    m_current = std::clamp(index, 0, stepCount() - 1);
+}
+
+SharedStep Session::record(const Command& command, Applied applied, const Workbench& bench)
+{
+    Rewrite& rewrite = applied.rewrite;
+    const bool isCounted = rewrite.applied() > 1 && !rewrite.passes.front().replacement;
+    // What is exported is then by construction what was checked.
+    const Model result = afterPasses(model(), rewrite.passes);
+    Step step{isCounted ? fmt::format("{} ×{}", titleOf(command), rewrite.applied()) : titleOf(command),
+              result,
+              sizeOf(result),
+              std::move(rewrite.passes),
+              command,
+              std::move(applied.notes),
+              std::move(rewrite.warnings),
+              applied.report};
+    if (step.passes.empty())
+        return std::make_shared<const Step>(std::move(step));
+    if (applied.data)
+        step.command = withData(command, *applied.data);
+    if (!kindOf(command).isAboutInterface)
+        append(step.warnings, interfaceChanges(model(), step.model));
+    else if (step.notes.empty())
+        step.notes = interfaceChanges(model(), step.model);
+    warnOfRefusedOps(model(), step, bench.target);
+    m_steps.resize(static_cast<std::size_t>(m_current) + 1);
+    m_exported = std::min(m_exported, m_current++);
+    return m_steps.emplace_back(std::make_shared<const Step>(std::move(step)));
+}
+
+SharedStep Session::add(const Command& command, const Workbench& bench)
+{
+    return add(command, bench, [&] { return run(command, model(), bench); });
+}
+
+SharedStep Session::add(const Command& command, const Workbench& bench, const std::function<Applied()>& work)
+{
+    const auto framed = [&](const Error& error) {
+        return fmt::format("“{}” is not possible on {}: {}.", titleOf(command),
+                           source().path.empty() ? "the sample" : source().path.filename().string(), error.what());
+    };
+    try {
+        return record(command, work(), bench);
+    } catch (const FullError&) {
+        throw;
+    } catch (const graphdef::CannotConvert& refusal) {
+        throw ConversionRefused(framed(refusal), std::ssize(refusal.obstacles()));
+    } catch (const Refused& refusal) {
+        throw Refused(framed(refusal));
+    } catch (const Error& error) {
+        throw FullError(framed(error));
+    }
+}
+
+void Session::replay(const Recipe& recipe, const Workbench& bench)
+{
+    const bool isSameModel = m_current == 0 && !recipe.fingerprint.empty() && recipe.fingerprint == fingerprint();
+    for (std::size_t number = 1; const Command& command : recipe.steps) {
+        const std::string name = fmt::format("Step {} of the recipe, “{}”,", number++, titleOf(command));
+        try {
+            Applied applied = run(command, model(), bench);
+            std::vector<std::string>& warnings = applied.rewrite.warnings;
+            if (applied.rewrite.passes.empty())
+                failFully("{}", warnings.empty() ? "it finds nothing to change." : warnings.front());
+            if (const std::string what = isSameModel ? "" : foundByPosition(command, model()); !what.empty())
+                warnings.push_back(fmt::format(
+                    "{} found {} by its position. Make sure that it is the one that was meant.", name, what));
+            record(command, std::move(applied), bench);
+        } catch (const FullError& error) {
+            failFully("{} no longer fits: {}", name, error.what());
+        } catch (const Error& error) {
+            failFully("{} no longer fits: {}.", name, error.what());
+        }
+    }
+}
+
+Recipe Session::recipe(int last) const
+{
+    Recipe recipe{source().path, fingerprint()};
+    for (int index = 1; index <= last; ++index)
+        recipe.steps.push_back(step(index)->command);
+    return recipe;
+}
+
+std::vector<Pass> Session::passes() const
+{
+    std::vector<Pass> all;
+    for (int index = 1; index <= m_current; ++index)
+        append(all, step(index)->passes);
+    return all;
+}
+
+std::optional<Dataset> Session::checkData(const DataChoice& choice, std::vector<std::string>& warnings) const
+{
+    if (choice.empty())
+        return std::nullopt;
+    DataChoice full = choice;
+    bool wasRead = false;
+    for (int index = m_current; index > 0; --index) {
+        const DataChoice used = DataChoice::of(step(index)->command);
+        full = full.over(used);
+        wasRead |= step(index)->report && used.path == choice.path;
+    }
+    auto data = full.open();
+    if (!wasRead) {
+        const Model& fitting = data->whicheverFits(model(), step(0)->model);
+        data->checkFits(fitting);
+        append(warnings, data->warnings(fitting));
+    }
+    return data;
+}
+
+ModelCheck Session::check(const Checker& checker) const
+{
+    const std::vector<Pass> all = passes();
+    const Verdict verdict = checker.checkHistory(step(0)->model, all);
+    return {verdict, caveatsOf(verdict, all)};
+}
+
+void Session::markExported(const SharedStep& exported)
+{
+    if (const auto found = std::ranges::find(m_steps, exported); found != m_steps.end())
+        m_exported = std::max(m_exported, static_cast<int>(found - m_steps.begin()));
+}
+
+} // namespace graft
