@@ -8,7 +8,7 @@ set_target_properties(graft-worker PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 # The programs find the worker beside them and LiteRT in ../lib/graft, so these folders are fixed.
 install(TARGETS graft graft-cli graft-worker DESTINATION bin COMPONENT programs)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/graft DESTINATION lib COMPONENT programs)
-install(FILES README.md DEVELOPERS.md LICENSE NOTICE.md DESTINATION share/doc/graft COMPONENT programs)
+install(FILES README.md CHANGELOG.md DEVELOPERS.md LICENSE NOTICE.md DESTINATION share/doc/graft COMPONENT programs)
 install(DIRECTORY docs DESTINATION share/doc/graft COMPONENT programs)
 install(FILES resources/icons/graft.svg DESTINATION share/icons/hicolor/scalable/apps COMPONENT programs)
 install(FILES packaging/linux/graft.desktop DESTINATION share/applications COMPONENT programs)

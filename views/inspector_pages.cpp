@@ -3,6 +3,7 @@
 #include "core/graph/constant.h"
 #include "core/graph/lists.h"
 #include "core/graph/print.h"
+#include "core/tflite/metadata.h"
 #include "views/scene/text.h"
 
 #include <fmt/format.h>
@@ -125,8 +126,12 @@ void addInterface(InspectorPage& page, const Model& model, std::size_t index)
     const Graph& graph = model.graph(index);
     for (const auto& [title, ends] : {std::pair("Inputs", &graph.inputs()), std::pair("Outputs", &graph.outputs())}) {
         Section section{model.graphs.size() > 1 ? title + (" of " + graphTitle(model, index)) : title};
-        for (std::size_t slot = 0; slot < ends->size(); ++slot)
+        for (std::size_t slot = 0; slot < ends->size(); ++slot) {
             addTensor(section, model, index, std::to_string(slot), (*ends)[slot]);
+            if (const auto stated = tflite::metadataOfInput(model, index, (*ends)[slot]); !stated.means.empty())
+                section.rows.push_back(
+                    {"normalization", shown(stated.normalizationText()), {}, shown(stated.rangeText())});
+        }
         page.sections.push_back(std::move(section));
     }
     for (const Signature& signature : model.signatures) {

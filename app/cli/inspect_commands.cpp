@@ -85,8 +85,11 @@ void sayTensors(std::string_view title, const Model& model, const std::vector<Va
         const Value& value = graph.value(id);
         say("  {}: {}{}", labelOf(graph, id), typeText(value.declaredType()),
             value.quantization.empty() ? "" : ", " + quantizationText(value.quantization));
-        if (const std::string text = tflite::metadataOfInput(model, 0, id).normalizationText(); !text.empty())
-            say("    {}", text);
+        const tflite::TensorMetadata stated = tflite::metadataOfInput(model, 0, id);
+        for (const std::string& text : {stated.normalizationText(), stated.rangeText()}) {
+            if (!text.empty())
+                say("    {}", text);
+        }
     }
 }
 

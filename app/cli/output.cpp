@@ -78,6 +78,9 @@ void printLine(std::FILE* stream, std::string_view line)
 
 void warn(const std::vector<std::string>& warnings)
 {
+    // Where both streams go to one place, a warning must not land in the middle of a line.
+    if (!warnings.empty())
+        std::fflush(stdout);
     for (const std::string& warning : warnings)
         printLine(stderr, "warning: " + warning);
 }

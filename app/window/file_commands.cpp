@@ -215,7 +215,7 @@ void FileCommands::askToDiscard(int count, const Document::Continuation& proceed
         return proceed();
     QMessageBox* box = makeMessage(m_window, QMessageBox::Question,
                                    tr("Replace %1 that you have undone?").arg(shown(countText(count, "step"))),
-                                   tr("A new step takes the place of those after this one, and no export holds them."));
+                                   tr("The new step takes their place, and no export holds them."));
     box->setStandardButtons(QMessageBox::Discard | QMessageBox::Cancel);
     box->button(QMessageBox::Discard)->setText(tr("&Replace"));
     box->setDefaultButton(QMessageBox::Discard);

@@ -52,7 +52,7 @@ private:
     void askForExport(std::function<void()> afterwards);
     void askToDiscard(int count, const Document::Continuation& proceed);
     void askWhichModel(const std::filesystem::path& bundle, const std::vector<std::string>& models);
-    void remember(const std::filesystem::path& path) const;
+    void remember(const std::filesystem::path& file) const;
     QString baseName() const;
 
     QWidget& m_window;

@@ -4,6 +4,7 @@
 #include "views/form_dialog.h"
 #include "views/scene/text.h"
 
+#include <QBoxLayout>
 #include <QComboBox>
 #include <QLineEdit>
 #include <QRegularExpression>
@@ -25,6 +26,17 @@ std::vector<float> numbersIn(const QString& text, std::string_view example)
     return numbers;
 }
 
+QLineEdit* addNumbers(QWidget& row, const QString& name, const std::vector<float>& numbers, const QString& example)
+{
+    auto* field = new QLineEdit(shown(fmt::format("{}", fmt::join(numbers, ", "))));
+    field->setObjectName(name);
+    field->setAccessibleName(name);
+    field->setPlaceholderText(FormDialog::tr("No %1").arg(name.toLower()));
+    field->setToolTip(FormDialog::tr("Applied after the value range: one number, or three such as %1").arg(example));
+    row.layout()->addWidget(field);
+    return field;
+}
+
 } // namespace
 
 SampleFormatFields::SampleFormatFields(FormDialog& form, const SampleFormat& format, const Model& model)
@@ -40,11 +52,11 @@ SampleFormatFields::SampleFormatFields(FormDialog& form, const SampleFormat& for
         stated.range ? FormDialog::tr("As the model's metadata says: %1").arg(shown(stated.scalingText()))
                      : FormDialog::tr("For pictures: what the model was trained on"));
     if (picture != main.inputs().end()) {
-        m_means = form.addText(FormDialog::tr("M&ean"), shown(fmt::format("{}", fmt::join(format.means, ", "))));
-        m_means->setPlaceholderText(FormDialog::tr("None, or such as 0.485, 0.456, 0.406"));
-        m_deviations =
-            form.addText(FormDialog::tr("Devi&ation"), shown(fmt::format("{}", fmt::join(format.deviations, ", "))));
-        m_deviations->setPlaceholderText(FormDialog::tr("None, or such as 0.229, 0.224, 0.225"));
+        QWidget* row = form.add(FormDialog::tr("M&ean, deviation"), new QWidget);
+        (new QHBoxLayout(row))->setContentsMargins({});
+        m_means = addNumbers(*row, FormDialog::tr("Mean"), format.means, "0.485, 0.456, 0.406");
+        m_deviations = addNumbers(*row, FormDialog::tr("Deviation"), format.deviations, "0.229, 0.224, 0.225");
+        row->setFocusProxy(m_means);
         m_order = form.addChoice(FormDialog::tr("&Channel order"), {"RGB", "BGR"}, format.isBgr ? 1 : 0);
     }
     m_rawType = form.addChoice(FormDialog::tr("Ra&w type"), {FormDialog::tr("For .bin files: the input's own")});

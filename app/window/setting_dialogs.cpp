@@ -60,11 +60,10 @@ void askToQuantize(QWidget& window, Document& document, FileCommands& files, con
     const quantize::Options old = tried ? quantizeOptionsOf(*tried) : (last ? last->options : quantize::Options{});
     const DataChoice data =
         document.choices().data.over(last ? DataChoice::of(document.currentStep().command) : DataChoice{});
-    auto* form =
-        new FormDialog(window, translated("Quantize"),
-                       translated("Activations need ranges: from sample inputs like those that the model will see, or "
-                                  "else from the model itself. With data, every mode also shows the noise of each op."),
-                       last ? translated("Quantize Again") : translated("Quantize"));
+    auto* form = new FormDialog(window, translated("Quantize"),
+                                translated("Activations need ranges, from the model itself or from samples like those "
+                                           "that it will see. With data, every mode shows each op's noise."),
+                                last ? translated("Quantize Again") : translated("Quantize"));
     const QComboBox* mode = form->addChoice(
         translated("&Mode"),
         {translated("int8: weights and activations"), translated("int16: 16-bit activations, 8-bit weights"),

@@ -21,7 +21,7 @@ struct Checker::Standard {
     /// Those kernels round by position in memory, so equal results on the reference kernels settle a doubt.
     bool trustsReference = false;
     bool isWholeModel = false;
-    /// The models are unrelated files, so one that does not run says nothing about the other.
+    /// The models are unrelated files, so the second is not to blame for Graft's limits or for its custom ops.
     bool areUnrelated = false;
 };
 
@@ -76,7 +76,7 @@ Verdict Checker::compareOn(const Side& before, const Side& after, const std::vec
     } catch (const RuntimeUnavailable&) {
         throw;
     } catch (const Error& error) {
-        if (standard.areUnrelated)
+        if (standard.areUnrelated && (!dynamic_cast<const RuntimeRefused*>(&error) || !customOps(after.model).empty()))
             return Verdict::notChecked(fmt::format("the second model does not run: {}", error.what()));
         return Verdict::failed(fmt::format("it ran before, and now {}", error.what()));
     }
@@ -250,7 +250,11 @@ Verdict Checker::checkHistory(const Model& original, const std::vector<Pass>& pa
 
 Verdict Checker::compareModels(const Model& first, const Model& second) const
 {
-    return compareAll(first, second, {.tolerance = modelRounding, .isWholeModel = true, .areUnrelated = true});
+    Verdict verdict =
+        compareAll(first, second, {.tolerance = modelRounding, .isWholeModel = true, .areUnrelated = true});
+    if (verdict.status == Verdict::Status::Passed)
+        verdict.merge(checkDeployment(first, second, m_data, m_runtime, m_stop));
+    return verdict;
 }
 
 } // namespace graft

@@ -113,7 +113,12 @@ Verdict checkEntry(const Model& original, const Side& result, const std::optiona
             continue;
         const std::string text = fmt::format("run as an application would, {} XNNPACK, {}",
                                              kernels == Kernels::Xnnpack ? "with" : "without", flaw);
-        const Side source{original, entryOf(original, result.entry.graph)};
+        // A step may rename a signature, and another file may have it in another subgraph.
+        const std::vector<Entry> entries = entriesOf(original);
+        const auto same = std::ranges::find(entries, result.entry.key, &Entry::key);
+        const Side source{original, same != entries.end()
+                                        ? *same
+                                        : entryOf(original, std::min(result.entry.graph, original.graphs.size() - 1))};
         if (graphdef::isGraphDef(source.graph()) || DeployedRuns(source, data, runtime, stop).flawOn(kernels).empty())
             return Verdict::failed(text);
         verdict.merge(Verdict::notChecked(text + "; the original goes wrong there too"));

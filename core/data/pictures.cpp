@@ -126,6 +126,10 @@ bool takesPictures(const Value& input)
 {
     const DType dtype = input.type.dtype;
     const bool isQuantized = (dtype == DType::Int8 || dtype == DType::Int16) && input.quantization.scales.size() == 1;
+    // A batch of series, such as 1×16000×1, has the rank of a picture without one.
+    const Shape& shape = input.type.shape;
+    if (shape.size() == 3 && shape[0] <= 1 && shape[1] > 0)
+        return false;
     return (dtype == DType::Float32 || dtype == DType::UInt8 || isQuantized) && input.type.rank() >= 3 &&
            input.type.rank() <= 4 && isChannelCount(pictureChannelsOf(input)) && staticCount(input.type.shape) > 0 &&
            staticCount(input.type.shape) <= mostElements;

@@ -2,6 +2,8 @@
 
 #include "core/graph/lists.h"
 #include "core/graph/names.h"
+#include "core/graphdef/dialect.h"
+#include "core/tflite/stored_shapes.h"
 
 #include <fmt/format.h>
 
@@ -155,7 +157,9 @@ Rewrite cut(const Model& model, std::size_t graph, std::vector<ValueId> inputs, 
 {
     static const Rule change{.name = "cut", .fidelity = Fidelity::Interface};
     requireOwnInterface(model, graph);
-    const Graph& before = model.graph(graph);
+    // Nothing relied on the sizes that the file stores for an inner tensor. As an end, it needs the right ones.
+    const Graph before = graphdef::isGraphDef(model.graph(graph)) ? model.graph(graph)
+                                                                  : tflite::withCurrentStoredShapes(model.graph(graph));
     requireDistinct(before, inputs);
     requireDistinct(before, outputs);
     const bool choosesInputs = !inputs.empty();

@@ -16,9 +16,31 @@ namespace {
 /// Two threads share them.
 constexpr std::size_t measuredSamples = 4;
 
-/// The float outputs, and for each of the others the nearest float tensors that it is computed from.
+/// By id, the tensors at or after an op that picks elements by their size, such as sorted detections. A near tie puts
+/// other rows there, so their decibels say little.
+std::vector<bool> pickedTensors(const Graph& graph)
+{
+    static const auto pickers = wordsOf(
+        "TOPK_V2 NON_MAX_SUPPRESSION_V4 NON_MAX_SUPPRESSION_V5 ARG_MAX ARG_MIN WHERE TFLite_Detection_PostProcess");
+    std::vector<bool> picked(graph.valueLimit());
+    for (const NodeId id : graph.order()) {
+        const Node& node = graph.node(id);
+        const bool isPicked = contains(pickers, node.op) || std::ranges::any_of(node.inputs, [&](ValueId input) {
+                                  return input != noValue && picked[indexOf(input)];
+                              });
+        for (const ValueId output : node.outputs) {
+            if (output != noValue)
+                picked[indexOf(output)] = isPicked;
+        }
+    }
+    return picked;
+}
+
+/// The float outputs. For each output that is not float or is picked, also the last results that decide it.
 std::vector<ValueId> floatEndsOf(const Graph& graph, const std::vector<ValueId>& outputs)
 {
+    const std::vector<bool> picked = pickedTensors(graph);
+    const std::unordered_set<ValueId> isOutput(outputs.begin(), outputs.end());
     std::vector<ValueId> ends;
     std::unordered_set<ValueId> seen;
     for (std::deque pending(outputs.begin(), outputs.end()); !pending.empty(); pending.pop_front()) {
@@ -26,9 +48,13 @@ std::vector<ValueId> floatEndsOf(const Graph& graph, const std::vector<ValueId>&
         if (!graph.has(id) || !seen.insert(id).second)
             continue;
         const Node* producer = graph.sharedNode(graph.producer(id)).get();
-        if (isFloat32(graph, id) && (isActivation(graph, id) || graph.isPinned(id)))
+        const Constraint* constraint = producer ? constraintOf(graph, graph.producer(id)) : nullptr;
+        const bool isOnlyMoved = constraint && sharesScales(constraint->scales);
+        const bool decides = isFloat32(graph, id) && !picked[indexOf(id)] &&
+                             (isOutput.contains(id) || (isActivation(graph, id) && !isOnlyMoved));
+        if (decides || (isOutput.contains(id) && isFloat32(graph, id)))
             ends.push_back(id);
-        else if (producer && producer->kind != Kind::ShapeOf)
+        if (!decides && producer && producer->kind != Kind::ShapeOf)
             pending.insert(pending.end(), producer->inputs.begin(), producer->inputs.end());
     }
     return ends;
@@ -88,10 +114,12 @@ private:
         const auto noise = runtime.noiseOf(m_floats, m_entry, contenders, samples, stop);
         for (std::size_t index = 0; index < ops.size(); ++index)
             ops[index]->accumulated = noise.front().at(index).decibels();
+        const std::vector<bool> picked = pickedTensors(reference());
         for (std::size_t index = 0; index < ends.size(); ++index) {
             const Noise& first = noise.front().at(ops.size() + index);
             const double decibels = std::min(first.decibels(), (triesBoth ? noise[1].at(index) : first).decibels());
-            outputs.push_back({labelOf(graph(), ends[index]), decibels, 0, ends[index], first.signal > 0});
+            outputs.push_back({labelOf(graph(), ends[index]), decibels, 0, ends[index], first.signal > 0,
+                               picked[indexOf(ends[index])]});
         }
         for (std::size_t index = 0; index < alone.size(); ++index)
             alone[index]->own = noise.back().at(index).decibels();

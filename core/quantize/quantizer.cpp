@@ -168,9 +168,9 @@ std::vector<KeptOps> protectFragileOps(const Model& floats, Report& report)
             report.warnings.push_back(fmt::format("{}. {} allows that.", harm, waivingFlag(options)));
         }
         for (const NodeId id : options.protectsSignal() ? std::vector<NodeId>() : fragile.causes)
-            report.warnings.push_back(
-                fmt::format("The signal may not survive {} '{}': {}. Without {}, Graft would keep it in float.",
-                            graph.node(id).op, labelOf(graph, id), fragile.ops.at(id), waivingFlag(options)));
+            report.warnings.push_back(fmt::format(
+                "The signal may not survive {} '{}': {}. Without {}, Graft would keep what it needs in float.",
+                graph.node(id).op, labelOf(graph, id), fragile.ops.at(id), waivingFlag(options)));
         if (options.protectsSignal())
             kept[index] = std::move(fragile.ops);
     }
@@ -258,6 +258,13 @@ Quantized quantizeModel(const Model& model, const Options& asked, const std::opt
             report.warnings.push_back(fmt::format("The data did not reach every op: {}.", report.calibration.gap));
     }
     const Model result = withSignalKept(floats, protectFragileOps(floats, report), report, data, runtime, stop).result;
+    for (const OutputReport& output : report.outputs) {
+        if (output.isPicked && output.hasSignal && output.decibels < ruinedBelow)
+            report.warnings.push_back(
+                fmt::format("'{}' has {}, but its rows are picked by scores, and near ties reorder them. Graft judged "
+                            "the tensors that it is picked from instead.",
+                            output.name, decibelText(output.decibels)));
+    }
     if (data)
         append(report.warnings, data->warnings(floats));
     Quantized quantized{replacing(change, {model, result}), {}, std::move(report)};

@@ -27,6 +27,8 @@ struct OutputReport {
     ValueId tensor = noValue;
     /// The float model gives more than zeros there.
     bool hasSignal = true;
+    /// Its rows are picked by scores, so that a near tie puts others in their place.
+    bool isPicked = false;
 };
 
 struct Report {
@@ -38,7 +40,7 @@ struct Report {
     std::vector<OpReport> ops;
     /// Each on whichever kernels give it less: XNNPACK's or the interpreter's own.
     std::vector<OutputReport> outputs;
-    /// The last float tensors before the outputs that are not float, such as the scores before an ARG_MAX.
+    /// The results that decide the outputs which are indices or picked by them, such as the scores before an ARG_MAX.
     std::vector<OutputReport> deciders;
     std::vector<std::string> warnings;
     Calibration calibration;

@@ -8,7 +8,6 @@
 namespace graft::quantize {
 namespace {
 
-constexpr double ruinedBelow = 6;
 constexpr double rescuedFrom = 15;
 
 using Suspects = std::vector<const OpReport*>;
@@ -50,8 +49,7 @@ std::vector<std::size_t> distancesToBreaks(const Graph& graph, const Suspects& o
     return distances;
 }
 
-/// The quantized ops that the ruined outputs may depend on, the likeliest first. Among equals, early ops come first:
-/// they are cheap, and all the others magnify their noise.
+/// The quantized ops that the ruined outputs may depend on, the likeliest first.
 Suspects suspectsFor(const Model& floats, const Report& report, const std::vector<OutputReport>& ruined)
 {
     std::vector<Suspects> byGraph(floats.graphs.size());
@@ -77,10 +75,19 @@ Suspects suspectsFor(const Model& floats, const Report& report, const std::vecto
     return suspects;
 }
 
-/// Drops ever smaller runs of ops for as long as the rest are enough, within a fixed number of trials.
+/// Finds the shortest start of the list that is enough. Then it drops ever smaller runs of ops for as long as the rest
+/// are enough, within a fixed number of trials.
 Suspects withoutNeedless(Suspects kept, const std::function<bool(const Suspects&)>& areEnough)
 {
-    int trialsLeft = 16;
+    for (std::size_t tooFew = kept.size() / 4; kept.size() - tooFew > 1 + kept.size() / 16;) {
+        Suspects start = kept;
+        start.resize((tooFew + kept.size()) / 2);
+        if (areEnough(start))
+            kept = std::move(start);
+        else
+            tooFew = start.size();
+    }
+    int trialsLeft = 8;
     for (std::size_t length = kept.size() / 2; length > 0; length /= 2) {
         for (std::size_t end = kept.size(); end >= length && kept.size() > length && trialsLeft-- > 0; end -= length) {
             Suspects rest = kept;
@@ -99,8 +106,9 @@ std::vector<OutputReport> ruinedOutputs(const Report& report)
 {
     std::vector<OutputReport> ruined = report.outputs;
     append(ruined, report.deciders);
-    std::erase_if(ruined,
-                  [](const OutputReport& output) { return output.decibels >= ruinedBelow || !output.hasSignal; });
+    std::erase_if(ruined, [](const OutputReport& output) {
+        return output.decibels >= ruinedBelow || !output.hasSignal || output.isPicked;
+    });
     return ruined;
 }
 
@@ -126,11 +134,15 @@ std::vector<KeptOps> opsToBlame(const Model& floats, const Report& report, const
         });
     };
     const Suspects suspects = suspectsFor(floats, report, ruined);
-    for (Suspects kept; kept.size() < suspects.size();) {
-        const std::size_t count = std::clamp<std::size_t>(2 * kept.size(), 1, suspects.size());
-        kept.assign(suspects.begin(), suspects.begin() + static_cast<std::ptrdiff_t>(count));
-        if (areEnough(kept))
-            return byGraph(withoutNeedless(kept, areEnough));
+    // Where noise builds up with no one place to blame, the first ops matter most. The report has them in order.
+    Suspects earliest = suspects;
+    std::ranges::sort(earliest);
+    for (std::size_t count = 1; count < 4 * suspects.size(); count *= 4) {
+        for (const Suspects* order : std::array<const Suspects*, 2>{&suspects, &earliest}) {
+            const Suspects kept(order->begin(), order->begin() + std::min<std::ptrdiff_t>(count, std::ssize(*order)));
+            if (areEnough(kept))
+                return byGraph(withoutNeedless(kept, areEnough));
+        }
     }
     return {};
 }

@@ -8,7 +8,10 @@
 /// The last line of defence: an output that measures near 0 dB gets its signal back, whatever took it.
 namespace graft::quantize {
 
-/// The outputs, and the tensors that decide those which are not float, that have next to no signal left.
+inline constexpr double ruinedBelow = 6;
+
+/// The outputs that have next to no signal left. One that is not float, or is picked, goes by the results that decide
+/// it.
 std::vector<OutputReport> ruinedOutputs(const Report& report);
 
 /// The outputs of a report on the model with these ops of each graph in float as well.

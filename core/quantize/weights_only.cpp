@@ -76,11 +76,15 @@ public:
         const Node& before = m_floats.node(id);
         if (const HybridKernel* kernel = m_options.mode == Mode::Dynamic ? hybridKernelOf(before) : nullptr)
             return makeHybrid(id, *kernel);
+        if (const auto layer = m_options.mode == Mode::Float16 && contains(layerKinds, before.kind)
+                                   ? m_floats.fusedOp(id)
+                                   : std::nullopt)
+            return halveLayer(id, *layer);
         Node node = before;
         for (std::size_t slot = 0; slot < node.inputs.size(); ++slot) {
             const bool isLarge =
                 (node.kind == Kind::TransposeConv && slot == 1) || (node.kind == Kind::Gather && slot == 0);
-            if (m_options.mode == Mode::Float16 || isLarge)
+            if ((m_options.mode == Mode::Float16 || isLarge) && floatWeights(m_floats, node.inputs[slot]))
                 node.inputs[slot] = packed(node.inputs[slot]);
         }
         if (node.inputs == before.inputs)
@@ -96,7 +100,7 @@ private:
     ValueId packed(ValueId id)
     {
         const auto [entry, isNew] = m_packed.try_emplace(id, id);
-        const auto weights = isNew ? floatWeights(m_floats, id) : std::nullopt;
+        const auto weights = isNew ? constantOf(m_floats, id) : std::nullopt;
         if (!weights)
             return entry->second;
         auto small = m_options.mode == Mode::Float16
@@ -111,6 +115,24 @@ private:
         entry->second = m_edit.addNamed({.name = weights->value().name + "/widened", .type = weights->value().type});
         addConversion(m_edit, m_edit.addNamed(std::move(*small)), entry->second);
         return entry->second;
+    }
+
+    /// XNNPACK refuses a layer whose weights are float16 and whose bias is not, so both are halved or neither.
+    bool halveLayer(NodeId id, const Op& layer)
+    {
+        std::vector<ValueId> parameters(layer.operands.begin() + 1, layer.operands.end());
+        std::erase(parameters, noValue);
+        const auto canHalve = [&](ValueId parameter) {
+            const auto numbers = isFloat32(m_floats, parameter) ? constantOf(m_floats, parameter) : std::nullopt;
+            return numbers && halved(*numbers);
+        };
+        if (!std::ranges::all_of(parameters, canHalve))
+            return false;
+        Node node = m_floats.node(id);
+        for (ValueId& input : node.inputs)
+            input = contains(parameters, input) ? packed(input) : input;
+        m_edit.replace(id, std::move(node));
+        return true;
     }
 
     bool makeHybrid(NodeId id, const HybridKernel& kernel)

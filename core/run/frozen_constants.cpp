@@ -75,8 +75,10 @@ Sample withTensorFlowInfinities(const Graph& graph, Sample results)
                 operands.push_back(*constant);
         }
         for (std::size_t index = 0; index < numbers.size(); ++index) {
-            if (isLargestFloat(numbers[index]) &&
-                std::isnan(numbers[index] = unclamped(node, operands, result.shape, index)))
+            if (!isLargestFloat(numbers[index]))
+                continue;
+            numbers[index] = unclamped(node, operands, result.shape, index);
+            if (std::isnan(numbers[index]))
                 fail("TensorFlow may give infinity or NaN there, and LiteRT does not");
         }
         result.data = Buffer::of(std::move(numbers));

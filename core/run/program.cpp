@@ -21,8 +21,12 @@ ValueId addCopy(Edit& edit, ValueId id, const Shape& nominal)
     const Graph& graph = edit.graph();
     Node copy = tflite::makeNode("CAST");
     copy.inputs = {id};
-    copy.outputs = {edit.addValue(
-        {.name = fmt::format("copy {}", graph.valueLimit()), .type = graph.type(id), .nominalShape = nominal})};
+    TensorType type = graph.type(id);
+    // What a file says of the results of a custom op is often wrong.
+    if (!nominal.empty() && type.shape != nominal)
+        type = {type.dtype, Shape(nominal.size(), dynamicSize)};
+    copy.outputs = {
+        edit.addValue({.name = fmt::format("copy {}", graph.valueLimit()), .type = type, .nominalShape = nominal})};
     return graph.output(edit.addNode(std::move(copy)));
 }
 
@@ -42,8 +46,8 @@ bool mayResizeAsItRuns(const Graph& graph)
     });
 }
 
-/// LiteRT does not fill the caller's buffer for an output that a kernel resizes as it runs, or that is also an input,
-/// and reports no error. So an output goes through a copy, unless its shape is known.
+/// LiteRT does not fill the caller's buffer for an output that a kernel resizes as it runs, or that is an input or
+/// weights, and reports no error. So an output goes through a copy, unless its shape is known.
 std::vector<ValueId> fillableOutputs(Edit& edit, const Entry& entry, const std::vector<Shape>& shapes, Memory memory)
 {
     const Graph& graph = edit.graph();
@@ -54,7 +58,8 @@ std::vector<ValueId> fillableOutputs(Edit& edit, const Entry& entry, const std::
         Value value = graph.value(id);
         if (!shapes.empty())
             value.nominalShape = shapes.at(outputs.size());
-        if (copiesAll || !value.type.ranked || graph.producer(id) == noNode || !taken.insert(id).second) {
+        if (copiesAll || !value.type.ranked || graph.producer(id) == noNode ||
+            unpacksWeights(graph, graph.producer(id)) || !taken.insert(id).second) {
             edit.placeAt(graph.producer(id));
             outputs.push_back(addCopy(edit, id, value.nominalShape));
             continue;

@@ -16,18 +16,6 @@ namespace {
 
 constexpr std::chrono::minutes timeLimit{5};
 
-std::set<std::string> customOps(const Model& model)
-{
-    std::set<std::string> names;
-    for (const auto& graph : model.graphs) {
-        for (const NodeId id : graph->order()) {
-            if (graph->dialect().family(graph->node(id)) == Family::Custom)
-                names.insert(graph->node(id).op);
-        }
-    }
-    return names;
-}
-
 bool hasState(const Model& model)
 {
     return std::ranges::any_of(model.graphs, [](const auto& graph) {
@@ -51,6 +39,18 @@ std::filesystem::path Runtime::defaultLibrary()
 {
     const char* chosen = std::getenv("GRAFT_LITERT");
     return chosen ? chosen : programFolder().parent_path() / "lib" / "graft" / "libLiteRt.so";
+}
+
+std::set<std::string> customOps(const Model& model)
+{
+    std::set<std::string> names;
+    for (const auto& graph : model.graphs) {
+        for (const NodeId id : graph->order()) {
+            if (graph->dialect().family(graph->node(id)) == Family::Custom)
+                names.insert(graph->node(id).op);
+        }
+    }
+    return names;
 }
 
 Runtime::Runtime(std::filesystem::path library) : m_library(std::move(library)) {}

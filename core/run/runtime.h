@@ -8,6 +8,7 @@
 
 #include <future>
 #include <mutex>
+#include <set>
 
 namespace graft {
 
@@ -16,6 +17,9 @@ class RuntimeUnavailable : public Error {
 public:
     using Error::Error;
 };
+
+/// An application may bring kernels for these that Graft lacks.
+std::set<std::string> customOps(const Model& model);
 
 /// A model whose inputs and outputs stand for float tensors of another, under the same ids.
 struct Contender {

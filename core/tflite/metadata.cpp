@@ -56,7 +56,7 @@ private:
     auto listOf(const flatbuffers::Vector<Stored>* stored, Read read) -> std::vector<decltype(read(stored->Get(0)))>
     {
         std::vector<decltype(read(stored->Get(0)))> items;
-        spend(flatbuffers::VectorLength(stored) * sizeof(items.front()));
+        spend(flatbuffers::VectorLength(stored) * sizeof(typename decltype(items)::value_type));
         for (std::size_t index = 0; index < flatbuffers::VectorLength(stored); ++index)
             items.push_back(read(stored->Get(index)));
         return items;
@@ -93,6 +93,8 @@ std::string endsText(std::string_view side, const std::vector<TensorMetadata>& e
             text += fmt::format("  {}\n", end.description);
         if (!end.means.empty())
             text += fmt::format("  normalization: {}\n", end.normalizationText());
+        if (!end.rangeText().empty())
+            text += fmt::format("  {}\n", end.rangeText());
         if (end.sampleRate > 0)
             text += fmt::format("  sample rate: {} Hz\n", end.sampleRate);
         if (!end.files.empty())
@@ -107,13 +109,17 @@ std::string endsText(std::string_view side, const std::vector<TensorMetadata>& e
 
 std::string TensorMetadata::normalizationText() const
 {
-    if (means.empty())
+    return means.empty()
+               ? ""
+               : fmt::format("mean {:g}, deviation {:g}", fmt::join(means, ", "), fmt::join(deviations, ", "));
+}
+
+std::string TensorMetadata::rangeText() const
+{
+    if (means.size() != 1 || deviations.size() != 1)
         return {};
-    std::string text = fmt::format("mean {:g}, deviation {:g}", fmt::join(means, ", "), fmt::join(deviations, ", "));
-    if (means.size() == 1 && deviations.size() == 1)
-        text += fmt::format(": pictures run from {:.4g} to {:.4g}", (0 - means[0]) / deviations[0],
-                            (255 - means[0]) / deviations[0]);
-    return text;
+    return fmt::format("pictures run from {:.4g} to {:.4g}", (0 - means[0]) / deviations[0],
+                       (255 - means[0]) / deviations[0]);
 }
 
 std::string Metadata::text() const

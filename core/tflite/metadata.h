@@ -18,8 +18,10 @@ struct TensorMetadata {
     std::uint32_t sampleRate = 0;
     std::vector<std::string> files;
 
-    /// "mean 127.5, deviation 127.5: pictures run from -1 to 1"; empty if there is none.
+    /// "mean 127.5, deviation 127.5"; empty if there is none.
     std::string normalizationText() const;
+    /// "pictures run from -1 to 1"; empty unless that holds for all channels.
+    std::string rangeText() const;
 };
 
 struct TensorGroup {

@@ -26,8 +26,12 @@ Value withStoredShape(Value value, const Shape& shape)
     return value;
 }
 
-Graph withShapesInferred(const Graph& graph)
+} // namespace
+
+Graph withCurrentStoredShapes(const Graph& graph)
 {
+    if (std::ranges::none_of(graph.values(), [&](ValueId id) { return dynamicCount(graph.shape(id)) > 0; }))
+        return graph;
     GraphShapes known(graph);
     for (const ValueId input : graph.inputs()) {
         if (graph.type(input).ranked)
@@ -52,14 +56,11 @@ Graph withShapesInferred(const Graph& graph)
     return std::move(edit).assembled();
 }
 
-} // namespace
-
 Model withCurrentStoredShapes(Model model)
 {
     for (auto& graph : model.graphs) {
-        if (graph->isEdited() &&
-            std::ranges::any_of(graph->values(), [&](ValueId id) { return dynamicCount(graph->shape(id)) > 0; }))
-            graph = std::make_shared<const Graph>(withShapesInferred(*graph));
+        if (graph->isEdited())
+            graph = std::make_shared<const Graph>(withCurrentStoredShapes(*graph));
     }
     return model;
 }

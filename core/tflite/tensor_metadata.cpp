@@ -117,7 +117,7 @@ private:
     }
 
     /// A group names its tensors, so it must not name one that is gone. A group with none left goes too.
-    AnyOffset groupsOf(std::vector<TensorGroup> groups, const std::vector<TensorMetadata>& described,
+    AnyOffset groupsOf(const std::vector<TensorGroup>& groups, const std::vector<TensorMetadata>& described,
                        const std::vector<ValueId>& before, const std::vector<ValueId>& after)
     {
         std::set<std::string> kept;
@@ -126,7 +126,7 @@ private:
                 kept.insert(described[position].name);
         }
         std::vector<AnyOffset> items;
-        for (auto& [name, tensors] : groups) {
+        for (auto [name, tensors] : groups) {
             std::erase_if(tensors, [&](const std::string& tensor) { return !kept.contains(tensor); });
             if (!tensors.empty())
                 items.push_back(addTable({{0, m_builder.CreateString(name).Union()},

@@ -181,7 +181,8 @@ private Q_SLOTS:
         QCOMPARE(run("verify TANH.tflite TANH.tflite").status, 0);
         QCOMPARE(run("verify TANH.tflite LOGISTIC.tflite").status, 1);
         QCOMPARE(run("verify TANH.tflite sample.tflite").status, 1);
-        QCOMPARE(run("verify TANH.tflite STABLEHLO_CBRT.tflite").status, 3);
+        QCOMPARE(run("verify TANH.tflite STABLEHLO_CBRT.tflite").status, 1);
+        QCOMPARE(run("verify STABLEHLO_CBRT.tflite TANH.tflite").status, 3);
         const Result unrunnable = run("optimize STABLEHLO_CBRT.tflite -o out.tflite");
         QCOMPARE(unrunnable.status, 0);
         VERIFY_CONTAINS(unrunnable.output, "Whole model: not checked");

@@ -159,6 +159,25 @@ private Q_SLOTS:
         VERIFY_CONTAINS(tried({1, 256}, best).warnings(), "the ops to blame stay in float");
     }
 
+    void rowsThatANearTieReordersAreNoRuin()
+    {
+        const auto best = [](Builder& b, ValueId x) {
+            const ValueId one = b.tensor(int32Constant("count", {}, {64}));
+            const auto top = b.node("TOPK_V2", {b.map("TANH", {x}), one},
+                                    {{.type = {DType::Float32, {1, 64}}}, {.type = {DType::Int32, {1, 64}}}});
+            return b.op("GATHER", {b.weights({4096}), top[1]}, {1, 64});
+        };
+        const Trial trial = tried({1, 4096}, best);
+        VERIFY_CONTAINS(trial.warnings(), "near ties reorder them");
+        QVERIFY(trial.quantized.report.ops.front().whyFloat.empty());
+    }
+
+    void halfWeightsRunOnXnnpack()
+    {
+        const auto single = [](Builder& b, ValueId x) { return b.conv(x, {.channels = 1}); };
+        QVERIFY(tried(image, single, {.mode = quantize::Mode::Float16}).decibels(Kernels::Xnnpack) > 50);
+    }
+
     void infinityInAMaskSetsNoRange()
     {
         const auto attention = [](Builder& b, ValueId x) {

@@ -169,7 +169,10 @@ private Q_SLOTS:
             "transpose-to-reshape left TRANSPOSE as it is: LiteRT would then overwrite a tensor before its last use.");
         QVERIFY(model(false).warnings.empty());
         VERIFY_CONTAINS(model(true).warnings.at(0).c_str(), "lets MUL overwrite 'add'");
-        QCOMPARE(verdictText(Checker(runtime()).compareModels(model(false), model(true))), "passed, identical");
+        // Their graphs mean the same, so only the run on LiteRT's own memory plan tells them apart.
+        QCOMPARE(verdictText(Checker(runtime()).compareModels(model(true), model(false))), "passed, identical");
+        VERIFY_CONTAINS(verdictText(Checker(runtime()).compareModels(model(false), model(true))).c_str(),
+                        "failed: run as an application would");
     }
 
     void anOverwriteAtALargerBatchIsFound()

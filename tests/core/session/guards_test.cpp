@@ -94,6 +94,9 @@ private Q_SLOTS:
         };
         QCOMPARE(deployed(Shield::Output), Verdict::Status::Failed);
         QCOMPARE(deployed(Shield::None), Verdict::Status::NotChecked);
+        const Model flawed = inPlaceChain(Shield::None);
+        QCOMPARE(Checker(runtime()).compareModels(Model::of(withoutOverwrites(flawed.graph(0))), flawed).status,
+                 Verdict::Status::Failed);
     }
 
     void aResultThatCrashesTheRuntimeFails()
@@ -108,6 +111,8 @@ private Q_SLOTS:
         };
         QCOMPARE(statusOf({0}), Verdict::Status::Failed);
         QCOMPARE(statusOf({}), Verdict::Status::NotChecked);
+        QCOMPARE(Checker(runtime()).compareModels(reversed({0}), reversed({})).status, Verdict::Status::Failed);
+        QCOMPARE(Checker(runtime()).compareModels(reversed({}), reversed({0})).status, Verdict::Status::NotChecked);
     }
 
     void nanAndAnotherShapeAreDifferences()

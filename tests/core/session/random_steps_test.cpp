@@ -206,8 +206,6 @@ private Q_SLOTS:
                 errorOf([&] { session.add(command = randomCommand(model), {runtime()}); });
                 const Verdict verdict =
                     session.currentIndex() == 0 ? Verdict::notChecked("") : session.check(Checker(runtime())).verdict;
-                if (verdict.status == Verdict::Status::Failed)
-                    fmt::print(stderr, "DBG {} {} {}\n", seed, titleOf(command), verdict.reason);
                 if (verdict.status != Verdict::Status::Passed)
                     continue;
                 const QString error = errorOf([&] { requireTrueVerdict(session, verdict); });
