@@ -9,6 +9,8 @@ namespace graft::quantize {
 namespace {
 
 constexpr double rescuedFrom = 15;
+/// Enough where more would cost much of what quantizing saves.
+constexpr double tolerableFrom = 12;
 
 using Suspects = std::vector<const OpReport*>;
 
@@ -75,6 +77,19 @@ Suspects suspectsFor(const Model& floats, const Report& report, const std::vecto
     return suspects;
 }
 
+std::int64_t weightCountOf(const Model& floats, const Suspects& ops)
+{
+    std::int64_t count = 0;
+    for (const OpReport* op : ops) {
+        const Graph& graph = floats.graph(op->graph);
+        for (const ValueId input : graph.node(op->node).inputs) {
+            if (graph.has(input) && graph.value(input).isConstant())
+                count += staticCount(graph.shape(input));
+        }
+    }
+    return count;
+}
+
 /// Finds the shortest start of the list that is enough. Then it drops ever smaller runs of ops for as long as the rest
 /// are enough, within a fixed number of trials.
 Suspects withoutNeedless(Suspects kept, const std::function<bool(const Suspects&)>& areEnough)
@@ -126,25 +141,38 @@ std::vector<KeptOps> opsToBlame(const Model& floats, const Report& report, const
             kept[op->graph][op->node] = reason;
         return kept;
     };
-    const auto areEnough = [&](const Suspects& ops) {
+    const auto worstWith = [&](const Suspects& ops) {
         Report measured = trial(byGraph(ops));
         append(measured.outputs, measured.deciders);
-        return !measured.outputs.empty() && std::ranges::all_of(measured.outputs, [&](const OutputReport& output) {
-            return output.decibels >= rescuedFrom || !watched.contains({output.graph, output.tensor});
-        });
+        double worst = measured.outputs.empty() ? 0 : rescuedFrom;
+        for (const OutputReport& output : measured.outputs) {
+            if (watched.contains({output.graph, output.tensor}))
+                worst = std::min(worst, output.decibels);
+        }
+        return worst;
+    };
+    const auto fewestOf = [&](const Suspects& ops, double goal) {
+        return byGraph(withoutNeedless(ops, [&](const Suspects& some) { return worstWith(some) >= goal; }));
     };
     const Suspects suspects = suspectsFor(floats, report, ruined);
     // Where noise builds up with no one place to blame, the first ops matter most. The report has them in order.
     Suspects earliest = suspects;
     std::ranges::sort(earliest);
+    const std::int64_t affordable = weightCountOf(floats, suspects) / 10;
+    Suspects tolerable;
     for (std::size_t count = 1; count < 4 * suspects.size(); count *= 4) {
         for (const Suspects* order : std::array<const Suspects*, 2>{&suspects, &earliest}) {
             const Suspects kept(order->begin(), order->begin() + std::min<std::ptrdiff_t>(count, std::ssize(*order)));
-            if (areEnough(kept))
-                return byGraph(withoutNeedless(kept, areEnough));
+            if (!tolerable.empty() && weightCountOf(floats, kept) > weightCountOf(floats, tolerable) + affordable)
+                continue;
+            const double worst = worstWith(kept);
+            if (worst >= rescuedFrom)
+                return fewestOf(kept, rescuedFrom);
+            if (worst >= tolerableFrom && tolerable.empty())
+                tolerable = kept;
         }
     }
-    return {};
+    return tolerable.empty() ? std::vector<KeptOps>() : fewestOf(tolerable, tolerableFrom);
 }
 
 } // namespace graft::quantize

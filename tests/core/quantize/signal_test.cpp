@@ -1,6 +1,7 @@
 #include "core/data/npy.h"
 #include "core/data/random_inputs.h"
 #include "core/io/file.h"
+#include "core/quantize/rescue.h"
 #include "tests/core/quantize/quantizing.h"
 
 #include <QTemporaryDir>
@@ -146,6 +147,32 @@ private Q_SLOTS:
         const Trial plain = tried({1, 256}, cancellation, {.isPlain = true});
         QVERIFY(plain.decibels() < 6);
         VERIFY_CONTAINS(plain.warnings(), "mostly noise");
+    }
+
+    void aRescueDoesNotBuyItsLastDecibelsWithTheWeights()
+    {
+        Builder b;
+        const ValueId features = b.conv(b.input(image), {});
+        const ValueId score = b.map("LOGISTIC", {features});
+        const Model model = Model::of(b.finish({score}));
+        const NodeId layer = model.graph(0).producer(features);
+        const NodeId last = model.graph(0).producer(score);
+        const quantize::Report ruined{
+            .ops = {{.node = layer, .own = 30, .accumulated = 30}, {.node = last, .own = 2, .accumulated = 2}},
+            .outputs = {{.decibels = 2, .tensor = score}}};
+        const auto keptIfTheLastGives = [&](double decibels) {
+            return quantize::opsToBlame(model, ruined,
+                                        [&](const std::vector<quantize::KeptOps>& kept) {
+                                            quantize::Report report = ruined;
+                                            if (kept.front().contains(last))
+                                                report.outputs.front().decibels =
+                                                    kept.front().contains(layer) ? 40 : decibels;
+                                            return report;
+                                        })
+                .at(0);
+        };
+        QCOMPARE(keptIfTheLastGives(13).size(), 1U);
+        QCOMPARE(keptIfTheLastGives(8).size(), 2U);
     }
 
     void theScoresBeforeAnIndexAreWatchedToo()
