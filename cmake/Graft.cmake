@@ -19,10 +19,16 @@ set(GRAFT_STANDARD_HEADERS
 
 set(GRAFT_WIDGET_HEADERS <QApplication> <QBoxLayout> <QKeyEvent> <QLabel> <QPainter> <QPainterPath> <QTreeWidget>)
 
-# graft_library(NAME SOURCES ... [LINKS ...]) makes the static library graft_NAME, also named Graft::NAME.
+# graft_library(NAME [SOURCES ...] [LINKS ...] [HEADERS ...]) makes the static library graft_NAME, also named
+# Graft::NAME. Sources are patterns that reach into subfolders, "*.cpp" unless given. HEADERS are precompiled.
 function(graft_library name)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
-    add_library(graft_${name} STATIC ${arg_SOURCES})
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS;HEADERS")
+    if(NOT arg_SOURCES)
+        set(arg_SOURCES *.cpp)
+    endif()
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${arg_SOURCES})
+    add_library(graft_${name} STATIC ${sources})
     add_library(Graft::${name} ALIAS graft_${name})
     target_link_libraries(graft_${name} PUBLIC ${arg_LINKS})
+    target_precompile_headers(graft_${name} PRIVATE ${GRAFT_STANDARD_HEADERS} ${arg_HEADERS})
 endfunction()

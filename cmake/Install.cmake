@@ -16,15 +16,21 @@ install(FILES packaging/linux/graft-mime.xml DESTINATION share/mime/packages REN
 install(FILES packaging/linux/app.graft.graft.metainfo.xml DESTINATION share/metainfo COMPONENT programs)
 install(FILES packaging/linux/graft.1 packaging/linux/graft-cli.1 DESTINATION share/man/man1 COMPONENT programs)
 
-foreach(name IN ITEMS graph tflite graphdef io rewrite)
+foreach(name IN ITEMS graph files ${GRAFT_FORMATS} io rewrite)
     set_target_properties(graft_${name} PROPERTIES EXPORT_NAME ${name})
     install(TARGETS graft_${name} EXPORT GraftTargets ARCHIVE DESTINATION lib COMPONENT core
             INCLUDES DESTINATION include/graft)
 endforeach()
 target_compile_features(graft_graph INTERFACE cxx_std_20)
-install(DIRECTORY core/graph core/rewrite DESTINATION include/graft/core COMPONENT core FILES_MATCHING PATTERN *.h
-        PATTERN rules EXCLUDE PATTERN transposes EXCLUDE)
-install(FILES core/io/file.h core/io/model_file.h DESTINATION include/graft/core/io COMPONENT core)
+# Only what the author of a rule needs.
+set(graph_headers attributes.h buffer.h constant.h diagnostic.h dialect.h edit.h error.h graph.h ids.h model.h native.h
+    node.h op.h parts.h scales.h shape_inference.h shared_table.h tensor.h tensor_type.h value.h)
+set(io_headers file.h model_file.h)
+set(rewrite_headers driver.h patterns.h rewriter.h rule.h)
+foreach(folder IN ITEMS graph io rewrite)
+    list(TRANSFORM ${folder}_headers PREPEND core/${folder}/)
+    install(FILES ${${folder}_headers} DESTINATION include/graft/core/${folder} COMPONENT core)
+endforeach()
 install(EXPORT GraftTargets NAMESPACE Graft:: DESTINATION lib/cmake/Graft COMPONENT core)
 write_basic_package_version_file(GraftConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/GraftConfig.cmake ${PROJECT_BINARY_DIR}/GraftConfigVersion.cmake DESTINATION lib/cmake/Graft

@@ -1,7 +1,7 @@
 #include "resources/sample.h"
 
+#include "core/formats/tflite/ops/builder.h"
 #include "core/graph/constant.h"
-#include "core/tflite/builder.h"
 
 namespace graft {
 namespace {

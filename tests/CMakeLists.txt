@@ -1,8 +1,7 @@
 find_package(Qt6 REQUIRED COMPONENTS Test)
 
-graft_library(test_support SOURCES support/generated_graphs.cpp support/random_graph.cpp support/raw_model.cpp
-                                   support/support.cpp
-              LINKS Graft::check Graft::resources Qt6::Test)
+add_compile_definitions(GRAFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+graft_library(test_support SOURCES support/*.cpp LINKS Graft::session Graft::resources Qt6::Test)
 
 graft_library(exercise SOURCES fuzz/exercise.cpp LINKS Graft::inspect Graft::session)
 add_library(fuzzer_entry OBJECT fuzz/fuzzer.cpp)
@@ -10,6 +9,13 @@ if(GRAFT_FUZZ)
     add_executable(graft-fuzzer $<TARGET_OBJECTS:fuzzer_entry>)
     target_link_libraries(graft-fuzzer PRIVATE Graft::exercise -fsanitize=fuzzer)
 endif()
+
+# The tests and the samples of the rules register themselves, so a suite links all of these objects.
+file(GLOB rule_tests CONFIGURE_DEPENDS rules/*.cpp)
+add_library(rule_tests OBJECT ${rule_tests})
+target_link_libraries(rule_tests PRIVATE Graft::test_support)
+target_compile_options(rule_tests PRIVATE -O0)
+set_target_properties(rule_tests PROPERTIES AUTOMOC ON)
 
 add_custom_target(core_suites)
 
@@ -57,8 +63,7 @@ endfunction()
 graft_suites(core
     SUITES core/graph/graph core/tflite/tflite core/io/model_file core/io/limits core/io/large_model
            core/layout/layout core/worker/worker
-           core/rewrite/driver core/rewrite/clamp_rules core/rewrite/upsample_rules
-           core/rewrite/layer_rules core/rewrite/transpose_rules core/rewrite/cleanup_rules core/rewrite/property
+           core/rewrite/driver core/rewrite/rules core/rewrite/property core/tflite/op_names
            core/check/checker core/data/dataset core/graphdef/graphdef core/graphdef/graphdef_rules
            core/graphdef/conversion core/quantize/quantize core/quantize/integer_ops core/edits/edits
            core/inspect/inspect core/session/recipe core/session/guards core/session/random_steps
@@ -66,6 +71,9 @@ graft_suites(core
     LINKS Graft::layout Graft::session Graft::inspect Graft::exercise)
 graft_suites(window SUITES views/scene app/window app/editing app/random_actions app/adversity app/lost_work
     LINKS Graft::window HEADERS ${GRAFT_WIDGET_HEADERS})
+foreach(suite IN ITEMS rules property driver tflite recipe random_steps)
+    target_link_libraries(${suite}_test PRIVATE rule_tests)
+endforeach()
 add_dependencies(cli_test graft-cli graft)
 add_dependencies(editing_test graft-cli)
 add_dependencies(adversity_test graft-cli)

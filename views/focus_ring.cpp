@@ -1,6 +1,6 @@
 #include "views/focus_ring.h"
 
-#include "views/canvas.h"
+#include "views/canvas/canvas.h"
 #include "views/style.h"
 
 #include <QAbstractItemView>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/quantize/options.h"
+#include "core/formats/tflite/quantize/options.h"
 #include "core/session/choices.h"
 
 /// The commands of graft-cli. Each prints its report, and throws `Error` for input that it cannot use.
@@ -34,7 +34,7 @@ struct Arguments {
     bool allEdges = false;
     bool highlight = false;
 
-    bool choosesEnds() const { return !inputs.empty() || !outputs.empty(); }
+    bool cuts() const { return !inputs.empty() || !outputs.empty(); }
 };
 
 Status info(const Arguments& arguments);

@@ -1,12 +1,11 @@
 // The commands that give a verdict without running anything: diff and check.
 
 #include "app/cli/output.h"
-#include "core/edits/conversion.h"
+#include "core/formats/tflite/ops/runtime_versions.h"
+#include "core/formats/tflite/targets/target.h"
 #include "core/graph/print.h"
-#include "core/graphdef/dialect.h"
 #include "core/inspect/file_diff.h"
-#include "core/targets/target.h"
-#include "core/tflite/runtime_versions.h"
+#include "core/io/format.h"
 
 namespace graft::cli {
 namespace {
@@ -87,20 +86,19 @@ Status check(const Arguments& arguments)
     const targets::Target& target = targets::named(arguments.choices.target);
     Runtime runtime;
     Session session = chosenSession(arguments, runtime);
-    warn(session.model().warnings);
-    if (graphdef::isGraphDef(session.model().graph(0)))
-        session.add(commands::convertToTflite(), {runtime},
-                    [&] { return Applied{edits::convertToTflite(session.model())}; });
+    printWarnings(session.model().warnings);
+    if (!formatOf(session.model()).offersTargets)
+        session.add({"convert"}, {runtime}, [&] { return Applied{conversionOf(session.model())}; });
     const Model& model = session.model();
     const auto refused = target.refusedOps(model);
     const auto oldest = tflite::oldestRuntime(model);
     if (arguments.json) {
         QJsonArray ops;
-        for (const targets::RefusedOp& op : refused) {
+        for (const Diagnostic& op : refused) {
             QJsonObject entry = jsonOp(model, op.graph, op.node);
-            entry["cause"] = jsonText(op.refusal.cause);
-            entry["reason"] = jsonText(op.refusal.reason);
-            entry["fixed_by"] = op.remedy ? QJsonValue(jsonText(op.remedy->name)) : QJsonValue();
+            entry["cause"] = jsonText(op.code);
+            entry["reason"] = jsonText(op.message);
+            entry["fixed_by"] = !op.cure.empty() ? QJsonValue(jsonText(op.cure)) : QJsonValue();
             ops.append(entry);
         }
         QJsonObject report{{"target", jsonText(target.name)},
@@ -115,9 +113,9 @@ Status check(const Arguments& arguments)
         }
         printJson(report);
     } else {
-        for (const targets::RefusedOp& op : refused)
-            say("{}: {}{}", opText(model, op.graph, op.node), op.refusal.reason,
-                op.remedy ? fmt::format(". The rule {} fixes it", op.remedy->name) : "");
+        for (const Diagnostic& op : refused)
+            say("{}: {}{}", opText(model, op.graph, op.node), op.message,
+                !op.cure.empty() ? fmt::format(". The rule {} fixes it", op.cure) : "");
         say("{}", target.verdictText(std::ssize(refused)));
         if (oldest)
             say("{}", tflite::oldestRuntimeText(model, *oldest));

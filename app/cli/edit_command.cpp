@@ -17,7 +17,7 @@ std::pair<std::string, std::string> splitPair(const std::string& text, std::stri
 std::vector<Command> editsIn(const Arguments& arguments)
 {
     std::vector<Command> edits;
-    if (arguments.choosesEnds())
+    if (arguments.cuts())
         edits.push_back(commands::cut(arguments.inputs, arguments.outputs));
     std::vector<std::pair<std::string, Shape>> shapes;
     for (const std::string& text : arguments.shapes) {
@@ -29,7 +29,7 @@ std::vector<Command> editsIn(const Arguments& arguments)
     if (!shapes.empty())
         edits.push_back(commands::setShapes(shapes));
     for (const std::string& end : arguments.channelsLast)
-        edits.push_back(commands::channelsLast(end));
+        edits.push_back({"channels-last", {{"tensor", jsonText(end)}}});
     if (!arguments.inputType.empty() || !arguments.outputType.empty())
         edits.push_back(commands::changeAllTypes(arguments.inputType, arguments.outputType));
     std::vector<edits::Renaming> renamings;
@@ -54,7 +54,6 @@ Status edit(const Arguments& arguments)
     Job job(arguments);
     for (const Command& command : edits)
         job.apply(command);
-    job.convertForOutput();
     return job.finish();
 }
 

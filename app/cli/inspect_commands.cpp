@@ -3,10 +3,10 @@
 #include "app/cli/output.h"
 #include "core/graph/print.h"
 #include "core/io/bundle.h"
+#include "core/io/format.h"
 #include "core/io/model_file.h"
 #include "core/rewrite/catalog.h"
 #include "core/rewrite/driver.h"
-#include "core/tflite/metadata.h"
 
 namespace graft::cli {
 namespace {
@@ -45,7 +45,7 @@ QJsonObject jsonInfo(const Model& model)
     report["format"] = jsonText(main.dialect().formatName());
     QJsonArray inputs = jsonTensors(main, main.inputs());
     for (qsizetype slot = 0; slot < inputs.size(); ++slot) {
-        const auto stated = tflite::metadataOfInput(model, 0, main.inputs()[static_cast<std::size_t>(slot)]);
+        const auto stated = formatOf(model).inputMetadata(model, 0, main.inputs()[static_cast<std::size_t>(slot)]);
         QJsonObject input = inputs[slot].toObject();
         if (!stated.means.empty())
             input["normalization"] =
@@ -72,7 +72,7 @@ QJsonObject jsonInfo(const Model& model)
     for (const auto& [op, count] : opCounts(model))
         counts[jsonText(op)] = qint64{count};
     report["operator_counts"] = counts;
-    report["warnings"] = jsonTexts(model.warnings);
+    addWarnings(report, model.warnings);
     return report;
 }
 
@@ -85,7 +85,7 @@ void sayTensors(std::string_view title, const Model& model, const std::vector<Va
         const Value& value = graph.value(id);
         say("  {}: {}{}", labelOf(graph, id), typeText(value.declaredType()),
             value.quantization.empty() ? "" : ", " + quantizationText(value.quantization));
-        const tflite::TensorMetadata stated = tflite::metadataOfInput(model, 0, id);
+        const TensorMetadata stated = formatOf(model).inputMetadata(model, 0, id);
         for (const std::string& text : {stated.normalizationText(), stated.rangeText()}) {
             if (!text.empty())
                 say("    {}", text);
@@ -135,13 +135,13 @@ Status info(const Arguments& arguments)
     try {
         model = chosenModel(arguments);
     } catch (const SeveralModels& bundle) {
-        if (arguments.choosesEnds())
+        if (arguments.cuts())
             throw;
         arguments.json ? printJson({{"format", "bundle"}, {"models", jsonTexts(bundle.names())}})
                        : say("{}", bundle.what());
         return Status::Done;
     }
-    warn(model.warnings);
+    printWarnings(model.warnings);
     if (arguments.json) {
         printJson(jsonInfo(model));
         return Status::Done;
@@ -185,10 +185,10 @@ Status matches(const Arguments& arguments)
 {
     const RuleList rules = chosenRules(arguments, allRules());
     const Model model = chosenModel(arguments);
-    warn(model.warnings);
+    printWarnings(model.warnings);
     if (const auto data = arguments.choices.data.open())
-        warn(data->warnings(model));
-    warn(idleDataFlags(arguments.choices.data, model, model));
+        printWarnings(data->warnings(model));
+    printWarnings(unusedDataFlags(arguments.choices.data, model, model));
     const Findings findings = findMatches(model, rules, arguments.choices.settings());
     if (arguments.json) {
         printJson(jsonFindings(model, findings));

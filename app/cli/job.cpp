@@ -1,9 +1,10 @@
 #include "app/cli/job.h"
 
+#include "core/formats/tflite/targets/target.h"
 #include "core/graph/lists.h"
 #include "core/graph/print.h"
-#include "core/graphdef/dialect.h"
-#include "core/targets/target.h"
+#include "core/io/format.h"
+#include "core/session/export.h"
 
 #include <unistd.h>
 
@@ -51,76 +52,57 @@ void showProgress(std::int64_t done, std::int64_t total)
 
 Job::Job(const Arguments& arguments) : m_arguments(arguments), m_session(sourceFor(arguments)) {}
 
-Workbench Job::bench()
+StepContext Job::context()
 {
     return {m_runtime, {}, showProgress, m_arguments.choices.data, m_arguments.choices.target};
 }
 
-void Job::record(const Step& step)
+std::vector<SharedStep> Job::record(std::vector<SharedStep> steps)
 {
-    append(m_notes, step.notes);
-    append(m_warnings, step.warnings);
-}
-
-void Job::replay(const Recipe& recipe)
-{
-    const int first = m_session.stepCount();
-    m_session.replay(recipe, bench());
-    for (int index = first; index < m_session.stepCount(); ++index)
-        record(*m_session.step(index));
+    for (const SharedStep& step : steps) {
+        append(m_notes, step->notes);
+        append(m_warnings, step->warnings);
+    }
+    return steps;
 }
 
 SharedStep Job::apply(const Command& command)
 {
-    SharedStep step = m_session.add(command, bench());
-    record(*step);
-    return step;
+    return record({m_session.add(command, context())}).front();
 }
 
-bool Job::convertForOutput()
+std::vector<SharedStep> Job::optimizeAndConvert(const std::vector<std::string>& rules)
 {
-    const bool converts = needsConversion(model(), m_arguments.output);
-    if (converts)
-        apply(commands::convertToTflite());
-    return converts;
+    return record(m_session.optimizeAndConvert(rules, m_arguments.choices, context()));
 }
 
-std::string Job::checkSteps(const Checker& checker)
+void Job::reportPass(const Pass& pass, const Verdict& verdict)
 {
-    QJsonArray steps;
-    std::string failure;
-    for (const Pass& pass : m_session.passes()) {
-        const Verdict verdict = m_arguments.noVerify ? Verdict::notChecked("--no-verify") : checker.checkPass(pass);
-        steps.append(QJsonObject{{"rule", jsonText(pass.rule->name)},
-                                 {"subgraph", static_cast<qint64>(pass.graph)},
-                                 {"applied", qint64{pass.applied}},
-                                 {"fidelity", jsonText(nameOf(pass.fidelity))},
-                                 {"check", jsonVerdict(verdict)}});
-        if (!m_arguments.json)
-            say("{:>3}. {:<21} {:>5}×  {}{}", steps.size(), pass.rule->name, pass.applied, verdictText(verdict),
-                pass.graph == 0 ? "" : fmt::format(" (subgraph {})", pass.graph));
-        if (verdict.status == Verdict::Status::Failed) {
-            failure = fmt::format("Step {} ({}) failed its check: {}.", steps.size(), pass.rule->name, verdict.reason);
-            break;
-        }
-    }
-    m_report["steps"] = steps;
-    return failure;
+    m_passes.append(QJsonObject{{"rule", jsonText(pass.name)},
+                                {"subgraph", static_cast<qint64>(pass.graph)},
+                                {"applied", qint64{pass.applied}},
+                                {"fidelity", jsonText(nameOf(pass.fidelity))},
+                                {"check", jsonVerdict(verdict)}});
+    if (!m_arguments.json)
+        say("{:>3}. {:<21} {:>5}×  {}{}", m_passes.size(), pass.name, pass.applied, verdictText(verdict),
+            pass.graph == 0 ? "" : fmt::format(" (subgraph {})", pass.graph));
+    if (verdict.status == Verdict::Status::Failed)
+        m_failure = fmt::format("Step {} ({}) failed its check: {}.", m_passes.size(), pass.name, verdict.reason);
 }
 
-void Job::reportLatency(const Checker& checker)
+void Job::reportLatency()
 {
     try {
-        const Latency latency = checker.measureLatency(m_session.source().model, model());
+        const Latency latency = m_session.measureLatency(context());
         m_report["latency"] = QJsonObject{{"before_seconds", latency.before}, {"after_seconds", latency.after}};
         if (!m_arguments.json)
             say("Latency: {}", latencyText(latency));
     } catch (const Error& error) {
-        m_warnings.push_back(fmt::format("The latency was not measured: {}.", error.what()));
+        m_warnings.push_back({"no-latency", error.what()});
     }
 }
 
-void Job::warnOfIdleFlags()
+void Job::warnOfUnusedFlags()
 {
     const RuleChoices& choices = m_arguments.choices;
     bool usedData = !m_arguments.noVerify || m_arguments.latency;
@@ -132,46 +114,47 @@ void Job::warnOfIdleFlags()
             data = {used.path, data.format, used.isRandom};
     }
     if (!usedData && !choices.data.empty())
-        m_warnings.emplace_back("--data has no effect, since no step measures on it and nothing is checked.");
+        warnOfNoEffect("--data has no effect, since no step measures on it and nothing is checked.");
     else
-        append(m_warnings, idleDataFlags(data, model(), m_session.source().model));
+        append(m_warnings, unusedDataFlags(data, model(), m_session.source().model));
     const bool takesSettings =
         std::ranges::any_of(m_arguments.rules, [](const std::string& name) { return usesChoices(ruleNamed(name)); });
     for (const auto& [flag, isGiven] :
          {std::pair("--bits", m_arguments.givesBits), std::pair("--narrow-range", choices.narrowRange)}) {
         if (isGiven && !takesSettings)
-            m_warnings.push_back(fmt::format("{} has no effect without --rules insert-fake-quant.", flag));
+            warnOfNoEffect(fmt::format("{} has no effect without --rules insert-fake-quant.", flag));
     }
 }
 
 Status Job::finish()
 {
-    const bool runsModel = !m_arguments.noVerify || m_arguments.latency;
-    const Checker checker(m_runtime, {},
-                          m_session.checkData(runsModel ? m_arguments.choices.data : DataChoice{}, m_warnings));
-    warnOfIdleFlags();
-    std::string failure = checkSteps(checker);
-    const auto [whole, caveats] =
-        failure.empty() && !m_arguments.noVerify
-            ? m_session.check(checker)
-            : ModelCheck{Verdict::notChecked(failure.empty() ? "--no-verify" : "a step failed")};
-    if (whole.status == Verdict::Status::Failed)
-        failure = fmt::format("The whole model failed its check: {}.", whole.reason);
-    m_notes.insert(m_notes.begin(), caveats.begin(), caveats.end());
-    if (!m_arguments.choices.target.empty() && !graphdef::isGraphDef(model().graph(0)))
+    const CheckOptions checks{.observe = std::bind_front(&Job::reportPass, this), .includesOriginal = true};
+    auto [session, check, saved, files] = stageExport(m_session, m_arguments.output, context(),
+                                                      m_arguments.noVerify ? std::nullopt : std::optional(checks));
+    m_session = std::move(session);
+    Verdict whole = check ? check->verdict : Verdict::notChecked(Verdict::Gap::Skipped, "--no-verify");
+    for (const Pass& pass : check ? std::vector<Pass>() : m_session.passes())
+        reportPass(pass, whole);
+    if (!check && m_arguments.latency)
+        m_session.checkData(m_arguments.choices.data, m_warnings);
+    warnOfUnusedFlags();
+    if (!m_failure.empty())
+        whole = Verdict::notChecked(Verdict::Gap::Skipped, "a step failed");
+    else if (!saved)
+        m_failure = fmt::format("The whole model failed its check: {}.", whole.reason);
+    if (check)
+        m_notes.insert(m_notes.begin(), check->caveats.begin(), check->caveats.end());
+    if (!m_arguments.choices.target.empty() && formatOf(model()).offersTargets)
         m_notes.push_back(targetNote(model(), m_arguments));
     const ModelSize before = m_session.step(0)->size;
     const ModelSize after = m_session.step(m_session.currentIndex())->size;
+    m_report["steps"] = m_passes;
     m_report["check"] = jsonVerdict(whole);
     m_report["before"] = jsonSize(before);
     m_report["after"] = jsonSize(after);
     m_report["notes"] = jsonTexts(m_notes);
-    if (!failure.empty()) {
-        if (m_arguments.json)
-            printJson(m_report);
-        printLine(stderr, fmt::format("graft-cli: {} Nothing was written to {}.", failure, m_arguments.output));
-        return Status::Negative;
-    }
+    if (!saved)
+        return refuseToWrite(m_arguments, m_report, m_failure);
     if (!m_arguments.json) {
         say("Whole model: {}", verdictText(whole));
         for (const std::string& note : m_notes)
@@ -180,14 +163,12 @@ Status Job::finish()
             byteText(after.weightBytes));
     }
     if (m_arguments.latency)
-        reportLatency(checker);
-    auto [saved, file] = stageModel(model(), m_arguments.output);
-    std::vector files{file};
+        reportLatency();
     if (!m_arguments.recipeOutput.empty())
         files.push_back(stageRecipe(m_session.recipe(m_session.currentIndex()), m_arguments.recipeOutput));
-    append(saved.warnings, m_session.step(0)->warnings);
-    append(saved.warnings, m_warnings);
-    reportAndCommit(m_arguments, m_report, saved, files);
+    append(saved->warnings, m_session.step(0)->warnings);
+    append(saved->warnings, m_warnings);
+    reportAndCommit(m_arguments, m_report, *saved, files);
     return Status::Done;
 }
 

@@ -2,6 +2,7 @@
 
 #include "app/cli/commands.h"
 #include "core/session/session.h"
+#include <QJsonArray>
 
 namespace graft::cli {
 
@@ -17,26 +18,28 @@ public:
 
     SharedStep apply(const Command& command);
     void note(std::string text) { m_notes.push_back(std::move(text)); }
-    void warnLater(std::string text) { m_warnings.push_back(std::move(text)); }
-    void replay(const Recipe& recipe);
-    /// False if there was no need.
-    bool convertForOutput();
+    void warnOfNoEffect(std::string text) { m_warnings.push_back({"no-effect", std::move(text)}); }
+    void replay(const Recipe& recipe) { record(m_session.replay(recipe, context())); }
+    std::vector<SharedStep> optimizeAndConvert(const std::vector<std::string>& rules);
+
     /// Checks the steps and the whole, and writes the model unless a check fails.
     Status finish();
 
 private:
-    Workbench bench();
-    void record(const Step& step);
-    /// Reports each pass, and returns the message for the first that fails.
-    std::string checkSteps(const Checker& checker);
-    void reportLatency(const Checker& checker);
-    void warnOfIdleFlags();
+    StepContext context();
+    std::vector<SharedStep> record(std::vector<SharedStep> steps);
+    void reportPass(const Pass& pass, const Verdict& verdict);
+    void reportLatency();
+    void warnOfUnusedFlags();
 
     const Arguments& m_arguments;
     Session m_session;
     Runtime m_runtime;
     std::vector<std::string> m_notes;
-    std::vector<std::string> m_warnings;
+    Diagnostics m_warnings;
+    QJsonArray m_passes;
+    /// The message for the pass that failed its check.
+    std::string m_failure;
     QJsonObject m_report;
 };
 

@@ -3,6 +3,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/output.h"
 #include "core/graph/names.h"
+#include "core/io/mapped_file.h"
 #include "views/scene/text.h"
 
 #include <CLI/CLI.hpp>
@@ -33,15 +34,15 @@ public:
         m_program.set_version_flag("--version", "graft-cli " GRAFT_VERSION);
         m_program.require_subcommand(1);
 
-        withEnds(withModel(command("info", "Describe a model", info)));
+        withCut(withModel(command("info", "Describe a model", info)));
         command("rules", "List the rewrite rules", listRules);
-        CLI::App* matching = withEnds(
+        CLI::App* matching = withCut(
             withModel(command("matches", "List what the rules would rewrite, and what they nearly would", matches)));
         withRules(matching, "Look for these rules only");
         withData(matching);
 
         CLI::App* optimizing =
-            withOutput(withEnds(withModel(command("optimize", "Rewrite a model", optimize))), modelOutput);
+            withOutput(withCut(withModel(command("optimize", "Rewrite a model", optimize))), modelOutput);
         withRules(optimizing, "Run these rules instead of the default set");
         withData(optimizing);
         withNoVerify(optimizing);
@@ -59,18 +60,19 @@ public:
         withModel(command("diff", "Show what differs between two models", diffFiles))
             ->add_option("OTHER", m_arguments.otherModel, "The model to compare it with")
             ->required();
-        withTarget(withEnds(withModel(
-                       command("check", "List the ops that a target refuses, without running anything", check))),
-                   "The runtime to check for")
+        withTarget(
+            withCut(withModel(command("check", "List the ops that a target refuses, without running anything", check))),
+            "The runtime to check for")
             ->required();
 
         CLI::App* verifying = withModel(command("verify", "Compare the results of two models on the runtime", verify));
         verifying->add_option("OTHER", m_arguments.otherModel, "The model to compare it with")->required();
         withData(verifying);
 
-        withOutput(withEnds(withModel(command("convert", "Write a model again, with no rules", convert))), modelOutput);
+        withNoVerify(withOutput(withCut(withModel(command("convert", "Write a model again, with no rules", convert))),
+                                modelOutput));
 
-        CLI::App* rendering = withOutput(withEnds(withModel(command("render", "Draw a model", render))),
+        CLI::App* rendering = withOutput(withCut(withModel(command("render", "Draw a model", render))),
                                          "The .svg, .png or .pdf file to write");
         rendering->add_option("--subgraph", m_arguments.subgraph, "The index of the subgraph to draw");
         rendering->add_flag("--dark", m_arguments.dark, "Use the dark theme");
@@ -111,7 +113,7 @@ private:
         using namespace graft::quantize;
         Options& options = m_arguments.quantizing;
         CLI::App* added =
-            withOutput(withEnds(withModel(command("quantize", "Store a model in fewer bits", quantizeFile))),
+            withOutput(withCut(withModel(command("quantize", "Store a model in fewer bits", quantizeFile))),
                        "The .tflite file to write");
         const std::vector<std::string> modes(modeNames.begin(), modeNames.end());
         const auto setMode = [&options](const std::string& name) { options.mode = modeNamed(name); };
@@ -126,7 +128,7 @@ private:
         added->add_flag(
             "--plain", options.isPlain,
             "Use the measured ranges as they are, leave biases alone, and keep no op in float for the signal's sake");
-        withEndTypes(added);
+        withInterfaceTypes(added);
         added->add_option("--skip-op", options.skippedOps, "Keep the ops of this type in float")
             ->allow_extra_args(false)
             ->delimiter(',')
@@ -142,7 +144,7 @@ private:
     void addEdit()
     {
         CLI::App* added = withOutput(
-            withEnds(withModel(command("edit", "Change the inputs, outputs and names of a model", edit))), modelOutput);
+            withCut(withModel(command("edit", "Change the inputs, outputs and names of a model", edit))), modelOutput);
         added->add_option("--rename", m_arguments.renamings, "Rename a tensor, or else a signature or its key")
             ->allow_extra_args(false)
             ->type_name("OLD=NEW");
@@ -152,7 +154,7 @@ private:
         added->add_option("--channels-last", m_arguments.channelsLast, "Move axis 1 of an input or output to the end")
             ->allow_extra_args(false)
             ->type_name("NAME");
-        withEndTypes(added);
+        withInterfaceTypes(added);
         withNoVerify(added);
         withRecipeOutput(added);
     }
@@ -168,7 +170,7 @@ private:
             ->type_name("FILE");
     }
 
-    void withEndTypes(CLI::App* command)
+    void withInterfaceTypes(CLI::App* command)
     {
         const std::vector<std::string> types{"float", "float32", "int8", "uint8", "int16"};
         oneOf(command->add_option("--input-type", m_arguments.inputType, "The type of the inputs"), types);
@@ -192,7 +194,7 @@ private:
         return command;
     }
 
-    CLI::App* withEnds(CLI::App* command)
+    CLI::App* withCut(CLI::App* command)
     {
         addList(command, "--inputs", m_arguments.inputs, "Make these tensors the inputs");
         addList(command, "--outputs", m_arguments.outputs, "Make these tensors the outputs");
@@ -254,6 +256,7 @@ int main(int count, char** words)
 {
     // A file that grows past its limit should be an error with a cause, rather than the end of the program.
     std::signal(SIGXFSZ, SIG_IGN);
+    graft::surviveTruncatedFiles();
     try {
         const Status status = Grammar().run(count, words);
         flushReport();

@@ -2,14 +2,18 @@
 
 #include "app/cli/job.h"
 #include "core/graph/lists.h"
+#include "core/io/format.h"
 #include "core/rewrite/catalog.h"
 
 namespace graft::cli {
 namespace {
 
 /// A rule that was asked for by name and did nothing owes its reason.
-void explainIdleRules(Job& job, const Arguments& arguments, const std::vector<Pass>& passes)
+void explainUnusedRules(Job& job, const Arguments& arguments, const std::vector<SharedStep>& steps)
 {
+    std::vector<Pass> passes;
+    for (const SharedStep& step : steps)
+        append(passes, step->passes);
     for (const std::string& name : arguments.rules) {
         const Rule* rule = &ruleNamed(name);
         if (std::ranges::count(passes, rule, &Pass::rule) > 0)
@@ -25,25 +29,17 @@ void explainIdleRules(Job& job, const Arguments& arguments, const std::vector<Pa
 
 Status optimize(const Arguments& arguments)
 {
-    std::vector<std::string> rules = arguments.rules;
-    const Command first = commands::applyRules(rules, arguments.choices);
+    const Command rules = commands::applyRules(arguments.rules, arguments.choices);
     Job job(arguments);
-    if (arguments.choosesEnds())
+    if (arguments.cuts())
         job.apply(commands::cut(arguments.inputs, arguments.outputs));
     if (!arguments.recipe.empty())
         job.replay(loadRecipe(arguments.recipe));
     // Rules that the recipe does not have would make other bytes than those that it was saved with.
-    if (!arguments.recipe.empty() && rules.empty()) {
-        job.convertForOutput();
-        return job.finish();
-    }
-    std::vector<Pass> passes = job.apply(first)->passes;
-    // A lossy rule would not know its own work after the conversion, and would do it twice.
-    const bool hasLossy =
-        std::erase_if(rules, [](const std::string& name) { return ruleNamed(name).fidelity == Fidelity::Lossy; }) > 0;
-    if (job.convertForOutput() && !(hasLossy && rules.empty()))
-        append(passes, job.apply(commands::applyRules(rules, arguments.choices))->passes);
-    explainIdleRules(job, arguments, passes);
+    if (arguments.recipe.empty() || !arguments.rules.empty())
+        explainUnusedRules(job, arguments,
+                           needsConversion(job.model(), arguments.output) ? job.optimizeAndConvert(arguments.rules)
+                                                                          : std::vector{job.apply(rules)});
     return job.finish();
 }
 
@@ -51,14 +47,14 @@ Status verify(const Arguments& arguments)
 {
     const Model first = loadModel(arguments.model);
     const Model second = loadModel(arguments.otherModel);
-    warn(first.warnings);
-    warn(second.warnings);
+    printWarnings(first.warnings);
+    printWarnings(second.warnings);
     const auto data = arguments.choices.data.open();
     if (data) {
         data->checkFits(first);
-        warn(data->warnings(first));
+        printWarnings(data->warnings(first));
     }
-    warn(idleDataFlags(arguments.choices.data, first, first));
+    printWarnings(unusedDataFlags(arguments.choices.data, first, first));
     Runtime runtime;
     const Verdict verdict = Checker(runtime, {}, data).compareModels(first, second);
     if (arguments.json)

@@ -30,27 +30,34 @@ Model chosenModel(const Arguments& arguments)
 Session chosenSession(const Arguments& arguments, Runtime& runtime)
 {
     Session session(openModelFile(arguments.model));
-    if (arguments.choosesEnds())
+    if (arguments.cuts())
         session.add(commands::cut(arguments.inputs, arguments.outputs), {runtime});
     return session;
 }
 
-std::vector<std::string> idleDataFlags(const DataChoice& choice, const Model& edited, const Model& original)
+Diagnostics unusedDataFlags(const DataChoice& choice, const Model& edited, const Model& original)
 {
     if (choice.format == SampleFormat{})
         return {};
     const auto data = choice.open();
     if (!data)
-        return {"The flags that say how to read samples have no effect without --data."};
-    std::vector<std::string> warnings;
-    for (const std::string_view flag : data->idleFlags(data->whicheverFits(edited, original)))
-        warnings.push_back(fmt::format("{} has no effect on this data and this model.", flag));
+        return {{"no-effect", "The flags that say how to read samples have no effect without --data."}};
+    Diagnostics warnings;
+    for (const std::string_view flag : data->unusedFlags(data->whicheverFits(edited, original)))
+        warn(warnings, "no-effect", "{} has no effect on this data and this model.", flag);
     return warnings;
 }
 
 QJsonObject jsonVerdict(const Verdict& verdict)
 {
     QJsonObject check{{"verdict", jsonText(nameOf(verdict.status))}};
+    constexpr std::array bases{"equal", "within-tolerance", "only-ran"};
+    constexpr std::array gaps{
+        "", "skipped", "no-runtime", "does-not-run", "no-reference", "nothing-to-compare", "inconclusive"};
+    if (verdict.status == Verdict::Status::Passed)
+        check["basis"] = bases.at(static_cast<std::size_t>(verdict.basis));
+    if (verdict.status == Verdict::Status::NotChecked)
+        check["gap"] = gaps.at(static_cast<std::size_t>(verdict.gap));
     // JSON has no infinity.
     if (verdict.status != Verdict::Status::NotChecked)
         check["largest_error"] = std::min(verdict.largestError, std::numeric_limits<double>::max());
@@ -76,13 +83,32 @@ void printLine(std::FILE* stream, std::string_view line)
     std::fputs((shown(line) + '\n').toUtf8().constData(), stream);
 }
 
-void warn(const std::vector<std::string>& warnings)
+void addWarnings(QJsonObject& report, const Diagnostics& warnings)
+{
+    QJsonArray list;
+    for (const Diagnostic& warning : warnings)
+        list.append(QJsonObject{{"code", jsonText(warning.code)},
+                                {"message", jsonText(warning.message)},
+                                {"fixed_by", warning.cure.empty() ? QJsonValue() : jsonText(warning.cure)}});
+    report["warnings"] = jsonTexts(messagesOf(warnings));
+    report["diagnostics"] = list;
+}
+
+Status refuseToWrite(const Arguments& arguments, const QJsonObject& report, const std::string& failure)
+{
+    if (arguments.json)
+        printJson(report);
+    printLine(stderr, fmt::format("graft-cli: {} Nothing was written to {}.", failure, arguments.output));
+    return Status::Negative;
+}
+
+void printWarnings(const Diagnostics& warnings)
 {
     // Where both streams go to one place, a warning must not land in the middle of a line.
     if (!warnings.empty())
         std::fflush(stdout);
-    for (const std::string& warning : warnings)
-        printLine(stderr, "warning: " + warning);
+    for (const Diagnostic& warning : warnings)
+        printLine(stderr, "warning: " + warning.message);
 }
 
 void flushReport()
@@ -94,10 +120,10 @@ void flushReport()
 void reportAndCommit(const Arguments& arguments, QJsonObject report, const SavedModel& saved,
                      std::vector<PendingFile> files)
 {
-    warn(saved.warnings);
+    printWarnings(saved.warnings);
     report["output"] = jsonText(arguments.output);
     report["file_bytes"] = qint64{saved.fileBytes};
-    report["warnings"] = jsonTexts(saved.warnings);
+    addWarnings(report, saved.warnings);
     if (arguments.json)
         printJson(report);
     else

@@ -19,7 +19,7 @@ Model chosenModel(const Arguments& arguments);
 /// A session with that cut as its step.
 Session chosenSession(const Arguments& arguments, Runtime& runtime);
 /// A warning for each flag about the format of samples that has no effect. The data may be for either model.
-std::vector<std::string> idleDataFlags(const DataChoice& choice, const Model& edited, const Model& original);
+Diagnostics unusedDataFlags(const DataChoice& choice, const Model& edited, const Model& original);
 
 QJsonObject jsonVerdict(const Verdict& verdict);
 QJsonObject jsonSize(const ModelSize& size);
@@ -27,11 +27,15 @@ void printJson(const QJsonObject& report);
 
 /// Names from a model cannot send control sequences to the terminal.
 void printLine(std::FILE* stream, std::string_view line);
-void warn(const std::vector<std::string>& warnings);
+void printWarnings(const Diagnostics& warnings);
+/// As sentences in `warnings`, and with their codes in `diagnostics`.
+void addWarnings(QJsonObject& report, const Diagnostics& warnings);
+Status refuseToWrite(const Arguments& arguments, const QJsonObject& report, const std::string& failure);
 
 /// Throws `Error` unless all that was printed has gone out.
 void flushReport();
-/// Ends the report of a command that writes files, and only then puts them in place, so that a failure leaves none.
+/// Interface the report of a command that writes files, and only then puts them in place, so that a failure leaves
+/// none.
 void reportAndCommit(const Arguments& arguments, QJsonObject report, const SavedModel& saved,
                      std::vector<PendingFile> files);
 

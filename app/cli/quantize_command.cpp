@@ -1,6 +1,6 @@
 #include "app/cli/job.h"
-#include "core/edits/end_types.h"
-#include "core/run/heap.h"
+#include "core/edits/interface_types.h"
+#include "core/io/format.h"
 
 #include <cmath>
 
@@ -58,29 +58,25 @@ void sayReport(const quantize::Report& report, std::size_t worstCount)
 
 Status quantizeFile(const Arguments& arguments)
 {
-    if (formatFor(arguments.output) != FileFormat::Tflite)
+    if (!formatFor(arguments.output).offersQuantizing)
         failFully("Cannot write {}: the name of a quantized model must end in .tflite.", arguments.output);
     quantize::Options options = arguments.quantizing;
     for (const auto& [name, dtype] :
          {std::pair(&arguments.inputType, &options.inputType), std::pair(&arguments.outputType, &options.outputType)})
-        *dtype = name->empty() ? DType::Float32 : edits::endTypeNamed(*name);
-    prepareHeapForTensors();
+        *dtype = name->empty() ? DType::Float32 : edits::interfaceTypeNamed(*name);
     Job job(arguments);
-    if (arguments.choosesEnds())
+    if (arguments.cuts())
         job.apply(commands::cut(arguments.inputs, arguments.outputs));
     // Every op of a frozen graph would round on its own, unless biases and activations are in their layers.
-    if (needsConversion(job.model(), arguments.output)) {
-        job.apply(commands::applyRules({}, {}));
-        job.convertForOutput();
-        job.apply(commands::applyRules({}, {}));
-    }
+    if (needsConversion(job.model(), arguments.output))
+        job.optimizeAndConvert({});
     const auto report = job.apply(commands::quantize(options, arguments.choices.data))->report;
     const bool hasData = !arguments.choices.data.empty();
     if (arguments.worstCount && (arguments.json || !hasData))
-        job.warnLater(
+        job.warnOfNoEffect(
             fmt::format("--worst has no effect {}.", hasData ? "on JSON, which lists every op" : "without data"));
     if (options.isPlain && !options.needsRanges() && !hasData)
-        job.warnLater(fmt::format("--plain has no effect in the {} mode without data.", options.modeName()));
+        job.warnOfNoEffect(fmt::format("--plain has no effect in the {} mode without data.", options.modeName()));
     job.report()["quantization"] = jsonReport(*report);
     if (!arguments.json)
         sayReport(*report, arguments.worstCount.value_or(10));

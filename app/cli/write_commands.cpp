@@ -5,6 +5,7 @@
 #include "core/io/model_file.h"
 #include "core/rewrite/catalog.h"
 #include "core/rewrite/driver.h"
+#include "core/session/export.h"
 #include "views/scene/picture.h"
 #include "views/scene/scene_source.h"
 
@@ -17,13 +18,15 @@ Status convert(const Arguments& arguments)
 {
     formatFor(arguments.output);
     Runtime runtime;
-    Session session = chosenSession(arguments, runtime);
-    std::vector<std::string> warnings;
-    if (needsConversion(session.model(), arguments.output))
-        warnings = session.add(commands::convertToTflite(), {runtime})->warnings;
-    auto [saved, file] = stageModel(session.model(), arguments.output);
-    append(saved.warnings, warnings);
-    reportAndCommit(arguments, jsonSize(sizeOf(session.model())), saved, {file});
+    const Export made = stageExport(chosenSession(arguments, runtime), arguments.output, {runtime},
+                                    arguments.noVerify ? std::nullopt : std::optional(CheckOptions()));
+    QJsonObject report = jsonSize(sizeOf(made.session.model()));
+    if (made.check)
+        report["check"] = jsonVerdict(made.check->verdict);
+    if (!made.saved)
+        return refuseToWrite(arguments, report,
+                             fmt::format("The model failed its check: {}.", made.check->verdict.reason));
+    reportAndCommit(arguments, report, *made.saved, made.files);
     return Status::Done;
 }
 
@@ -50,7 +53,7 @@ Status render(const Arguments& arguments)
     const auto [file, fileBytes, warning] =
         stagePicture(*scene, overlay, arguments.dark ? Theme::dark() : Theme::light(), arguments.output);
     reportAndCommit(arguments, {{"boxes", qint64{std::ssize(scene->boxes)}}},
-                    {fileBytes, warning ? std::vector{*warning} : std::vector<std::string>()}, {file});
+                    {fileBytes, warning ? Diagnostics{{"lost-detail", *warning}} : Diagnostics()}, {file});
     return Status::Done;
 }
 

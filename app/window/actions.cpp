@@ -1,6 +1,7 @@
 #include "app/window/actions.h"
 
-#include "core/targets/target.h"
+#include "core/formats/tflite/targets/target.h"
+#include "views/reports/report_page.h"
 #include "views/scene/text.h"
 #include "views/style.h"
 
@@ -88,14 +89,6 @@ QMenu* menuOfEnabled(QWidget& parent, const QList<QAction*>& actions)
     return menu;
 }
 
-QStringList targetChoices()
-{
-    QStringList names{tr("&None")};
-    for (const targets::Target* target : targets::all())
-        names.append("&" + shown(target->name));
-    return names;
-}
-
 } // namespace
 
 Actions::Actions(QMainWindow& window)
@@ -135,13 +128,20 @@ Actions::Actions(QMainWindow& window)
     optimize = add(rewrite, "optimize", tr("&Optimize with the Default Rules"), keys("Ctrl+R"));
     rewrite->addSeparator();
     convert = add(rewrite, "convert", tr("Convert to &TFLite"), keys("Ctrl+T"));
+    optimizeAndConvert = add(rewrite, "optimizeAndConvert", tr("Optimize and Con&vert"), keys("Ctrl+Shift+T"));
     quantize = add(rewrite, "quantize", tr("&Quantize…"), keys("Ctrl+U"));
     fakeQuantSettings = add(rewrite, "fakeQuantSettings", tr("&FakeQuant Settings…"));
 
     QMenu* check = window.menuBar()->addMenu(tr("&Check"));
     checkModel = add(check, "checkModel", tr("Check the &Whole Model"), keys("Ctrl+K"));
     measureLatency = add(check, "measureLatency", tr("Measure &Latency"), keys("Ctrl+L"));
-    targets = addChoices(check->addMenu(tr("&Target")), targetChoices());
+    targets = addChoices(check->addMenu(tr("&Target")), {tr("&None")});
+    for (const targets::Target* target : targets::all()) {
+        QAction* action =
+            targets->addAction(qobject_cast<QMenu*>(targets->parent())->addAction("&" + shown(target->name)));
+        action->setCheckable(true);
+        action->setData(shown(target->name));
+    }
     targets->setObjectName("targets");
     check->addSeparator();
     dataFile = add(check, "dataFile", tr("Use Inputs from a &File…"));
@@ -155,11 +155,8 @@ Actions::Actions(QMainWindow& window)
     nextChange = add(view, "nextChange", tr("&Next Change"), keys("F7"));
     previousChange = add(view, "previousChange", tr("&Previous Change"), keys("Shift+F7"));
     view->addSeparator();
-    reports = {add(view, "valuesReport", tr("&Values"), keys("Ctrl+1")),
-               add(view, "costsReport", tr("&Costs"), keys("Ctrl+2")),
-               add(view, "problemsReport", tr("Pro&blems"), keys("Ctrl+3")),
-               add(view, "quantizationReport", tr("&Quantization"), keys("Ctrl+4")),
-               add(view, "filesReport", tr("&Metadata and Files"), keys("Ctrl+5"))};
+    for (const ReportKind& kind : reportKinds())
+        reports.append(add(view, kind.actionName, tr(kind.menuText), keys(QString("Ctrl+%1").arg(reports.size() + 1))));
     view->addSeparator();
     zoomIn = add(view, "zoomIn", tr("Zoom &In"), keys("Ctrl++; Ctrl+="));
     zoomOut = add(view, "zoomOut", tr("Zoom &Out"), {QKeySequence::ZoomOut});
@@ -188,11 +185,13 @@ Actions::Actions(QMainWindow& window)
     toolBar->addSeparator();
     addTool(toolBar, applyNext, "step", tr("Apply the next match of the default rules"), tr("Apply Next"));
     addTool(toolBar, optimize, "optimize", tr("Apply the default rules everywhere"), tr("Optimize"));
-    addTool(toolBar, convert, "convert", tr("Convert the frozen graph to TFLite"), tr("Convert"));
+    addTool(toolBar, optimizeAndConvert, "convert", tr("Optimize, convert to TFLite, and optimize again"),
+            tr("Convert"));
     addTool(toolBar, quantize, "quantize", tr("Store the model in fewer bits"), tr("Quantize"));
     toolBar->addSeparator();
     addTool(toolBar, showDiff, "diff", tr("Show before and after"), tr("Diff"));
-    addTool(toolBar, reports[1], "costs", tr("Show what each op costs, and the other reports"), tr("Costs"));
+    addTool(toolBar, view->findChild<QAction*>("costsReport"), "costs",
+            tr("Show what each op costs, and the other reports"), tr("Costs"));
     addTool(toolBar, find, "search", tr("Find an op or a tensor"), tr("Find"));
 }
 

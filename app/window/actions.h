@@ -57,16 +57,17 @@ struct Actions {
     QAction* optimize;
     QAction* fakeQuantSettings;
     QAction* convert;
+    QAction* optimizeAndConvert;
     QAction* quantize;
     QAction* checkModel;
-    /// None, and then each target.
+    /// The data of each is its target's name.
     QActionGroup* targets;
     QAction* measureLatency;
     QAction* dataFile;
     QAction* dataFolder;
     QAction* randomData;
     QAction* sampleFormat;
-    /// In the order of `Reports::Page`.
+    /// In the order of `reportKinds()`.
     QList<QAction*> reports;
     QAction* showDiff;
     QAction* nextChange;

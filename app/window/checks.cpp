@@ -4,16 +4,6 @@
 #include "views/scene/text.h"
 
 namespace graft {
-namespace {
-
-QStringList allShown(const std::vector<std::string>& texts)
-{
-    QStringList list;
-    std::ranges::transform(texts, std::back_inserter(list), shown);
-    return list;
-}
-
-} // namespace
 
 Checks::Checks(Document& document) : m_document(document)
 {
@@ -24,9 +14,11 @@ Checks::Checks(Document& document) : m_document(document)
             Q_EMIT failed(tr("“%1” was stopped, since another model is open.").arg(m_onRequest.label()));
         m_onRequest.drop();
     });
-    connect(&m_steps, &JobLane::cancelled, this, [this] { settle(Verdict::notChecked("it was cancelled")); });
-    connect(&m_steps, &JobLane::failed, this,
-            [this](const QString& message) { settle(Verdict::notChecked(message.toStdString())); });
+    connect(&m_steps, &JobLane::cancelled, this,
+            [this] { settle(Verdict::notChecked(Verdict::Gap::Skipped, "it was cancelled")); });
+    connect(&m_steps, &JobLane::failed, this, [this](const QString& message) {
+        settle(Verdict::notChecked(Verdict::Gap::DoesNotRun, message.toStdString()));
+    });
     connect(&m_onRequest, &JobLane::failed, this, &Checks::failed);
 }
 
@@ -73,9 +65,9 @@ void Checks::useData(const QString& path)
         tr("Reading the data"),
         [data = DataChoice{toPath(path), m_document.choices().data.format},
          session = m_document.session()](const std::stop_token&) {
-            std::vector<std::string> warnings;
+            Diagnostics warnings;
             session.checkData(data, warnings);
-            return std::pair(data, allShown(warnings));
+            return std::pair(data, allShown(messagesOf(warnings)));
         },
         [this, original = m_document.step(0)](const auto& read) {
             if (original != m_document.step(0))
@@ -87,45 +79,22 @@ void Checks::useData(const QString& path)
         });
 }
 
-Checks::WholeCheck Checks::wholeCheck()
+void Checks::checkModel(std::function<void(const ModelCheck&)> done)
 {
-    return [&runtime = m_runtime, data = m_document.choices().data, known = m_verdicts](const Session& session,
-                                                                                        const std::stop_token& stop) {
-        // The files may have changed since they were chosen.
-        std::vector<std::string> warnings;
-        const Checker checker(runtime, stop, session.checkData(data, warnings));
-        for (int index = 1; index <= session.currentIndex(); ++index) {
-            const auto found = known.find(session.step(index));
-            const bool isSettled = found != known.end() && found->second.status != Verdict::Status::NotChecked;
-            const Verdict verdict = isSettled ? found->second : checker.checkStep(session.step(index)->passes);
-            if (verdict.status == Verdict::Status::Failed)
-                return Result{
-                    Verdict::failed(fmt::format("in step {}, {}", index, verdict.reason), verdict.largestError)};
-        }
-        const auto [verdict, caveats] = session.check(checker);
-        return Result{verdict, (QStringList{QString()} + allShown(caveats)).join(' '), allShown(warnings)};
-    };
-}
-
-void Checks::checkModel(std::function<void(const Result&)> done)
-{
-    m_onRequest.start(tr("Checking the whole model"), std::bind_front(wholeCheck(), m_document.session()),
-                      std::move(done));
+    m_onRequest.start(
+        tr("Checking the whole model"),
+        [session = m_document.session(), context = context(), known = m_verdicts](const std::stop_token& stop) {
+            return session.check(context.stoppedBy(stop), {known});
+        },
+        std::move(done));
 }
 
 void Checks::measureLatency(std::function<void(const Latency&)> done)
 {
     m_onRequest.start(
         tr("Measuring the latency"),
-        [&runtime = m_runtime, data = m_document.choices().data,
-         session = m_document.session()](const std::stop_token& stop) {
-            std::vector<std::string> warnings;
-            const Checker checker(runtime, stop, session.checkData(data, warnings));
-            try {
-                return checker.measureLatency(session.source().model, session.model());
-            } catch (const Error& error) {
-                failFully("The latency was not measured: {}.", error.what());
-            }
+        [session = m_document.session(), context = context()](const std::stop_token& stop) {
+            return session.measureLatency(context.stoppedBy(stop));
         },
         std::move(done));
 }

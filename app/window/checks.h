@@ -14,8 +14,9 @@ class Checks : public QObject {
 public:
     explicit Checks(Document& document);
 
-    std::vector<JobLane*> lanes() { return {&m_onRequest, &m_steps}; }
-    Runtime& runtime() { return m_runtime; }
+    /// For a check on any thread, with the present data. The job gives it its stop token.
+    StepContext context() { return {m_runtime, {}, {}, m_document.choices().data}; }
+    const StepVerdicts& verdicts() const { return m_verdicts; }
 
     /// Empty while the step waits for its check.
     std::optional<Verdict> verdictOf(const std::shared_ptr<const Step>& step) const;
@@ -25,20 +26,7 @@ public:
     /// Makes it the document's data, once it is known to fit the model. An empty path stands for random inputs.
     void useData(const QString& path);
 
-    struct Result {
-        Verdict verdict;
-        /// What a pass does not show, each sentence after a space.
-        QString caveats;
-        /// About the data.
-        QStringList warnings;
-    };
-
-    /// Gives the worst of the checks of a session's steps so far and of its model against the original.
-    using WholeCheck = std::function<Result(const Session&, const std::stop_token&)>;
-
-    /// With the present data, and the verdicts known by now. It may run on any thread.
-    WholeCheck wholeCheck();
-    void checkModel(std::function<void(const Result&)> done);
+    void checkModel(std::function<void(const ModelCheck&)> done);
     void measureLatency(std::function<void(const Latency&)> done);
 
 Q_SIGNALS:
@@ -52,11 +40,11 @@ private:
 
     Document& m_document;
     Runtime m_runtime;
-    std::map<std::weak_ptr<const Step>, Verdict, std::owner_less<>> m_verdicts;
+    StepVerdicts m_verdicts;
     std::weak_ptr<const Step> m_running;
 
-    JobLane m_steps;
-    JobLane m_onRequest{JobLane::Order::InTurn};
+    JobLane m_steps{m_document.jobs(), JobLane::Order::Background};
+    JobLane m_onRequest{m_document.jobs(), JobLane::Order::InTurn};
 };
 
 } // namespace graft

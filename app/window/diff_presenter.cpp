@@ -2,8 +2,8 @@
 
 #include "core/inspect/file_diff.h"
 #include "core/io/model_file.h"
-#include "views/diff_view.h"
-#include "views/inspector.h"
+#include "views/canvas/diff_view.h"
+#include "views/panels/inspector.h"
 #include "views/scene/text.h"
 
 #include <QFileInfo>

@@ -13,8 +13,6 @@ public:
     DiffPresenter(Document& document, SceneSource& scenes, const GraphPresenter& graph, DiffView& view,
                   Inspector& inspector);
 
-    std::vector<JobLane*> lanes() { return {&m_reading, &m_comparing}; }
-
     bool hasOtherFile() const { return m_other.has_value(); }
 
     void show(int from, int to);
@@ -40,8 +38,8 @@ private:
     int m_to = 0;
     std::optional<Model> m_other;
     QString m_otherName;
-    JobLane m_reading;
-    JobLane m_comparing;
+    JobLane m_reading{m_document.jobs()};
+    JobLane m_comparing{m_document.jobs()};
 };
 
 } // namespace graft

@@ -18,7 +18,7 @@ namespace {
 /// What a job that adds steps comes back with. The steps before a failure are kept.
 struct StepsMade {
     std::optional<Session> session;
-    std::vector<std::string> notices;
+    std::vector<SharedStep> steps;
     std::exception_ptr error;
 };
 
@@ -34,15 +34,16 @@ StepsMade attempted(Job job)
     return made;
 }
 
-std::vector<std::string> noticesOf(const Step& step)
+/// For the status bar. A step that joins the history keeps its warnings there.
+QString noticeOf(const std::vector<SharedStep>& steps)
 {
-    std::vector<std::string> notices = step.notes;
-    if (step.passes.empty())
-        notices.emplace_back("Nothing was changed.");
-    // The report shows its own.
-    if (!step.report)
-        append(notices, step.warnings);
-    return notices;
+    const auto made = std::ranges::count_if(steps, [](const SharedStep& step) { return !step->passes.empty(); });
+    QStringList notices;
+    if (made != 1)
+        notices.append(made == 0 ? Document::tr("Nothing was changed.") : Document::tr("Made %1 steps.").arg(made));
+    for (const SharedStep& step : steps)
+        notices << allShown(step->notes) << allShown(messagesOf(step->report ? Diagnostics() : step->warnings));
+    return notices.join(' ');
 }
 
 } // namespace
@@ -59,7 +60,7 @@ ModelFile openModelOrSample(const std::filesystem::path& path)
 
 Document::Document()
 {
-    for (const JobLane* lane : lanes())
+    for (const JobLane* lane : {&m_opening, &m_rewriting, &m_matching})
         connect(lane, &JobLane::failed, this, &Document::failed);
 }
 
@@ -99,7 +100,7 @@ void Document::open(const std::filesystem::path& path)
         });
 }
 
-void Document::rebuild(const QString& label, std::function<void(std::optional<Session>&, const Workbench&)> job,
+void Document::rebuild(const QString& label, std::function<void(std::optional<Session>&, const StepContext&)> job,
                        std::function<void(std::optional<Session>, const QString&)> done)
 {
     stopRunningStep();
@@ -173,10 +174,10 @@ void Document::apply(const Command& command)
     addStep(currentIndex(), command);
 }
 
-void Document::applyWork(const Command& command, const std::function<Applied(const Model&, const Workbench&)>& work)
+void Document::applyWork(const Command& command, const std::function<Applied(const Model&, const StepContext&)>& work)
 {
-    const auto job = [command, work](Session& session, const Workbench& bench) {
-        return noticesOf(*session.add(command, bench, [&] { return work(session.model(), bench); }));
+    const auto job = [command, work](Session& session, const StepContext& context) {
+        return std::vector{session.add(command, context, [&] { return work(session.model(), context); })};
     };
     addSteps(shown(titleOf(command)), currentIndex(), job, command);
 }
@@ -184,8 +185,8 @@ void Document::applyWork(const Command& command, const std::function<Applied(con
 void Document::applyMatch(const FoundMatch& found)
 {
     // The match is at hand, so the command need not look for it.
-    const auto work = [found, choices = m_choices](const Model& model, const Workbench& bench) {
-        return applyFoundMatch(model, found, choices, bench);
+    const auto work = [found, choices = m_choices](const Model& model, const StepContext& context) {
+        return applyFoundMatch(model, found, choices, context);
     };
     if (canApply())
         applyWork(commands::applyMatch(model(), found.site, m_choices), work);
@@ -206,24 +207,21 @@ void Document::redoStep(const Command& command)
     addStep(currentIndex() - 1, command);
 }
 
-void Document::keepInFloat(const std::vector<std::string>& names)
+void Document::optimizeAndConvert(const Command& next)
 {
-    quantize::Options options = currentStep().report->options;
-    append(options.skippedNodes, names);
-    options.isStrict = false;
-    redoStep(commands::quantize(options, DataChoice::of(currentStep().command)));
+    const auto job = [next, choices = m_choices](Session& session, const StepContext& context) {
+        std::vector<SharedStep> steps = session.optimizeAndConvert({}, choices, context);
+        if (!next.kind.empty())
+            steps.push_back(session.add(next, context));
+        return steps;
+    };
+    addSteps(next.kind.empty() ? tr("Optimize and convert") : shown(titleOf(next)), currentIndex(), job, next);
 }
 
 void Document::replay(const Recipe& recipe)
 {
-    addSteps(tr("Replaying the recipe"), currentIndex(), [recipe](Session& session, const Workbench& bench) {
-        const int first = session.currentIndex() + 1;
-        session.replay(recipe, bench);
-        std::vector notices{fmt::format("Replayed {}.", countText(std::ssize(recipe.steps), "step"))};
-        for (int index = first; index <= session.currentIndex(); ++index)
-            append(notices, session.step(index)->warnings);
-        return notices;
-    });
+    addSteps(tr("Replaying the recipe"), currentIndex(),
+             [recipe](Session& session, const StepContext& context) { return session.replay(recipe, context); });
 }
 
 void Document::markExported(const SharedStep& step, const std::filesystem::path& path)
@@ -235,8 +233,8 @@ void Document::markExported(const SharedStep& step, const std::filesystem::path&
 
 void Document::addStep(int from, const Command& command)
 {
-    const auto job = [command](Session& session, const Workbench& bench) {
-        return noticesOf(*session.add(command, bench));
+    const auto job = [command](Session& session, const StepContext& context) {
+        return std::vector{session.add(command, context)};
     };
     addSteps(shown(titleOf(command)), from, job, command);
 }
@@ -266,7 +264,7 @@ void Document::startSteps(const QString& label, int from, const StepJob& job, co
         [job, copy, &runtime = m_runtime, progress = m_rewriting.reporter(),
          target = m_choices.target](const std::stop_token& stop) {
             return attempted([&](StepsMade& made) {
-                made.notices = job(made.session.emplace(copy), {runtime, stop, progress, {}, target});
+                made.steps = job(made.session.emplace(copy), {runtime, stop, progress, {}, target});
             });
         },
         [this, from, command](const StepsMade& made) {
@@ -277,8 +275,8 @@ void Document::startSteps(const QString& label, int from, const StepJob& job, co
                 onStepChanged();
                 Q_EMIT stepAdded();
             }
-            if (!made.notices.empty())
-                Q_EMIT noticed(shown(fmt::format("{}", fmt::join(made.notices, " "))));
+            if (const QString notice = made.error ? "" : noticeOf(made.steps); !notice.isEmpty())
+                Q_EMIT noticed(notice);
             if (made.error)
                 report(made.error, command);
         });

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "app/window/job_lane.h"
 #include "core/rewrite/matching.h"
 #include "core/session/session.h"
+#include "views/job_lane.h"
 
 #include <QObject>
 
@@ -39,13 +39,13 @@ public:
     bool canApply() const { return m_analysis && canEdit(); }
     /// Empty if no step is being made.
     const QString& runningStep() const { return m_rewriting.label(); }
-    std::vector<JobLane*> lanes() { return {&m_opening, &m_rewriting, &m_matching}; }
+    Jobs& jobs() { return m_jobs; }
 
     /// An empty path is the sample. If it fails, the open model stays.
     void open(const std::filesystem::path& path);
     /// Makes a session in the background, and leaves it to `done` whether to adopt it. The failure is empty if the
     /// session is whole, and the session if not even its model opened.
-    void rebuild(const QString& label, std::function<void(std::optional<Session>&, const Workbench&)> job,
+    void rebuild(const QString& label, std::function<void(std::optional<Session>&, const StepContext&)> job,
                  std::function<void(std::optional<Session>, const QString& failure)> done);
     void adopt(Session session);
 
@@ -53,14 +53,14 @@ public:
     void analyze();
     void apply(const Command& command);
     /// A step whose work is other than running its command.
-    void applyWork(const Command& command, const std::function<Applied(const Model&, const Workbench&)>& work);
+    void applyWork(const Command& command, const std::function<Applied(const Model&, const StepContext&)>& work);
     void applyMatch(const FoundMatch& found);
     void applyRule(const Rule& rule);
     void applyDefaultRules();
+    /// Then, if there is a command, runs that.
+    void optimizeAndConvert(const Command& next = {});
     /// Puts another step in the place of the current one.
     void redoStep(const Command& command);
-    /// Does the current step, a quantization, again with the ops of these results in float.
-    void keepInFloat(const std::vector<std::string>& names);
     /// Adds a step for each of the recipe's, as far as they fit.
     void replay(const Recipe& recipe);
     void markExported(const SharedStep& step, const std::filesystem::path& path);
@@ -88,8 +88,8 @@ Q_SIGNALS:
     void failed(const QString& message);
 
 private:
-    /// Returns what the user should be told.
-    using StepJob = std::function<std::vector<std::string>(Session&, const Workbench&)>;
+    /// Returns the steps that it made, or that changed nothing.
+    using StepJob = std::function<std::vector<SharedStep>(Session&, const StepContext&)>;
 
     /// Runs a job that adds steps after step `from`, in the place of any that are there.
     void addSteps(const QString& label, int from, const StepJob& job, const Command& command = {});
@@ -108,9 +108,10 @@ private:
     RuleChoices m_choices;
     /// Checks have a runtime of their own, so that a long one never holds a rewrite up.
     Runtime m_runtime;
-    JobLane m_opening;
-    JobLane m_rewriting;
-    JobLane m_matching;
+    Jobs m_jobs;
+    JobLane m_opening{m_jobs};
+    JobLane m_rewriting{m_jobs};
+    JobLane m_matching{m_jobs};
 };
 
 std::filesystem::path toPath(const QString& path);

@@ -1,11 +1,11 @@
 #include "app/window/edit_commands.h"
 
 #include "app/window/setting_dialogs.h"
-#include "core/edits/end_types.h"
 #include "core/edits/input_shape.h"
 #include "core/graph/constant.h"
 #include "core/graph/lists.h"
-#include "views/form_dialog.h"
+#include "core/session/fields.h"
+#include "views/dialogs/form_dialog.h"
 #include "views/scene/text.h"
 
 #include <QAction>
@@ -44,7 +44,7 @@ EditCommands::EditCommands(QWidget& window, Document& document, GraphPresenter& 
     const auto on = [this](const QAction* action, auto handler) {
         connect(action, &QAction::triggered, this, handler);
     };
-    on(actions.chooseEnds, &EditCommands::askForEnds);
+    on(actions.chooseEnds, &EditCommands::askForInterface);
     on(actions.rename, &EditCommands::askForName);
     on(actions.renameKey, &EditCommands::askForKey);
     on(actions.setShape, &EditCommands::askForShape);
@@ -57,15 +57,19 @@ EditCommands::EditCommands(QWidget& window, Document& document, GraphPresenter& 
         outputs.push_back(tensor());
         m_document.apply(commands::cut({}, references(outputs)));
     });
-    on(actions.channelsLast, [this] { m_document.apply(commands::channelsLast(reference(tensor()))); });
+    on(actions.channelsLast, [this] {
+        m_document.apply({"channels-last", {{"tensor", jsonText(reference(tensor()))}}});
+    });
     on(actions.bypass, [this] { m_document.apply(commands::bypass(m_document.model(), op())); });
-    on(actions.keepInFloat,
-       [this] { m_document.keepInFloat({m_document.currentStep().report->on(op().graph, op().node)->name}); });
+    on(actions.keepInFloat, [this] {
+        const Step& step = m_document.currentStep();
+        m_document.redoStep(commands::keepInFloat(step, {step.report->on(op().graph, op().node)->name}));
+    });
     on(actions.replaceConstant, [this, &files] {
         files.chooseInput(
             tr("Replace the Constant"), tr("NumPy array (*.npy)"),
             [this, name = reference(constantAt(this->graph(), m_graph.selection().target))](const QString& path) {
-                m_document.apply(commands::replaceConstant(name, toPath(path)));
+                m_document.apply({"constant", {{"tensor", jsonText(name)}, {"path", jsonPath(toPath(path))}}});
             });
     });
     on(actions.upstream, [this] { m_graph.showReach(Direction::Upstream); });
@@ -133,7 +137,7 @@ void EditCommands::refreshActions()
     m_actions.downstream->setEnabled(isOp || isTensor);
 }
 
-void EditCommands::askForEnds()
+void EditCommands::askForInterface()
 {
     auto* form = new FormDialog(
         m_window, tr("Inputs and Outputs"),
@@ -173,11 +177,9 @@ void EditCommands::askForKey()
             std::ranges::transform(*ports, std::back_inserter(keys), &Signature::Port::key);
     }
     sortUnique(keys);
-    QStringList titles;
-    std::ranges::transform(keys, std::back_inserter(titles), shown);
     auto* form = new FormDialog(m_window, tr("Rename a Signature or a Key"),
                                 tr("Programs that use the old name must change too."), tr("Rename"));
-    const QComboBox* old = form->addChoice(tr("&Old name"), titles);
+    const QComboBox* old = form->addChoice(tr("&Old name"), allShown(keys));
     const QLineEdit* name = form->addText(tr("&New name"), {});
     form->ask([=, this] {
         m_document.apply(commands::rename(
@@ -224,9 +226,9 @@ void EditCommands::askForType()
         m_window, tr("Change the Type"),
         tr("The scale and zero point that the caller then needs show in the inspector and in the history."),
         tr("Change Type"));
-    const QComboBox* type = addEndType(*form, tr("&Type"), graph().type(tensor()).dtype);
+    const QComboBox* type = addInterfaceType(*form, tr("&Type"), graph().type(tensor()).dtype);
     form->ask([this, type, name = reference(tensor())] {
-        m_document.apply(commands::changeType(name, edits::endTypeNamed(type->currentText().toStdString())));
+        m_document.apply({"type", {{"tensor", jsonText(name)}, {"type", type->currentText()}}});
     });
 }
 
@@ -246,8 +248,7 @@ void EditCommands::askForAttribute()
         const edits::EditableAttribute& attribute = attributes.at(static_cast<std::size_t>(index));
         value->clear();
         value->setEditable(attribute.choices.empty());
-        for (const std::string& choice : attribute.choices)
-            value->addItem(shown(choice));
+        value->addItems(allShown(attribute.choices));
         value->setCurrentText(shown(attribute.text));
     };
     showValue(0);

@@ -24,7 +24,7 @@ private:
     std::string reference(ValueId id) const;
     std::vector<std::string> references(const std::vector<ValueId>& ids) const;
 
-    void askForEnds();
+    void askForInterface();
     void askForName();
     void askForKey();
     void askForShape();

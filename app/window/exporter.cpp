@@ -1,23 +1,11 @@
 #include "app/window/exporter.h"
 
-#include "app/window/messages.h"
+#include "views/dialogs/messages.h"
 #include "views/scene/text.h"
 
 #include <QPushButton>
 
 namespace graft {
-
-struct Exporter::Export {
-    Session session;
-    std::filesystem::path path;
-    Document::Continuation then;
-    Checks::WholeCheck runCheck;
-    /// Empty until it has run, and for a model with no steps.
-    std::optional<Checks::Result> check;
-    std::optional<SavedModel> saved;
-
-    QString fileName() const { return shown(path.filename().string()); }
-};
 
 QString earlierStepText(const Session& session)
 {
@@ -38,44 +26,34 @@ Exporter::Exporter(QWidget& window, Document& document, Checks& checks)
 
 void Exporter::start(const std::filesystem::path& path, const Document::Continuation& then)
 {
-    enqueue({m_document.session(), path, then, m_checks.wholeCheck()});
+    enqueue({m_document.session(), path, then});
 }
 
-void Exporter::enqueue(const Export& job)
+void Exporter::enqueue(const Request& job)
 {
-    const auto work = [job, &runtime = m_checks.runtime()](const std::stop_token& stop) {
-        Export done = job;
-        // The conversion is for the file alone, so the history stays as the user left it.
-        Session written = job.session;
-        if (needsConversion(written.model(), job.path))
-            written.add(commands::convertToTflite(), {runtime, stop});
-        if (!job.check && written.currentIndex() > 0) {
-            done.check = job.runCheck(written, stop);
-            if (done.check->verdict.status == Verdict::Status::Failed)
-                return done;
-        }
-        done.saved = saveModel(written.model(), job.path, stop);
-        if (written.currentIndex() > job.session.currentIndex())
-            append(done.saved->warnings, written.step(written.currentIndex())->warnings);
-        return done;
+    // A conversion is for the file alone, so it is made on a copy of the session.
+    const auto work = [job, context = m_checks.context(),
+                       check = CheckOptions{m_checks.verdicts()}](const std::stop_token& stop) {
+        Export made = stageExport(job.session, job.path, context.stoppedBy(stop),
+                                  job.overruled ? std::nullopt : std::optional(check));
+        std::ranges::for_each(made.files, &PendingFile::commit);
+        return made;
     };
-    m_lane.start(tr("Exporting %1").arg(job.fileName()), work,
-                 [this](const Export& done) { done.saved ? finish(done) : askDespiteFailure(done); });
+    m_lane.start(tr("Exporting %1").arg(shown(job.path.filename().string())), work, [this, job](const Export& made) {
+        made.saved ? finish(job, made) : askDespiteFailure(job, made.check.value());
+    });
 }
 
-void Exporter::finish(const Export& job)
+void Exporter::finish(const Request& job, const Export& made)
 {
     m_document.markExported(job.session.step(job.session.currentIndex()), job.path);
     const QString step = earlierStepText(job.session);
-    QString text = step.isEmpty() ? tr("Exported %1.").arg(job.fileName())
-                                  : tr("Exported %1, which is %2.").arg(job.fileName(), step);
-    QStringList warnings;
-    if (job.check) {
-        text += tr(" Whole model: %1.").arg(shown(verdictText(job.check->verdict))) + job.check->caveats;
-        warnings = job.check->warnings;
-    }
+    const QString name = shown(job.path.filename().string());
+    QString text = step.isEmpty() ? tr("Exported %1.").arg(name) : tr("Exported %1, which is %2.").arg(name, step);
+    if (const auto& check = made.check ? made.check : job.overruled)
+        text += tr(" Whole model: %1.").arg(shown(verdictText(check->verdict))) + afterSpaces(check->caveats);
     Q_EMIT noticed(text);
-    std::ranges::transform(job.saved->warnings, std::back_inserter(warnings), shown);
+    const QStringList warnings = allShown(messagesOf(made.saved->warnings));
     const auto proceed = [then = job.then] {
         if (then)
             then();
@@ -91,20 +69,20 @@ void Exporter::finish(const Export& job)
     box->open();
 }
 
-void Exporter::askDespiteFailure(const Export& job)
+void Exporter::askDespiteFailure(const Request& job, const ModelCheck& check)
 {
     QMessageBox* box =
         makeMessage(m_window, QMessageBox::Warning, tr("The model no longer computes what the original does."),
-                    tr("The check failed: %1.").arg(shown(job.check->verdict.reason)));
+                    tr("The check failed: %1.").arg(shown(check.verdict.reason)));
     box->setStandardButtons(QMessageBox::Save | QMessageBox::Cancel);
     box->setDefaultButton(QMessageBox::Cancel);
     box->button(QMessageBox::Save)->setText(tr("&Export Anyway"));
     ++m_openQuestions;
-    connect(box, &QDialog::finished, this, [this, job](int answer) {
+    connect(box, &QDialog::finished, this, [this, job, check](int answer) {
         --m_openQuestions;
         if (answer == QMessageBox::Save)
-            return enqueue(job);
-        Q_EMIT noticed(tr("%1 was not written.").arg(job.fileName()));
+            return enqueue({job.session, job.path, job.then, check});
+        Q_EMIT noticed(tr("%1 was not written.").arg(shown(job.path.filename().string())));
         Q_EMIT abandoned();
     });
     box->open();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/window/checks.h"
+#include "core/session/export.h"
 
 class QWidget;
 
@@ -13,7 +14,6 @@ class Exporter : public QObject {
 public:
     Exporter(QWidget& window, Document& document, Checks& checks);
 
-    JobLane& lane() { return m_lane; }
     /// An export is running, waiting for its turn, or waiting for an answer.
     bool isBusy() const { return m_lane.isBusy() || m_openQuestions > 0; }
 
@@ -27,17 +27,23 @@ Q_SIGNALS:
     void abandoned();
 
 private:
-    struct Export;
+    struct Request {
+        Session session;
+        std::filesystem::path path;
+        Document::Continuation then;
+        /// The check that failed, once the user has chosen to export all the same.
+        std::optional<ModelCheck> overruled;
+    };
 
-    void enqueue(const Export& job);
-    void finish(const Export& job);
-    void askDespiteFailure(const Export& job);
+    void enqueue(const Request& job);
+    void finish(const Request& job, const Export& made);
+    void askDespiteFailure(const Request& job, const ModelCheck& check);
 
     QWidget& m_window;
     Document& m_document;
     Checks& m_checks;
     int m_openQuestions = 0;
-    JobLane m_lane{JobLane::Order::InTurn};
+    JobLane m_lane{m_document.jobs(), JobLane::Order::InTurn};
 };
 
 /// "step 3 of 6"; empty if the current step is the last.

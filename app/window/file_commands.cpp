@@ -1,13 +1,13 @@
 #include "app/window/file_commands.h"
 
-#include "app/window/messages.h"
 #include "core/graph/print.h"
-#include "core/graphdef/dialect.h"
 #include "core/io/bundle.h"
 #include "core/io/file.h"
+#include "core/io/format.h"
 #include "core/io/model_file.h"
-#include "views/canvas.h"
-#include "views/form_dialog.h"
+#include "views/canvas/canvas.h"
+#include "views/dialogs/form_dialog.h"
+#include "views/dialogs/messages.h"
 #include "views/scene/picture.h"
 #include "views/scene/text.h"
 #include "views/style.h"
@@ -32,6 +32,14 @@ constexpr QSize dialogSize(860, 520);
 QStringList recentFiles()
 {
     return QSettings().value(recentKey).toStringList();
+}
+
+QStringList filtersOf(const std::vector<FileType>& types)
+{
+    QStringList filters;
+    for (const auto& [title, extensions] : types)
+        filters.append(shown(fmt::format("{} (*{})", title, extensions.front())));
+    return filters;
 }
 
 /// "svg" from "SVG picture (*.svg)".
@@ -116,8 +124,13 @@ void FileCommands::chooseAndOpen()
 
 void FileCommands::chooseModel(const QString& title, Chosen use)
 {
+    std::string patterns = "*.task";
+    for (const Format* format : formats()) {
+        for (const FileType& type : format->fileTypes)
+            patterns += fmt::format(" *{}", fmt::join(type.extensions, " *"));
+    }
     makeChooser(m_window, title, QFileInfo(recentFiles().value(0)).path(),
-                tr("Models (*.tflite *.lite *.task *.pb *.pbtxt);;All files (*)"), std::move(use))
+                tr("Models (%1);;All files (*)").arg(shown(patterns)), std::move(use))
         ->open();
 }
 
@@ -195,9 +208,10 @@ void FileCommands::chooseAndExportModel()
 
 void FileCommands::askForExport(std::function<void()> afterwards)
 {
-    QStringList filters{tr("LiteRT model (*.tflite)")};
-    if (graphdef::isGraphDef(m_document.model().graph(0)))
-        filters = QStringList{tr("Frozen graph (*.pb)"), tr("Frozen graph as text (*.pbtxt)")} + filters;
+    const Format& format = formatOf(m_document.model());
+    QStringList filters = filtersOf(format.fileTypes);
+    if (format.conversion)
+        filters += filtersOf(format.conversion->target->fileTypes);
     // The user may go on working while the export runs.
     const auto then = [this, afterwards = std::move(afterwards)] {
         if (afterwards)
@@ -236,9 +250,7 @@ void FileCommands::askWhichModel(const std::filesystem::path& bundle, const std:
     auto* form = new FormDialog(
         m_window, tr("Open Model"),
         tr("%1 is a bundle of %2 models.").arg(shown(bundle.filename().string())).arg(models.size()), tr("Open"));
-    QStringList names;
-    std::ranges::transform(models, std::back_inserter(names), shown);
-    const QComboBox* choice = form->addChoice(tr("&Model"), names);
+    const QComboBox* choice = form->addChoice(tr("&Model"), allShown(models));
     form->ask([=, this] { m_document.open(bundle / models.at(static_cast<std::size_t>(choice->currentIndex()))); });
 }
 
@@ -268,9 +280,7 @@ void FileCommands::chooseAndExportPicture(const Canvas& canvas)
             });
     };
     if (canvas.scene())
-        chooseOutput(tr("Export Picture"),
-                     {tr("SVG picture (*.svg)"), tr("PNG picture (*.png)"), tr("PDF document (*.pdf)")},
-                     baseName() + ".svg", write);
+        chooseOutput(tr("Export Picture"), filtersOf(pictureTypes()), baseName() + ".svg", write);
 }
 
 void FileCommands::remember(const std::filesystem::path& file) const

@@ -16,7 +16,6 @@ class FileCommands : public QObject {
 public:
     FileCommands(QWidget& window, Document& document, Checks& checks);
 
-    std::vector<JobLane*> lanes() { return {&m_exporter.lane(), &m_lane}; }
     Exporter& exporter() { return m_exporter; }
     /// Whether a file that the user asked for is still to be written.
     bool isWriting() const { return m_exporter.isBusy() || m_lane.isBusy(); }
@@ -60,7 +59,7 @@ private:
     bool m_isUnattended = false;
     bool m_discardsUnasked = false;
     Exporter m_exporter;
-    JobLane m_lane{JobLane::Order::InTurn};
+    JobLane m_lane{m_document.jobs(), JobLane::Order::InTurn};
 };
 
 } // namespace graft

@@ -2,11 +2,11 @@
 
 #include "core/graph/print.h"
 #include "core/graph/region.h"
-#include "views/canvas.h"
-#include "views/inspector.h"
-#include "views/matches_panel.h"
+#include "views/canvas/canvas.h"
+#include "views/panels/inspector.h"
+#include "views/panels/matches_panel.h"
+#include "views/panels/search_box.h"
 #include "views/scene/text.h"
-#include "views/search_box.h"
 
 #include <QComboBox>
 
@@ -20,11 +20,11 @@ struct Preview {
 };
 
 Preview makePreview(const Model& model, const FoundMatch& found, SceneSource& scenes, const RuleChoices& choices,
-                    const Workbench& bench)
+                    const StepContext& context)
 {
-    const Rewrite rewrite = applyFoundMatch(model, found, choices, bench).rewrite;
+    const Rewrite rewrite = applyFoundMatch(model, found, choices, context).rewrite;
     if (rewrite.passes.empty())
-        fail("{}", rewrite.warnings.at(0));
+        failFully("{}", rewrite.warnings.at(0).message);
     const Model& result = rewrite.result;
     const auto changes = diff(model, result);
     std::vector<NodeId> nodes;
@@ -33,7 +33,7 @@ Preview makePreview(const Model& model, const FoundMatch& found, SceneSource& sc
             nodes.push_back(change.node);
     }
     const auto region = std::make_shared<const Graph>(extractRegion(result.graph(found.site.graph), nodes));
-    const auto scene = scenes.sketchOf(region, bench.stop);
+    const auto scene = scenes.sketchOf(region, context.stop);
     return {scene, changeMarks(*scene, found.site.graph, changes), gainText(sizeOf(model), sizeOf(result))};
 }
 

@@ -2,7 +2,7 @@
 
 #include "app/window/document.h"
 #include "core/inspect/reach.h"
-#include "views/inspector_pages.h"
+#include "views/panels/inspector_pages.h"
 #include "views/scene/highlight.h"
 #include "views/scene/scene_source.h"
 
@@ -33,7 +33,6 @@ public:
     std::size_t graph() const { return m_graph; }
     Location selection() const { return {m_graph, m_selected}; }
     layout::LongEdges longEdges() const { return m_longEdges; }
-    std::vector<JobLane*> lanes() { return {&m_drawing, &m_previewing}; }
 
     void setLongEdges(layout::LongEdges longEdges);
     void setHighlight(std::shared_ptr<const Highlight> highlight);
@@ -77,8 +76,8 @@ private:
     /// What to bring into view once the scene on its way has come.
     std::vector<Target> m_wanted;
     bool m_wantsCenter = false;
-    JobLane m_drawing;
-    JobLane m_previewing;
+    JobLane m_drawing{m_document.jobs()};
+    JobLane m_previewing{m_document.jobs()};
 };
 
 } // namespace graft

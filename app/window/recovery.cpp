@@ -1,8 +1,8 @@
 #include "app/window/recovery.h"
 
-#include "app/window/messages.h"
 #include "core/graph/print.h"
 #include "core/io/bundle.h"
+#include "views/dialogs/messages.h"
 #include "views/scene/text.h"
 
 #include <QDir>
@@ -153,11 +153,11 @@ void Recovery::restore(const Abandoned& found, const std::filesystem::path& mode
     const std::filesystem::path copy = sourceCopyOf(found.file, found.recipe.fingerprint);
     std::error_code ignored;
     const bool hasCopy = exists(copy, ignored);
-    const auto job = [=, recipe = found.recipe](std::optional<Session>& made, const Workbench& bench) {
+    const auto job = [=, recipe = found.recipe](std::optional<Session>& made, const StepContext& context) {
         Session session(hasCopy ? openModelFile(model, readFile(copy)) : openModelOrSample(model));
         if (other == OtherFile::IsRefused && !recipe.fingerprint.empty() && recipe.fingerprint != session.fingerprint())
             failFully("{} is not the file that the steps were made on.", model.string());
-        made.emplace(std::move(session)).replay(recipe, bench);
+        made.emplace(std::move(session)).replay(recipe, context);
         made->goTo(made->currentIndex() - recipe.undone);
     };
     m_document.rebuild(

@@ -13,7 +13,6 @@ class Recovery : public QObject {
 public:
     Recovery(QWidget& window, Document& document, FileCommands& files);
 
-    JobLane& lane() { return m_saving; }
     /// Looks for a recipe whose window is gone, and asks whether to restore it.
     void offer();
     /// The file that the steps start from is no longer at its path, so a copy is kept beside them.
@@ -43,7 +42,7 @@ private:
     std::filesystem::path m_restored;
     /// Held as long as the window lives, so that another one leaves its recipe alone.
     QLockFile m_lock;
-    JobLane m_saving;
+    JobLane m_saving{m_document.jobs(), JobLane::Order::Background};
 };
 
 } // namespace graft

@@ -2,32 +2,20 @@
 
 #include "app/window/file_commands.h"
 #include "app/window/graph_presenter.h"
+#include "views/reports/report_page.h"
 
 #include <QTabWidget>
 
 namespace graft {
 
-class CostsPage;
-class FilesPage;
-class ProblemsPage;
-class QuantizationPage;
-class ReportPage;
-class ValuesPage;
-
 /// The tabs under the graph. Only the one in front is kept up to date, and it colours the graph.
-class Reports : public QTabWidget {
+class Reports : public QTabWidget, private ReportHost {
     Q_OBJECT
 
 public:
-    enum class Page : std::uint8_t { Values, Costs, Problems, Quantization, Files };
-
     Reports(Document& document, GraphPresenter& graph, FileCommands& files);
 
-    JobLane& lane() { return m_lane; }
-    void open(Page page);
-    /// Zero for none, and then in the order of the targets.
-    int targetIndex() const;
-    void chooseTarget(int index);
+    void open(const QString& name);
 
 Q_SIGNALS:
     /// They should be in sight.
@@ -35,32 +23,26 @@ Q_SIGNALS:
     void closeRequested();
     void hidden();
 
-protected:
+private:
+    const Step& step() const override { return m_document.currentStep(); }
+    Location selection() const override { return m_graph.selection(); }
+    const RuleChoices& choices() const override { return m_document.choices(); }
+    Evaluator evaluator() override { return m_document.runtime().evaluator(); }
+    JobLane& lane() override { return m_lane; }
+    void setChoices(RuleChoices choices) override { m_document.setChoices(std::move(choices)); }
+    void redoStep(const Command& command) override { m_document.redoStep(command); }
+    void save(const QString& title, const QString& filter, const QString& name, Contents contents) override;
+
     void showEvent(QShowEvent* event) override;
     void hideEvent(QHideEvent* event) override;
-
-private:
-    ReportPage& front() const;
-    void connectPages();
+    ReportPage& front() const { return *static_cast<ReportPage*>(currentWidget()); }
     void refresh();
     void applyHighlight();
-    void followSelection();
-    void refreshValues();
-    void refreshCosts();
-    void refreshProblems();
-    void refreshFiles();
 
     Document& m_document;
     GraphPresenter& m_graph;
     FileCommands& m_files;
-    ValuesPage* m_values;
-    CostsPage* m_costs;
-    ProblemsPage* m_problems;
-    QuantizationPage* m_quantization;
-    FilesPage* m_attachments;
-    /// The graph that the costs are of.
-    std::size_t m_costedGraph = 0;
-    JobLane m_lane;
+    JobLane m_lane{m_document.jobs()};
 };
 
 } // namespace graft

@@ -1,8 +1,9 @@
 #include "app/window/setting_dialogs.h"
 
-#include "app/window/sample_format_fields.h"
-#include "core/edits/end_types.h"
-#include "views/form_dialog.h"
+#include "core/edits/interface_types.h"
+#include "core/io/format.h"
+#include "views/dialogs/form_dialog.h"
+#include "views/dialogs/sample_format_fields.h"
 #include "views/scene/text.h"
 
 #include <QBoxLayout>
@@ -46,7 +47,7 @@ QLineEdit* addDataPath(FormDialog& form, FileCommands& files, const DataChoice& 
 
 } // namespace
 
-QComboBox* addEndType(FormDialog& form, const QString& label, DType current)
+QComboBox* addInterfaceType(FormDialog& form, const QString& label, DType current)
 {
     const QStringList types{"float32", "int8", "uint8", "int16"};
     return form.addChoice(label, types, std::max(0, static_cast<int>(types.indexOf(shown(nameOf(current))))));
@@ -72,8 +73,8 @@ void askToQuantize(QWidget& window, Document& document, FileCommands& files, con
     const QLineEdit* path = addDataPath(*form, files, data);
     const SampleFormatFields format(*form, data.format, document.model());
     QCheckBox* random = form->addCheck(translated("Use &random data (for size and speed only)"), data.isRandom);
-    QComboBox* input = addEndType(*form, translated("&Input type"), old.inputType);
-    QComboBox* output = addEndType(*form, translated("&Output type"), old.outputType);
+    QComboBox* input = addInterfaceType(*form, translated("&Input type"), old.inputType);
+    QComboBox* output = addInterfaceType(*form, translated("&Output type"), old.outputType);
     QLineEdit* skipped =
         form->addText(translated("&Keep in float"), shown(fmt::format("{}", fmt::join(old.skippedOps, ", "))));
     skipped->setPlaceholderText(translated("Op types, such as SOFTMAX, MEAN"));
@@ -92,7 +93,7 @@ void askToQuantize(QWidget& window, Document& document, FileCommands& files, con
 
     form->ask([=, &document] {
         const auto typeIn = [](const QComboBox* field) {
-            return field->isEnabled() ? edits::endTypeNamed(field->currentText().toStdString()) : DType::Float32;
+            return field->isEnabled() ? edits::interfaceTypeNamed(field->currentText().toStdString()) : DType::Float32;
         };
         quantize::Options options{static_cast<quantize::Mode>(mode->currentIndex()),
                                   strict->isChecked(),
@@ -113,6 +114,8 @@ void askToQuantize(QWidget& window, Document& document, FileCommands& files, con
         QMetaObject::invokeMethod(
             &document,
             [&document, command, isAgain = last != nullptr] {
+                if (!formatOf(document.model()).offersQuantizing)
+                    return document.optimizeAndConvert(command);
                 isAgain ? document.redoStep(command) : document.apply(command);
             },
             Qt::QueuedConnection);

@@ -11,7 +11,7 @@ namespace graft {
 class FormDialog;
 
 /// A choice among the types that an input or output can have.
-QComboBox* addEndType(FormDialog& form, const QString& label, DType current);
+QComboBox* addInterfaceType(FormDialog& form, const QString& label, DType current);
 
 /// With a command, the dialog starts from that, and shows the question that it raised.
 void askToQuantize(QWidget& window, Document& document, FileCommands& files, const std::optional<Command>& tried = {},

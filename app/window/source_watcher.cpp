@@ -1,9 +1,9 @@
 #include "app/window/source_watcher.h"
 
-#include "app/window/messages.h"
 #include "core/graph/print.h"
 #include "core/io/bundle.h"
 #include "core/io/model_file.h"
+#include "views/dialogs/messages.h"
 #include "views/scene/text.h"
 
 #include <QFileInfo>
@@ -66,8 +66,8 @@ void SourceWatcher::offerToReload()
 
 void SourceWatcher::reload()
 {
-    const auto job = [old = m_document.session()](std::optional<Session>& made, const Workbench& bench) {
-        made.emplace(openModelFile(old.source().path)).replay(old.recipe(old.stepCount() - 1), bench);
+    const auto job = [old = m_document.session()](std::optional<Session>& made, const StepContext& context) {
+        made.emplace(openModelFile(old.source().path)).replay(old.recipe(old.stepCount() - 1), context);
         made->goTo(old.currentIndex());
     };
     m_document.rebuild(tr("Reloading"), job, [this](std::optional<Session> session, const QString& failure) {

@@ -1,7 +1,7 @@
 // graft-worker: runs the libraries that may crash or hang, one request at a time, for the program that started it.
 
 #include "core/layout/segment.h"
-#include "core/run/run_request.h"
+#include "core/run/requests.h"
 #include "core/worker/channel.h"
 #include "core/worker/wire.h"
 
@@ -16,13 +16,22 @@ namespace {
 
 using namespace graft;
 
-std::string answer(const Message& request)
+std::string replyTo(const Message& request)
 {
-    if (request.kind == MessageKind::Layout)
+    switch (request.kind) {
+    case MessageKind::Layout:
         return wire::encode(layout::runDot(wire::decode<layout::DotRequest>(request.body)));
-    if (request.kind == MessageKind::Run)
-        return wire::encode(runLiteRt(wire::decode<RunRequest>(request.body)));
-    fail("the worker does not know this request");
+    case MessageKind::Load:
+        return wire::encode(answer(wire::decode<LoadRequest>(request.body)));
+    case MessageKind::Run:
+        return wire::encode(answer(wire::decode<RunRequest>(request.body)));
+    case MessageKind::Time:
+        return wire::encode(answer(wire::decode<TimeRequest>(request.body)));
+    case MessageKind::Noise:
+        return wire::encode(answer(wire::decode<NoiseRequest>(request.body)));
+    default:
+        fail("the worker does not know this request");
+    }
 }
 
 /// A worker that hangs must not outlive a program that was killed.
@@ -48,7 +57,9 @@ int main()
     const Channel channel(workerChannelDescriptor);
     while (const auto request = channel.receive()) {
         try {
-            channel.send(MessageKind::Reply, answer(*request));
+            channel.send(MessageKind::Reply, replyTo(*request));
+        } catch (const RuntimeRefused& refusal) {
+            channel.send(MessageKind::Refusal, refusal.what());
         } catch (const std::bad_alloc&) {
             channel.send(MessageKind::Failure, "there is not enough memory to run it");
         } catch (const std::exception& error) {

@@ -128,7 +128,8 @@ std::optional<Verdict> checkLargerBatch(const Side& before, const Side& after, R
     for (const std::int64_t factor : factors)
         verdict.merge(onRandomInputs(before, [&](const auto& samples) { return check.compare(samples, factor); }));
     if (check.poolsSamples())
-        verdict.merge(Verdict::notChecked("it runs, but an output has no part of its own for each sample"));
+        verdict.merge(Verdict::notChecked(Verdict::Gap::NoReference,
+                                          "it runs, but an output has no part of its own for each sample"));
     return verdict;
 }
 

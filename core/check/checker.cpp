@@ -77,24 +77,27 @@ Verdict Checker::compareOn(const Side& before, const Side& after, const std::vec
         throw;
     } catch (const Error& error) {
         if (standard.areUnrelated && (!dynamic_cast<const RuntimeRefused*>(&error) || !customOps(after.model).empty()))
-            return Verdict::notChecked(fmt::format("the second model does not run: {}", error.what()));
+            return Verdict::notChecked(Verdict::Gap::DoesNotRun,
+                                       fmt::format("the second model does not run: {}", error.what()));
         return Verdict::failed(fmt::format("it ran before, and now {}", error.what()));
     }
     const auto [verdict, isRoundingOnly] = compareResults(before, was, after, is, standard.tolerance);
     if (verdict.status != Verdict::Status::Failed)
         return verdict;
     if (run(before, Kernels::Builtin) != was)
-        return Verdict::notChecked("the original gives other results each time that it runs");
+        return Verdict::notChecked(Verdict::Gap::Inconclusive,
+                                   "the original gives other results each time that it runs");
     // A region has no later op to magnify a last-place difference, so there a larger one is real.
     if (standard.trustsReference && (isRoundingOnly || standard.isWholeModel)) {
         try {
             if (compareResults(before, run(before, Kernels::Reference), after, run(after, Kernels::Reference),
                                noTolerance)
                     .verdict.status == Verdict::Status::Passed)
-                return {.largestError = verdict.largestError};
+                return {.basis = Verdict::Basis::WithinTolerance, .largestError = verdict.largestError};
         } catch (const Error& error) {
             if (isRoundingOnly)
                 return Verdict::notChecked(
+                    Verdict::Gap::Inconclusive,
                     fmt::format("it differs by rounding, and on the reference kernels {}", error.what()));
         }
     }
@@ -116,13 +119,13 @@ Verdict Checker::compareOnData(const Side& before, const Side& after, const Stan
 Verdict Checker::compare(const Side& before, const Side& after, const Standard& standard) const
 {
     if (before.entry.outputs.empty())
-        return Verdict::notChecked("it has no outputs");
+        return Verdict::notChecked(Verdict::Gap::DoesNotRun, "it has no outputs");
     if (!standard.isWholeModel || !m_data || !m_data->fits(before.model, before.entry))
         return onRandomInputs(before, [&](const auto& samples) { return compareOn(before, after, samples, standard); });
     try {
         return compareOnData(before, after, standard);
     } catch (const Error& error) {
-        return Verdict::notChecked(error.what());
+        return Verdict::notRun(error);
     }
 }
 
@@ -142,7 +145,7 @@ Verdict Checker::checkPass(const Pass& pass) const
         return m_replacements.at(pass.replacement);
     }
     if (pass.fidelity == Fidelity::Interface)
-        return Verdict::notChecked("it changes the inputs or outputs");
+        return Verdict::notChecked(Verdict::Gap::NoReference, "it changes the inputs or outputs");
     Standard standard{.trustsReference = pass.fidelity == Fidelity::Exact};
     if (pass.fidelity != Fidelity::Lossy)
         standard.tolerance = pass.fidelity == Fidelity::Exact ? noTolerance : stepRounding;
@@ -158,18 +161,21 @@ Verdict Checker::checkPass(const Pass& pass) const
     return verdict;
 }
 
-Verdict Checker::checkStep(std::span<const Pass> passes) const
+Verdict Checker::checkStep(std::span<const Pass> passes, const PassObserver& observe) const
 {
     Verdict verdict;
     bool comparedAny = false;
     for (const Pass& pass : passes) {
+        if (verdict.status == Verdict::Status::Failed)
+            break;
         Verdict part = checkPass(pass);
-        if (part.hasNothingToCompare)
+        if (observe)
+            observe(pass, part);
+        if (part.gap == Verdict::Gap::NothingToCompare)
             continue;
         comparedAny = true;
-        part.onlyHadToRun = pass.fidelity == Fidelity::Lossy;
         if (passes.size() > 1 || part.status == Verdict::Status::Failed)
-            part.reason = fmt::format("after {}, {}", pass.rule->name, part.reason);
+            part.reason = fmt::format("after {}, {}", pass.name, part.reason);
         verdict.merge(part);
     }
     return comparedAny ? verdict : Verdict::nothingToCompare();
@@ -212,7 +218,6 @@ Verdict Checker::checkStretch(const Model& start, std::span<const Pass> passes) 
         return compareAll(start, afterPasses(start, some), standard);
     };
     Verdict verdict = check(passes.size());
-    verdict.onlyHadToRun = std::ranges::count(passes, Fidelity::Lossy, &Pass::fidelity) > 0;
     if (verdict.status != Verdict::Status::Failed || passes.empty())
         return verdict;
     std::size_t good = 0;
@@ -220,7 +225,7 @@ Verdict Checker::checkStretch(const Model& start, std::span<const Pass> passes) 
         const std::size_t middle = (good + bad) / 2;
         (check(middle).status == Verdict::Status::Failed ? bad : good) = middle;
     }
-    verdict.reason = fmt::format("after {}, {}", passes[good].rule->name, verdict.reason);
+    verdict.reason = fmt::format("after {}, {}", passes[good].name, verdict.reason);
     return verdict;
 }
 

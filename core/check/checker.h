@@ -28,8 +28,9 @@ public:
 
     /// Runs only what the pass changed, so it works where the rest of the model cannot run.
     Verdict checkPass(const Pass& pass) const;
-    /// The worst verdict on the passes of one step, with the name of its rule.
-    Verdict checkStep(std::span<const Pass> passes) const;
+    using PassObserver = std::function<void(const Pass&, const Verdict&)>;
+    /// The worst verdict on the passes of one step, with the name of its rule. It stops at a failure.
+    Verdict checkStep(std::span<const Pass> passes, const PassObserver& observe = {}) const;
     /// Runs every signature before and after the passes, and then the result as an application would. A failure names
     /// the pass at which it begins.
     Verdict checkHistory(const Model& original, const std::vector<Pass>& passes) const;

@@ -1,6 +1,6 @@
 #include "core/check/deployment.h"
 
-#include "core/graphdef/dialect.h"
+#include "core/io/format.h"
 #include "core/rewrite/rounding.h"
 #include "core/run/slices.h"
 
@@ -119,9 +119,9 @@ Verdict checkEntry(const Model& original, const Side& result, const std::optiona
         const Side source{original, same != entries.end()
                                         ? *same
                                         : entryOf(original, std::min(result.entry.graph, original.graphs.size() - 1))};
-        if (graphdef::isGraphDef(source.graph()) || DeployedRuns(source, data, runtime, stop).flawOn(kernels).empty())
+        if (formatOf(original).conversion || DeployedRuns(source, data, runtime, stop).flawOn(kernels).empty())
             return Verdict::failed(text);
-        verdict.merge(Verdict::notChecked(text + "; the original goes wrong there too"));
+        verdict.merge(Verdict::notChecked(Verdict::Gap::Inconclusive, text + "; the original goes wrong there too"));
     }
     return verdict;
 }
@@ -133,12 +133,13 @@ Verdict checkDeployment(const Model& original, const Model& result, const std::o
 {
     Verdict verdict;
     try {
-        for (const Entry& entry : graphdef::isGraphDef(result.graph(0)) ? std::vector<Entry>() : entriesOf(result)) {
+        // A model that must be converted first is never deployed as it is.
+        for (const Entry& entry : formatOf(result).conversion ? std::vector<Entry>() : entriesOf(result)) {
             if (!entry.outputs.empty() && verdict.status != Verdict::Status::Failed)
                 verdict.merge(checkEntry(original, {result, entry}, data, runtime, stop));
         }
     } catch (const Error& error) {
-        verdict.merge(Verdict::notChecked(error.what()));
+        verdict.merge(Verdict::notRun(error));
     }
     return verdict;
 }

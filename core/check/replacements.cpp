@@ -36,7 +36,8 @@ public:
             return Verdict::failed(trial.refusal);
         return trial.sizes.empty()
                    ? trial.verdict
-                   : Verdict::notChecked("it runs, but only TensorFlow could say what the frozen graph computes");
+                   : Verdict::notChecked(Verdict::Gap::NoReference,
+                                         "it runs, but only TensorFlow could say what the frozen graph computes");
     }
 
     Verdict throughAdapters(Fidelity fidelity) const
@@ -62,11 +63,13 @@ public:
         };
         if (std::ranges::any_of(trial.sizes, isNew))
             return m_replacement.adapters.empty()
-                       ? Verdict::notChecked("it runs, but the model before does not take inputs of this size")
+                       ? Verdict::notChecked(Verdict::Gap::NoReference,
+                                             "it runs, but the model before does not take inputs of this size")
                        : Verdict{};
         if (!trial.refusal.empty() && !tryToRun(m_before).sizes.empty())
             return Verdict::failed(fmt::format("it ran before, and at a new size {}", trial.refusal));
-        return trial.sizes.empty() ? trial.verdict : Verdict::notChecked("it did not run at a new size");
+        return trial.sizes.empty() ? trial.verdict
+                                   : Verdict::notChecked(Verdict::Gap::DoesNotRun, "it did not run at a new size");
     }
 
 private:

@@ -49,6 +49,8 @@ Agreement compareResults(const Side& before, const std::vector<Sample>& was, con
             const Difference difference =
                 differenceOf(first, before.output(slot).quantization, second, after.output(slot).quantization);
             Verdict part{.largestError = difference.largest};
+            if (difference.largest > 0)
+                part.basis = tolerance ? Verdict::Basis::WithinTolerance : Verdict::Basis::OnlyRan;
             if (!std::isfinite(difference.largest))
                 part.difference = differenceText(name, first, second, difference);
             if (tolerance && !difference.isWithin(*tolerance))
@@ -63,6 +65,7 @@ Agreement compareResults(const Side& before, const std::vector<Sample>& was, con
             found.verdict.merge(Verdict::failed(fmt::format("'{}' now holds NaN", name), INFINITY));
         if (isOnlyNaN)
             found.verdict.merge(Verdict::notChecked(
+                Verdict::Gap::Inconclusive,
                 fmt::format("'{}' is nothing but NaN on both sides, so the inputs show nothing", name)));
     }
     return found;
@@ -114,14 +117,14 @@ Verdict onRandomInputs(const Side& side, const std::function<Verdict(const std::
                 checked.push_back(std::move(shapes));
             }
         } catch (const RuntimeUnavailable& error) {
-            return Verdict::notChecked(error.what());
+            return Verdict::notRun(error);
         } catch (const Error& error) {
             // The file's own sizes give the most telling reason.
             if (style <= InputStyle::Declared)
                 reason = error.what();
         }
     }
-    return checked.empty() ? Verdict::notChecked(reason) : verdict;
+    return checked.empty() ? Verdict::notChecked(Verdict::Gap::DoesNotRun, reason) : verdict;
 }
 
 Verdict mustStillRun(const std::function<Verdict()>& check)

@@ -1,4 +1,5 @@
 #include "core/check/verdict.h"
+#include "core/run/runtime.h"
 
 #include <fmt/core.h>
 
@@ -6,20 +7,24 @@
 
 namespace graft {
 
+Verdict Verdict::notRun(const Error& error)
+{
+    return notChecked(dynamic_cast<const RuntimeUnavailable*>(&error) ? Gap::NoRuntime : Gap::DoesNotRun, error.what());
+}
+
 Verdict Verdict::nothingToCompare()
 {
-    return {.status = Status::NotChecked,
-            .reason = "nothing used what it removed, so there is nothing to compare",
-            .hasNothingToCompare = true};
+    return notChecked(Gap::NothingToCompare, "nothing used what it removed, so there is nothing to compare");
 }
 
 void Verdict::merge(const Verdict& other)
 {
     difference = difference.empty() ? other.difference : difference;
     largestError = std::max(largestError, other.largestError);
-    onlyHadToRun = onlyHadToRun || other.onlyHadToRun;
+    basis = std::max(basis, other.basis);
     if (other.status > status) {
         status = other.status;
+        gap = other.gap;
         reason = other.reason;
     }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/graph/error.h"
 #include <cstdint>
 #include <string>
 
@@ -10,22 +11,31 @@ struct Verdict {
     /// From best to worst.
     enum class Status : std::uint8_t { Passed, NotChecked, Failed };
 
+    /// From the strongest claim to the weakest.
+    enum class Basis : std::uint8_t { Equal, WithinTolerance, OnlyRan };
+    /// Why it was not checked.
+    enum class Gap : std::uint8_t { None, Skipped, NoRuntime, DoesNotRun, NoReference, NothingToCompare, Inconclusive };
+
     Status status = Status::Passed;
+    Basis basis = Basis::Equal;
+    Gap gap = Gap::None;
     /// The largest difference between two results that were compared, in real numbers. It is infinite for another
-    /// shape,
-    /// and for NaN or infinity on one side.
+    /// shape, and for NaN or infinity on one side.
     double largestError = 0;
     std::string reason;
-    /// Some of what it covers is lossy, and passes by running at all, however large its error.
-    bool onlyHadToRun = false;
     /// What differs, where the largest error is infinite.
     std::string difference;
-    /// It is not checked since the change only removed what nothing used.
-    bool hasNothingToCompare = false;
 
-    static Verdict notChecked(std::string reason) { return {Status::NotChecked, 0, std::move(reason)}; }
+    static Verdict notChecked(Gap gap, std::string reason)
+    {
+        return {.status = Status::NotChecked, .gap = gap, .reason = std::move(reason)};
+    }
+    static Verdict notRun(const Error& error);
     static Verdict nothingToCompare();
-    static Verdict failed(std::string reason, double error = 0) { return {Status::Failed, error, std::move(reason)}; }
+    static Verdict failed(std::string reason, double error = 0)
+    {
+        return {.status = Status::Failed, .largestError = error, .reason = std::move(reason)};
+    }
 
     /// Takes in the verdict on another part. The worst counts, with its first reason.
     void merge(const Verdict& other);

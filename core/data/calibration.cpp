@@ -3,7 +3,7 @@
 #include "core/graph/constant.h"
 #include "core/graph/lists.h"
 #include "core/graph/region.h"
-#include "core/run/program.h"
+#include "core/run/backend.h"
 #include "core/run/slices.h"
 
 #include <future>

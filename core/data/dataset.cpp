@@ -55,17 +55,16 @@ bool isAllZero(const Tensor& tensor)
 
 /// One sentence for each reason, which counts its files and names the first of them.
 void describe(const std::map<fs::path, std::string>& reasons, const fs::path& root, std::string_view verb,
-              std::vector<std::string>& sentences)
+              std::string_view code, Diagnostics& warnings)
 {
     constexpr std::size_t mostNamed = 10;
     std::map<std::string_view, std::vector<std::string>> byReason;
     for (const auto& [path, reason] : reasons)
         byReason[reason].push_back((path == root ? path.filename() : path.lexically_relative(root)).string());
     for (const auto& [reason, names] : byReason)
-        sentences.push_back(
-            fmt::format("{} {} ({}{}): {}.", verb, countText(std::ssize(names), "file"),
-                        fmt::join(std::span(names).first(std::min(names.size(), mostNamed)), ", "),
-                        names.size() > mostNamed ? fmt::format(" and {} more", names.size() - mostNamed) : "", reason));
+        warn(warnings, code, "{} {} ({}{}): {}.", verb, countText(std::ssize(names), "file"),
+             fmt::join(std::span(names).first(std::min(names.size(), mostNamed)), ", "),
+             names.size() > mostNamed ? fmt::format(" and {} more", names.size() - mostNamed) : "", reason);
 }
 
 } // namespace
@@ -306,7 +305,7 @@ const Model& Dataset::whicheverFits(const Model& edited, const Model& original) 
                                                                                                            : original;
 }
 
-std::vector<std::string> Dataset::warnings(const Model& model) const
+Diagnostics Dataset::warnings(const Model& model) const
 {
     // A file that one signature takes is not left out.
     std::optional<Contents> common;
@@ -321,24 +320,25 @@ std::vector<std::string> Dataset::warnings(const Model& model) const
         const std::scoped_lock lock(m_damage->mutex);
         skipped.insert(m_damage->files.begin(), m_damage->files.end());
     }
-    std::vector<std::string> sentences;
-    describe(skipped, m_path, "Skipped", sentences);
-    describe(common->remarks, m_path, "Read", sentences);
+    Diagnostics warnings;
+    describe(skipped, m_path, "Skipped", "skipped-samples", warnings);
+    describe(common->remarks, m_path, "Read", "adapted-samples", warnings);
     if (const auto entry = pictureEntry(model)) {
         const SampleTarget target{model, *entry, m_format};
         const SampleFormat stated = statedFormat(model, entry->graph, entry->inputs.front().value);
         if (!formatFor(target).range)
-            sentences.emplace_back("The model does not say what black and white are, so the check took 0 and 1. "
-                                   "--value-range gives the real numbers.");
+            warn(warnings, "value-range",
+                 "The model does not say what black and white are, so the check took 0 and 1. "
+                 "--value-range gives the real numbers.");
         if (m_format.range && stated.range && target.input(0).type.dtype != DType::UInt8 &&
             !m_format.scalesLike(stated))
-            sentences.push_back(fmt::format("Pictures are read {} as asked, but the model's metadata says {}.",
-                                            m_format.scalingText(), stated.scalingText()));
+            warn(warnings, "value-range", "Pictures are read {} as asked, but the model's metadata says {}.",
+                 m_format.scalingText(), stated.scalingText());
     }
-    return sentences;
+    return warnings;
 }
 
-std::vector<std::string_view> Dataset::idleFlags(const Model& model) const
+std::vector<std::string_view> Dataset::unusedFlags(const Model& model) const
 {
     const auto entry = pictureEntry(model);
     const Value* input = entry ? &model.graph(entry->graph).value(entry->inputs.front().value) : nullptr;

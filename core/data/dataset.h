@@ -45,9 +45,9 @@ public:
     const Model& whicheverFits(const Model& edited, const Model& original) const;
 
     /// Sentences on what was left out, among the files read so far, and on a scaling that is in doubt.
-    std::vector<std::string> warnings(const Model& model) const;
+    Diagnostics warnings(const Model& model) const;
     /// The flags, among those that set the format, that change nothing for these files and this model.
-    std::vector<std::string_view> idleFlags(const Model& model) const;
+    std::vector<std::string_view> unusedFlags(const Model& model) const;
 
 private:
     /// Files with the reason that each is not used.

@@ -65,7 +65,7 @@ private:
         case DType::Complex128:
             return std::bit_cast<std::uint64_t>(double{real(spread)});
         case DType::Float16:
-            return toExactFloat16(std::round(real(spread) * 64) / 64).value_or(0);
+            return std::bit_cast<std::uint16_t>(static_cast<_Float16>(std::round(real(spread) * 64) / 64));
         case DType::BFloat16:
             return std::bit_cast<std::uint32_t>(real(spread)) >> 16;
         case DType::Bool:

@@ -2,7 +2,7 @@
 
 #include "core/graph/error.h"
 #include "core/graph/names.h"
-#include "core/tflite/metadata.h"
+#include "core/io/format.h"
 
 #include <cmath>
 #include <fmt/ranges.h>
@@ -77,7 +77,7 @@ SampleFormat SampleFormat::over(SampleFormat fallback) const
 
 SampleFormat statedFormat(const Model& model, std::size_t graph, ValueId input)
 {
-    const tflite::TensorMetadata stated = tflite::metadataOfInput(model, graph, input);
+    const TensorMetadata stated = formatOf(model).inputMetadata(model, graph, input);
     if (stated.means.empty())
         return {};
     const SampleFormat format{Range{0, white}, stated.means, stated.deviations};

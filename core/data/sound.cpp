@@ -1,6 +1,6 @@
 #include "core/data/sample_stream.h"
 #include "core/graph/lists.h"
-#include "core/tflite/metadata.h"
+#include "core/io/format.h"
 
 #include <cmath>
 #include <numeric>
@@ -68,8 +68,9 @@ SampleStream openSound(const std::filesystem::path& path, const SampleTarget& ta
     const std::shared_ptr<SNDFILE> file(opened, sf_close);
     if (info.frames <= 0)
         fail("it holds no sound");
-    const std::uint32_t rate =
-        tflite::metadataOfInput(target.model, target.entry.graph, target.entry.inputs.front().value).sampleRate;
+    const std::uint32_t rate = formatOf(target.model)
+                                   .inputMetadata(target.model, target.entry.graph, target.entry.inputs.front().value)
+                                   .sampleRate;
     if (rate != 0 && std::cmp_not_equal(rate, info.samplerate))
         fail("it has {} samples a second, and the model's metadata asks for {}", info.samplerate, rate);
     const SoundWindow window = windowOf(input, info.frames);

@@ -37,7 +37,6 @@ NodeId layerWithChannelsLast(const Graph& graph, ValueId end)
 
 Rewrite channelsLast(const Model& model, const TensorRef& end)
 {
-    static const Rule change{.name = "channels-last", .fidelity = Fidelity::Interface};
     requireOwnInterface(model, end.graph);
     Edit edit(model.graph(end.graph));
     const Graph& graph = edit.graph();
@@ -69,7 +68,7 @@ Rewrite channelsLast(const Model& model, const TensorRef& end)
             break;
         }
     }
-    return replacing(change, {model, std::move(after), end.graph, {std::move(adapter)}});
+    return replacing("channels-last", Fidelity::Interface, {model, std::move(after), end.graph, {std::move(adapter)}});
 }
 
 } // namespace graft::edits

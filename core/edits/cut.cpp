@@ -2,8 +2,6 @@
 
 #include "core/graph/lists.h"
 #include "core/graph/names.h"
-#include "core/graphdef/dialect.h"
-#include "core/tflite/stored_shapes.h"
 
 #include <fmt/format.h>
 
@@ -155,11 +153,9 @@ std::vector<std::string> rejoinedNames(const Model& model, const std::vector<std
 
 Rewrite cut(const Model& model, std::size_t graph, std::vector<ValueId> inputs, std::vector<ValueId> outputs)
 {
-    static const Rule change{.name = "cut", .fidelity = Fidelity::Interface};
     requireOwnInterface(model, graph);
     // Nothing relied on the sizes that the file stores for an inner tensor. As an end, it needs the right ones.
-    const Graph before = graphdef::isGraphDef(model.graph(graph)) ? model.graph(graph)
-                                                                  : tflite::withCurrentStoredShapes(model.graph(graph));
+    const Graph before = model.graph(graph).dialect().withCurrentStoredShapes(model.graph(graph));
     requireDistinct(before, inputs);
     requireDistinct(before, outputs);
     const bool choosesInputs = !inputs.empty();
@@ -201,7 +197,7 @@ Rewrite cut(const Model& model, std::size_t graph, std::vector<ValueId> inputs, 
         makeInput(rest, input);
     rest.setInterface(inputs, before.outputs());
     adapters.push_back(adapterOf(model, graph, std::move(rest), ends));
-    return replacing(change, {model, std::move(after), graph, std::move(adapters)});
+    return replacing("cut", Fidelity::Interface, {model, std::move(after), graph, std::move(adapters)});
 }
 
 Rewrite cutAtNames(const Model& model, const std::vector<std::string>& inputs, const std::vector<std::string>& outputs)

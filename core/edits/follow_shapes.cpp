@@ -4,9 +4,6 @@
 #include "core/graph/constant.h"
 #include "core/graph/lists.h"
 #include "core/graph/stored_numbers.h"
-#include "core/graphdef/dialect.h"
-#include "core/graphdef/types.h"
-#include "core/tflite/inference/graph_shapes.h"
 
 namespace graft::edits {
 namespace {
@@ -108,7 +105,7 @@ public:
           m_before(before),
           m_constants(constants),
           m_batch(constants == Constants::Follow ? batchChangeOf(before, m_graph) : std::nullopt),
-          m_infer(graphdef::isGraphDef(before) ? graphdef::shapeInference(m_graph) : tflite::shapeInference(m_graph))
+          m_infer(before.dialect().shapeInference(m_graph))
     {
     }
 

@@ -28,7 +28,6 @@ std::optional<Model> pinningAdapter(const Model& model, std::size_t index, const
 
 Rewrite withInputShapes(const Model& model, const std::vector<NewShape>& shapes)
 {
-    static const Rule change{.name = "set-shape", .fidelity = Fidelity::Interface};
     const std::size_t index = shapes.at(0).input.graph;
     requireOwnInterface(model, index);
     const Graph& before = model.graph(index);
@@ -61,7 +60,7 @@ Rewrite withInputShapes(const Model& model, const std::vector<NewShape>& shapes)
         replacement.adapters.push_back(std::move(*adapter));
     else
         replacement.takesNewSizes = true;
-    return replacing(change, std::move(replacement));
+    return replacing("set-shape", Fidelity::Interface, std::move(replacement));
 }
 
 Shape parseShape(std::string_view text)

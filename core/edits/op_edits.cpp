@@ -5,10 +5,6 @@
 #include "core/graph/names.h"
 #include "core/graph/stored_numbers.h"
 #include "core/graph/validate.h"
-#include "core/graphdef/dialect.h"
-#include "core/rewrite/rounding.h"
-#include "core/tflite/reflection.h"
-#include "core/tflite/versions.h"
 
 #include <fmt/format.h>
 
@@ -17,29 +13,6 @@
 
 namespace graft::edits {
 namespace {
-
-struct NamedChoices {
-    std::string_view attribute;
-    /// The enum of TFLite's schema, or nothing for TensorFlow's text.
-    std::string_view enumName;
-    std::string_view choices;
-};
-
-const NamedChoices* choicesFor(const Graph& graph, std::string_view attribute)
-{
-    static const std::vector<NamedChoices> table{
-        {"padding", "Padding", "SAME VALID"},
-        {"fused_activation_function", "ActivationFunctionType", "NONE RELU RELU_N1_TO_1 RELU6 TANH"},
-        {"mode", "MirrorPadMode", "REFLECT SYMMETRIC"},
-        {"padding", "", "SAME VALID"},
-        {"data_format", "", "NHWC NCHW"},
-        {"mode", "", "REFLECT SYMMETRIC"},
-    };
-    const auto found = std::ranges::find_if(table, [&](const NamedChoices& row) {
-        return row.attribute == attribute && row.enumName.empty() == graphdef::isGraphDef(graph);
-    });
-    return found == table.end() ? nullptr : &*found;
-}
 
 template <typename Number>
 std::vector<Number> parseNumbers(const std::string& given, std::optional<std::size_t> count)
@@ -78,8 +51,7 @@ Attributes::Value parsed(const Graph& graph, const EditableAttribute& attribute,
         const auto numbers = parseNumbers<std::int32_t>(text, {});
         return Ints(numbers.begin(), numbers.end());
     }
-    return graphdef::isGraphDef(graph) ? Attributes::Value(text)
-                                       : tflite::enumerator(choicesFor(graph, attribute.name)->enumName, text);
+    return graph.dialect().choicesOf(attribute.name).at(static_cast<std::size_t>(choice - attribute.choices.data()));
 }
 
 Edit soundEdit(const Model& model, std::size_t graph)
@@ -89,7 +61,7 @@ Edit soundEdit(const Model& model, std::size_t graph)
     return Edit(model.graph(graph));
 }
 
-Rewrite finished(const Rule& change, const Model& model, std::size_t index, Edit edit)
+Rewrite finished(std::string_view name, const Model& model, std::size_t index, Edit edit)
 {
     const Graph& before = model.graph(index);
     followShapes(edit, before, Constants::Stay);
@@ -97,7 +69,7 @@ Rewrite finished(const Rule& change, const Model& model, std::size_t index, Edit
     if (isCalled(model, index) &&
         !std::ranges::all_of(before.outputs(), [&](ValueId id) { return before.type(id) == after.type(id); }))
         fail("it would change the outputs of a subgraph that another op runs");
-    return replacing(change, {model, model.withGraph(index, after), index});
+    return replacing(name, Fidelity::Lossy, {model, model.withGraph(index, after), index});
 }
 
 Value constantWith(const Graph& graph, ValueId id, const Tensor& tensor)
@@ -121,36 +93,6 @@ Value constantWith(const Graph& graph, ValueId id, const Tensor& tensor)
     return value;
 }
 
-/// Why LiteRT's kernel would take no notice of an attribute that a node now has; empty if it would.
-std::string whyIgnored(const Graph& graph, NodeId id, const Node& node, const std::string& name)
-{
-    const auto isAmong = [](std::string_view words, std::string_view word) { return contains(wordsOf(words), word); };
-    const auto hasInput = [&](std::size_t slot) { return slot < node.inputs.size() && node.inputs[slot] != noValue; };
-    const bool isFloatOp = !node.outputs.empty() && isFloat(graph.type(node.outputs.front()).dtype);
-    if (name == "fused_activation_function") {
-        const std::string activation = graph.dialect().activationName(node);
-        if (node.op.ends_with("LSTM") || node.op.ends_with("RNN") || node.op == "SVDF")
-            return isFloatOp || activation == (node.op == "SVDF" ? "RELU" : "TANH")
-                       ? ""
-                       : "its integer kernel has a fixed activation";
-        const bool clamps =
-            graph.dialect().appliesActivation(graph, id) || isAmong("CONV_3D CONV_3D_TRANSPOSE L2_POOL_2D", node.op) ||
-            (isAmong("ADD SUB MUL DIV", node.op) && graph.type(node.outputs.front()).dtype == DType::Int32);
-        if (!activation.empty() && !clamps)
-            return "its kernel applies no activation";
-        return activation == "TANH" ? "its kernel can only clamp its result" : "";
-    }
-    if (name == "depth_multiplier")
-        return "its kernel takes that from the shape of the weights";
-    if (isAmong("new_shape new_height new_width", name) && hasInput(1))
-        return "its kernel takes that from its second input";
-    if (name == "asymmetric_quantize_inputs" && !isHybrid(graph, id))
-        return "that is only for a float op with integer weights";
-    if (name == "pot_scale_int16" && graph.type(node.outputs.front()).dtype != DType::Int16)
-        return "that is only for int16";
-    return name == "proj_clip" && !hasInput(16) ? "it has no projection" : "";
-}
-
 } // namespace
 
 std::vector<EditableAttribute> editableAttributes(const Graph& graph, NodeId id)
@@ -161,22 +103,23 @@ std::vector<EditableAttribute> editableAttributes(const Graph& graph, NodeId id)
         if (name.starts_with('_') || name.find("subgraph") != std::string::npos ||
             contains(wordsOf("N num num_split num_splits values_count"), name))
             continue;
-        const NamedChoices* named = choicesFor(graph, name);
+        std::vector<std::string> choices;
+        for (const Attributes::Value& choice : graph.dialect().choicesOf(name))
+            choices.push_back(attributeText(choice));
         if (const auto* list = std::get_if<Ints>(&value))
             editable.push_back({name, fmt::format("{}", fmt::join(*list, ", "))});
         else if (std::holds_alternative<bool>(value))
             editable.push_back({name, attributeText(value), {"false", "true"}});
         else if (std::holds_alternative<std::int64_t>(value) || std::holds_alternative<double>(value))
             editable.push_back({name, attributeText(value)});
-        else if (const auto choices = wordsOf(named ? named->choices : ""); contains(choices, attributeText(value)))
-            editable.push_back({name, attributeText(value), {choices.begin(), choices.end()}});
+        else if (contains(choices, attributeText(value)))
+            editable.push_back({name, attributeText(value), choices});
     }
     return editable;
 }
 
 Rewrite withAttribute(const Model& model, const NodeRef& op, const std::string& name, const std::string& text)
 {
-    static const Rule change{.name = "set-attribute", .fidelity = Fidelity::Lossy};
     const Graph& graph = model.graph(op.graph);
     const auto editable = editableAttributes(graph, op.node);
     const auto* attribute = findNamed(editable, name, &EditableAttribute::name);
@@ -184,17 +127,13 @@ Rewrite withAttribute(const Model& model, const NodeRef& op, const std::string& 
         fail("{} has no attribute '{}' that can be changed", graph.node(op.node).op, name);
     Node node = graph.node(op.node);
     node.attributes.set(attribute->name, parsed(graph, *attribute, *node.attributes.find(attribute->name), text));
-    if (const std::string reason = graphdef::isGraphDef(graph) ? "" : whyIgnored(graph, op.node, node, attribute->name);
-        !reason.empty())
-        fail("{} would ignore it: {}", node.op, reason);
     Edit edit = soundEdit(model, op.graph);
-    edit.replace(op.node, graphdef::isGraphDef(graph) ? node : tflite::withRequiredVersion(graph, node));
-    return finished(change, model, op.graph, std::move(edit));
+    edit.replace(op.node, graph.dialect().withAttributeAccepted(graph, op.node, std::move(node), attribute->name));
+    return finished("set-attribute", model, op.graph, std::move(edit));
 }
 
 Rewrite bypassed(const Model& model, const NodeRef& op)
 {
-    static const Rule change{.name = "bypass", .fidelity = Fidelity::Lossy};
     const Graph& graph = model.graph(op.graph);
     const Node& node = graph.node(op.node);
     const auto input = std::ranges::find_if(
@@ -221,19 +160,18 @@ Rewrite bypassed(const Model& model, const NodeRef& op)
         addConversion(edit, *input, result);
     else
         edit.merge(result, *input);
-    return finished(change, model, op.graph, std::move(edit));
+    return finished("bypass", model, op.graph, std::move(edit));
 }
 
 Rewrite withConstant(const Model& model, const TensorRef& constant, const Tensor& numbers)
 {
-    static const Rule change{.name = "replace-constant", .fidelity = Fidelity::Lossy};
     const Graph& graph = model.graph(constant.graph);
     const ValueId id = storedWeights(graph, constant.value);
     if (id == noValue || graph.value(id).storage != Storage::Plain)
         fail("'{}' is not a dense constant", labelOf(graph, constant.value));
     Edit edit = soundEdit(model, constant.graph);
     edit.replace(id, constantWith(graph, id, numbers));
-    return finished(change, model, constant.graph, std::move(edit));
+    return finished("replace-constant", model, constant.graph, std::move(edit));
 }
 
 } // namespace graft::edits

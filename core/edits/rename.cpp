@@ -1,7 +1,5 @@
 #include "core/edits/rename.h"
 
-#include "core/graphdef/op_table.h"
-
 #include <map>
 
 namespace graft::edits {
@@ -39,17 +37,14 @@ void requireUniqueKey(const Model& model, const std::string& key)
     }
 }
 
-void requireNodeName(const Graph& graph, ValueId id, const std::string& name)
+void requireFirstResult(const Graph& graph, ValueId id)
 {
     if (graph.producer(id) != noNode && graph.output(graph.producer(id)) != id)
         fail("'{}' is named after its op, so rename the op's first result", labelOf(graph, id));
-    if (graphdef::legalName(name) != name)
-        fail("TensorFlow does not allow the name '{}'. Use letters, digits and . _ / -", name);
 }
 
 Rewrite renameAll(const Model& model, const std::vector<Renaming>& renamings, bool keysOnly)
 {
-    static const Rule change{.name = "rename", .fidelity = Fidelity::Interface};
     Model after = model;
     std::map<std::size_t, Edit> edits;
     std::vector<std::pair<std::size_t, std::string>> tensorNames;
@@ -66,7 +61,8 @@ Rewrite renameAll(const Model& model, const std::vector<Renaming>& renamings, bo
         }
         const Graph& graph = model.graph(tensor->graph);
         if (graph.dialect().traits().namesResultsByNode)
-            requireNodeName(graph, tensor->value, renaming.to);
+            requireFirstResult(graph, tensor->value);
+        graph.dialect().requireLegalName(renaming.to);
         Value value = graph.value(tensor->value);
         value.name = renaming.to;
         edits.try_emplace(tensor->graph, graph).first->second.replace(tensor->value, std::move(value));
@@ -83,7 +79,8 @@ Rewrite renameAll(const Model& model, const std::vector<Renaming>& renamings, bo
     for (const std::string& key : keys)
         requireUniqueKey(after, key);
     requireOwnInterface(model, 0);
-    return replacing(change, {model, std::move(after), 0, {adapterOf(model, 0, Edit(model.graph(0)))}});
+    return replacing("rename", Fidelity::Interface,
+                     {model, std::move(after), 0, {adapterOf(model, 0, Edit(model.graph(0)))}});
 }
 
 } // namespace

@@ -62,28 +62,6 @@ ValueId beforeIdentities(const Graph& graph, ValueId id)
 
 } // namespace
 
-float fromFloat16(std::uint16_t bits)
-{
-    const int exponent = (bits >> 10) & 0x1f;
-    const int fraction = bits & 0x3ff;
-    float magnitude = static_cast<float>(exponent == 0 ? fraction * 2 : fraction + 1024) *
-                      static_cast<float>(std::uint32_t{1} << exponent) * 0x1p-25F;
-    if (exponent == 0x1f)
-        magnitude = fraction == 0 ? std::numeric_limits<float>::infinity() : std::numeric_limits<float>::quiet_NaN();
-    return (bits & 0x8000) != 0 ? -magnitude : magnitude;
-}
-
-std::optional<std::uint16_t> toExactFloat16(float number)
-{
-    const float magnitude = std::abs(number);
-    if (std::isnan(number) || magnitude > 65504)
-        return std::nullopt;
-    const int exponent = std::max(magnitude == 0 ? -14 : std::ilogb(magnitude), -14);
-    const int steps = static_cast<int>(std::ldexp(magnitude, 10 - exponent));
-    const auto bits = static_cast<std::uint16_t>((std::signbit(number) ? 0x8000 : 0) + ((exponent + 14) << 10) + steps);
-    return fromFloat16(bits) == number ? std::optional(bits) : std::nullopt;
-}
-
 Constant::Constant(std::shared_ptr<const Value> value, Buffer data, std::size_t size)
     : m_value(std::move(value)), m_data(std::move(data)), m_size(size)
 {
@@ -119,7 +97,7 @@ double Constant::stored(std::size_t index) const
     case DType::Float64:
         return numberAt<double>(m_data, index);
     case DType::Float16:
-        return fromFloat16(m_data.load<std::uint16_t>(index * 2));
+        return static_cast<float>(m_data.load<_Float16>(index * 2));
     case DType::BFloat16:
         return std::bit_cast<float>(std::uint32_t{m_data.load<std::uint16_t>(index * 2)} << 16);
     case DType::Int2:
@@ -229,6 +207,17 @@ Value int32Constant(std::string name, Shape shape, const Ints& numbers)
     return {.name = std::move(name),
             .type = {DType::Int32, std::move(shape)},
             .data = Buffer::of(std::vector<std::int32_t>(numbers.begin(), numbers.end()))};
+}
+
+bool isHybrid(const Graph& graph, NodeId id)
+{
+    const Node& node = graph.node(id);
+    const auto isFloating = [&](ValueId value) { return graph.has(value) && isFloat(graph.type(value).dtype); };
+    const auto isQuantized = [&](ValueId value) {
+        return graph.has(value) && bitWidth(graph.type(value).dtype) <= 8 && graph.type(value).dtype != DType::Bool &&
+               (!graph.value(value).quantization.empty() || graph.value(value).storage == Storage::Encoded);
+    };
+    return std::ranges::any_of(node.inputs, isQuantized) && std::ranges::any_of(node.inputs, isFloating);
 }
 
 } // namespace graft

@@ -5,10 +5,6 @@
 
 namespace graft {
 
-float fromFloat16(std::uint16_t bits);
-/// Empty unless float16 holds the number exactly.
-std::optional<std::uint16_t> toExactFloat16(float number);
-
 /// Reads the numbers of a dense constant in place.
 class Constant {
 public:
@@ -49,5 +45,8 @@ bool unpacksWeights(const Graph& graph, NodeId id);
 
 Value floatConstant(std::string name, Shape shape, std::vector<float> numbers);
 Value int32Constant(std::string name, Shape shape, const Ints& numbers);
+
+/// Whether the node is a float layer with integer weights, which quantizes its input as it runs.
+bool isHybrid(const Graph& graph, NodeId id);
 
 } // namespace graft

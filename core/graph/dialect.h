@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/graph/op.h"
+#include "core/graph/shape_inference.h"
 
 #include <optional>
 #include <string_view>
@@ -9,6 +10,7 @@ namespace graft {
 
 class Edit;
 class Graph;
+struct Value;
 
 /// Groups of ops that are drawn in one colour.
 enum class Family : std::uint8_t {
@@ -46,7 +48,16 @@ struct Traits {
     bool impliesOutputs = false;
 };
 
-/// Translates between one format's nodes and the ops that rules share.
+/// How to get at the numbers of a constant that is not a plain array.
+struct Packing {
+    /// A graph whose output is the dense numbers; null unless they are sparse.
+    std::shared_ptr<const Graph> expansion;
+    bool isInFile = false;
+    /// How many numbers in a row share a scale among the value's companions; zero if they are shared in another way.
+    std::int64_t blockSize = 0;
+};
+
+/// Translates between one format's nodes and the ops that rules share, and answers all questions about its ops.
 class Dialect {
 public:
     virtual ~Dialect() = default;
@@ -64,22 +75,36 @@ public:
     /// Whether the runtime can run a new op of this kind on this type.
     virtual bool hasKernel(Kind kind, DType dtype) const = 0;
     /// Whether the node's kernel really applies a fused activation.
-    virtual bool appliesActivation(const Graph& graph, NodeId node) const = 0;
+    virtual bool appliesActivation(const Graph&, NodeId) const { return false; }
 
     /// The highest rank at which the node's kernel broadcasts its operands; zero if it never does.
     virtual std::size_t broadcastRank(const Node& node) const = 0;
 
-    virtual std::vector<Overwrite> overwrites(const Graph& graph) const = 0;
+    virtual std::vector<Overwrite> overwrites(const Graph&) const { return {}; }
     /// Gives the writer a copy to write over.
-    virtual void preventOverwrite(Edit& edit, const Overwrite& overwrite) const = 0;
+    virtual void preventOverwrite(Edit&, const Overwrite&) const {}
 
     virtual Family family(const Node& node) const = 0;
     /// Empty for an input with no name of its own.
     virtual std::string_view inputName(const Node& node, std::size_t slot) const = 0;
     /// The native name of the node's fused activation; empty if it has none.
-    virtual std::string activationName(const Node& node) const = 0;
+    virtual std::string activationName(const Node&) const { return {}; }
     /// The indices of the subgraphs that the node runs.
-    virtual Ints calledGraphs(const Node& node) const = 0;
+    virtual Ints calledGraphs(const Node&) const { return {}; }
+
+    virtual ShapeInference shapeInference(const Graph& graph) const = 0;
+    /// With the sizes that the file stores for dynamic dimensions following from those of the inputs.
+    virtual Graph withCurrentStoredShapes(const Graph& graph) const = 0;
+    virtual Packing packingOf(const Value&) const { return {}; }
+    /// Empty unless the attribute is one of a few names.
+    virtual std::vector<Attributes::Value> choicesOf(std::string_view attribute) const = 0;
+    /// A node whose attribute the user has changed, ready for the file. Throws `Error` if its kernel would ignore that.
+    virtual Node withAttributeAccepted(const Graph&, NodeId, Node changed, const std::string& /*attribute*/) const
+    {
+        return changed;
+    }
+    /// Throws `Error` unless a tensor may have this name.
+    virtual void requireLegalName(const std::string&) const {}
 };
 
 } // namespace graft

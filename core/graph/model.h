@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/graph/diagnostic.h"
 #include "core/graph/graph.h"
 
 namespace graft {
@@ -23,9 +24,11 @@ struct Model {
     /// Never empty. The first is the main graph.
     std::vector<std::shared_ptr<const Graph>> graphs;
     std::vector<Signature> signatures;
-    /// What is odd about the file without making it unreadable.
-    std::vector<std::string> warnings;
+    /// Flaws of the file that do not make it unreadable.
+    Diagnostics warnings;
     std::shared_ptr<const Native> native;
+    /// The file that its weights point into, if they do.
+    Buffer source;
 
     static Model of(Graph graph);
 

@@ -94,4 +94,9 @@ std::string print(const Graph& graph)
     return text + "return " + listed(graph.outputs(), true);
 }
 
+std::string alternativesText(std::span<const std::string_view> names)
+{
+    return fmt::format("{} or {}", fmt::join(names.first(names.size() - 1), ", "), names.back());
+}
+
 } // namespace graft

@@ -18,4 +18,7 @@ std::string countText(std::int64_t count, std::string_view one, std::string_view
 /// The graph as one line an op, free of names and ids: `%1 = CONV_2D+RELU(%0, <4×3×3×3>, [0, 1, 2, 3])`.
 std::string print(const Graph& graph);
 
+/// "a, b or c".
+std::string alternativesText(std::span<const std::string_view> names);
+
 } // namespace graft

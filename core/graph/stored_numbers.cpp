@@ -32,14 +32,10 @@ Buffer integersFor(const std::vector<float>& numbers, const Quantization& quanti
     return Buffer::of(std::move(integers));
 }
 
-std::uint16_t nearestFloat16(float number)
+_Float16 nearestFloat16(float number)
 {
     constexpr float largest = 65504;
-    constexpr float smallestNormal = 0x1p-14F;
-    constexpr int fractionBits = 10;
-    const float bounded = std::isnan(number) ? 0 : std::clamp(number, -largest, largest);
-    const int shift = fractionBits - std::ilogb(std::max(std::abs(bounded), smallestNormal));
-    return toExactFloat16(std::ldexp(std::nearbyint(std::ldexp(bounded, shift)), -shift)).value();
+    return static_cast<_Float16>(std::isnan(number) ? 0 : std::clamp(number, -largest, largest));
 }
 
 Buffer dataFor(const std::vector<float>& numbers, const Value& value)
@@ -58,7 +54,7 @@ Buffer dataFor(const std::vector<float>& numbers, const Value& value)
     case DType::Int64:
         return integersFor<std::int64_t>(numbers, scales, stride);
     case DType::Float16: {
-        std::vector<std::uint16_t> halves(numbers.size());
+        std::vector<_Float16> halves(numbers.size());
         std::ranges::transform(numbers, halves.begin(), nearestFloat16);
         return Buffer::of(std::move(halves));
     }

@@ -1,30 +1,11 @@
 #include "core/inspect/constant_view.h"
 
 #include "core/graph/stored_numbers.h"
-#include "core/tflite/dialect.h"
-#include "core/tflite/extras.h"
-#include "core/tflite/op_table.h"
 
 #include <cmath>
 
 namespace graft {
 namespace {
-
-const tflite::TensorExtra* tensorExtraOf(const Value& value)
-{
-    return dynamic_cast<const tflite::TensorExtra*>(value.native.get());
-}
-
-Buffer densified(const Value& sparse, const Evaluator& evaluator, const std::stop_token& stop)
-{
-    Edit edit{Graph(tflite::dialect())};
-    Node node = tflite::makeNode("DENSIFY");
-    node.inputs = {edit.addValue(sparse)};
-    node.outputs = {edit.addValue({.name = "dense", .type = sparse.type})};
-    edit.setInterface({}, node.outputs);
-    edit.addNode(std::move(node));
-    return evaluator(std::move(edit).assembled(), stop).at(0).data;
-}
 
 Constant denseNumbers(const Graph& graph, ValueId id, const Evaluator& evaluator, const std::stop_token& stop)
 {
@@ -32,10 +13,10 @@ Constant denseNumbers(const Graph& graph, ValueId id, const Evaluator& evaluator
     if (stored == noValue)
         fail("it is not a constant");
     auto value = std::make_shared<Value>(graph.value(stored));
-    const auto* extra = tensorExtraOf(*value);
-    if (extra && extra->sparsity)
-        value->data = densified(*value, evaluator, stop);
-    if (extra && extra->externalBuffer == 0)
+    const Packing packing = graph.dialect().packingOf(*value);
+    if (packing.expansion)
+        value->data = evaluator(*packing.expansion, stop).at(0).data;
+    if (packing.isInFile)
         value->storage = Storage::Plain;
     const auto numbers = Constant::of(value);
     if (!numbers)
@@ -49,12 +30,10 @@ ConstantView::ConstantView(const Graph& graph, ValueId id, const Evaluator& eval
     : m_numbers(denseNumbers(graph, id, evaluator, stop))
 {
     const auto& companions = value().companions;
-    const auto* extra = tensorExtraOf(value());
     const auto scales = companions.empty() ? std::nullopt : Constant::of(graph.sharedValue(companions.front()));
     // Blocks of any other form than a run along the last axis are shown as they are stored.
-    if (!scales || !extra || !extra->details.ints("block_shape").empty() ||
-        extra->details.find("quantized_dimensions") ||
-        std::ssize(*scales) * extra->details.integer("block_size") != std::ssize(m_numbers) || size() == 0)
+    if (!scales || std::ssize(*scales) * graph.dialect().packingOf(value()).blockSize != std::ssize(m_numbers) ||
+        size() == 0)
         return;
     m_blockScales = scales;
     if (const auto zeroPoints = companions.size() > 1 ? Constant::of(graph.sharedValue(companions[1])) : std::nullopt;

@@ -2,14 +2,14 @@
 
 #include "core/graph/print.h"
 #include "core/inspect/alignment.h"
-#include "core/inspect/attachments.h"
+#include "core/io/format.h"
 
 #include <fmt/format.h>
 
 namespace graft {
 namespace {
 
-std::string endText(const Graph& graph, ValueId id)
+std::string encodingText(const Graph& graph, ValueId id)
 {
     const Value& value = graph.value(id);
     return fmt::format("{}: {}{}", labelOf(graph, id), typeText(value.declaredType()),
@@ -24,17 +24,18 @@ Attributes surroundingsOf(const Model& model, bool withAttachments)
     const Graph& main = model.graph(0);
     for (const auto& [role, ends] : {std::pair("input", &main.inputs()), std::pair("output", &main.outputs())}) {
         for (std::size_t slot = 0; slot < ends->size(); ++slot)
-            facts.set(fmt::format("{} {}", role, slot), endText(main, (*ends)[slot]));
+            facts.set(fmt::format("{} {}", role, slot), encodingText(main, (*ends)[slot]));
     }
     for (const Signature& signature : model.signatures) {
         for (const auto& [role, ports] :
              {std::pair("input", &signature.inputs), std::pair("output", &signature.outputs)}) {
             for (const auto& [key, value] : *ports)
                 facts.set(fmt::format("signature '{}', {} '{}'", signature.key, role, key),
-                          endText(model.graph(signature.graph), value));
+                          encodingText(model.graph(signature.graph), value));
         }
     }
-    for (const Attachment& attachment : withAttachments ? attachmentsOf(model) : std::vector<Attachment>{}) {
+    for (const Attachment& attachment :
+         withAttachments ? formatOf(model).attachments(model) : std::vector<Attachment>{}) {
         if (attachment.isPackedFile)
             facts.set(fmt::format("packed file '{}'", attachment.name), attachment.data);
     }

@@ -3,8 +3,8 @@
 #include "core/graph/limits.h"
 #include "core/graph/print.h"
 #include "core/io/file.h"
+#include "core/io/format.h"
 #include "core/io/zip.h"
-#include "core/tflite/reader.h"
 
 #include <fmt/ranges.h>
 #include <map>
@@ -23,7 +23,7 @@ public:
         const ZipArchive archive(bundle);
         for (const std::string& name : archive.names()) {
             const Buffer start = archive.open(name).next(8);
-            if (tflite::hasIdentifier(start))
+            if (std::ranges::any_of(formats(), [&](const Format* format) { return format->hasMagic(start); }))
                 models[prefix + name] = unpacked(archive.open(name));
             else if (depth < deepestBundle && ZipArchive::isArchive(start))
                 read(unpacked(archive.open(name)), prefix + name + "/", depth + 1);

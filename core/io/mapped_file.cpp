@@ -39,7 +39,6 @@ struct Mapping {
 
 std::array<Mapping, 64> mappings;
 std::mutex mappingsMutex;
-struct sigaction earlierBusHandler {};
 std::size_t pageSize = 0;
 
 Mapping* mappingAt(const void* address)
@@ -52,7 +51,7 @@ Mapping* mappingAt(const void* address)
     return nullptr;
 }
 
-/// On return the faulting read runs again: on zeros, or else into the handler that was there before.
+/// On return the faulting read runs again: on zeros, or else to end the process.
 void onBusError(int /*signal*/, siginfo_t* info, void* /*context*/)
 {
     if (Mapping* mapping = mappingAt(info->si_addr)) {
@@ -63,19 +62,7 @@ void onBusError(int /*signal*/, siginfo_t* info, void* /*context*/)
                  0) != MAP_FAILED)
             return;
     }
-    sigaction(SIGBUS, &earlierBusHandler, nullptr);
-}
-
-void catchBusErrors()
-{
-    pageSize = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-    struct sigaction action {};
-    action.sa_sigaction = onBusError;
-    action.sa_flags = SA_SIGINFO;
-    struct sigaction present {};
-    sigaction(SIGBUS, &action, &present);
-    if (present.sa_sigaction != onBusError)
-        earlierBusHandler = present;
+    std::signal(SIGBUS, SIG_DFL);
 }
 
 void releaseMapping(Mapping* mapping)
@@ -87,13 +74,21 @@ void releaseMapping(Mapping* mapping)
 
 } // namespace
 
+void surviveTruncatedFiles()
+{
+    pageSize = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+    struct sigaction action {};
+    action.sa_sigaction = onBusError;
+    action.sa_flags = SA_SIGINFO;
+    sigaction(SIGBUS, &action, nullptr);
+}
+
 std::optional<Buffer> mapFile(int descriptor)
 {
     std::unique_lock lock(mappingsMutex);
     const auto free = std::ranges::find_if(mappings, [](const Mapping& mapping) { return !mapping.start; });
     if (free == mappings.end())
         return std::nullopt;
-    catchBusErrors();
     free->stamp = stampOf(descriptor);
     free->size = static_cast<std::size_t>(free->stamp.size);
     free->hasHoles = false;

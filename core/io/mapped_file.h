@@ -7,8 +7,11 @@
 
 namespace graft {
 
-/// Maps an open file, or gives nothing if it cannot be mapped. Where another program later cuts the file short, the
-/// missing bytes read as zeros instead of killing the process.
+/// Where another program cuts a mapped file short, the missing bytes then read as zeros instead of killing the process.
+/// It takes over SIGBUS, so only a program's `main` calls it.
+void surviveTruncatedFiles();
+
+/// Maps an open file, or gives nothing if it cannot be mapped.
 std::optional<Buffer> mapFile(int descriptor);
 
 /// Whether these bytes are mapped from a file that has been written to since, and so are no longer those of then.

@@ -3,17 +3,11 @@
 #include "core/graph/error.h"
 #include "core/graph/names.h"
 #include "core/graph/print.h"
-#include "core/graphdef/dialect.h"
-#include "core/graphdef/reader.h"
-#include "core/graphdef/writer.h"
 #include "core/io/bundle.h"
-#include "core/io/external_weights.h"
 #include "core/io/file.h"
+#include "core/io/format.h"
 #include "core/io/mapped_file.h"
 #include "core/io/text.h"
-#include "core/tflite/extras.h"
-#include "core/tflite/reader.h"
-#include "core/tflite/writer.h"
 
 #include <array>
 
@@ -33,44 +27,45 @@ constexpr std::array foreignFormats{
     ForeignFormat{"<html", webPage},
     ForeignFormat{"\x1f\x8b", "this is a gzip archive. Unpack it first"},
     ForeignFormat{"\x89hdf", "this is an HDF5 file, such as a Keras model. Convert it to .tflite first"},
-    ForeignFormat{"gguf", "this is a GGUF file. Graft opens .tflite models and frozen TensorFlow graphs"},
+    ForeignFormat{"gguf", "this is a GGUF file, which Graft does not open"},
     ForeignFormat{"\x89png", "this is a picture, not a model"},
     ForeignFormat{"\xff\xd8\xff", "this is a picture, not a model"},
 };
 
-void refuseForeign(const Buffer& file)
+constexpr std::string_view freezeIt = "not a frozen graph. Freeze it with TensorFlow's convert_variables_to_constants, "
+                                      "or convert it to .tflite, and open the result";
+
+/// Names the files that people mistake for models.
+void refuseForeign(const std::filesystem::path& path, const Buffer& file)
 {
-    if (file.empty())
+    // The weights of a checkpoint have no mark of their own, and its index has one at its end.
+    if (file.text().ends_with("\x57\xfb\x80\x8b\x24\x75\x47\xdb") || extensionOf(path).starts_with(".data-0"))
+        fail("this is a part of a checkpoint, {}", freezeIt);
+    const Buffer head = withoutByteOrderMark(file.slice(0, std::min<std::size_t>(file.size(), 512)));
+    if (head.empty())
         fail("the file is empty");
-    const std::string_view text = file.text().substr(0, 256);
-    const std::string start = lowerCase(text.substr(std::min(text.size(), text.find_first_not_of(" \t\r\n"))));
     for (const ForeignFormat& format : foreignFormats) {
-        if (start.starts_with(format.start))
+        if (lowerCase(trimmed(head.text())).starts_with(format.start))
             fail("{}", format.explanation);
     }
 }
 
-/// The weights of a checkpoint have no mark of their own, and its index has one at its end.
-bool isCheckpoint(const std::filesystem::path& path, const Buffer& file)
-{
-    return file.text().ends_with("\x57\xfb\x80\x8b\x24\x75\x47\xdb") || extensionOf(path).starts_with(".data-0");
-}
-
 Model readModel(const std::filesystem::path& path, const Buffer& file)
 {
-    if (tflite::hasIdentifier(file))
-        return withWeightsIn(tflite::read(file), path.parent_path());
-    if (isCheckpoint(path, file))
-        fail("this is a part of a checkpoint, not a frozen graph. {}", graphdef::howToFreeze);
-    const Buffer bytes = withoutByteOrderMark(file);
-    // A graph starts with a line break, and the length of its first node may look like any letter.
-    if (!bytes.text().starts_with('\n'))
-        refuseForeign(bytes);
-    if (auto graph = graphdef::read(bytes))
-        return std::move(*graph);
-    refuseForeign(bytes);
-    fail("{}", file.size() < 8 ? "the file is cut off: it is too short to be a model"
-                               : "this is not a .tflite model or a frozen TensorFlow graph");
+    std::vector<std::string_view> nouns;
+    try {
+        for (const Format* format : formats()) {
+            if (auto model = format->read(file, path))
+                return std::move(*model);
+            nouns.push_back(format->noun);
+        }
+        if (file.size() < 8)
+            fail("the file is cut off: it is too short to be a model");
+        fail("this is not {}", alternativesText(nouns));
+    } catch (const Error&) {
+        refuseForeign(path, file);
+        throw;
+    }
 }
 
 } // namespace
@@ -86,7 +81,7 @@ ModelFile openModelFile(const std::filesystem::path& path)
                              std::error_code ignored;
                              if (exists(path / "saved_model.pb", ignored) ||
                                  exists(path / "saved_model.pbtxt", ignored))
-                                 fail("this folder is a SavedModel, not a frozen graph. {}", graphdef::howToFreeze);
+                                 fail("this folder is a SavedModel, {}", freezeIt);
                              return readThroughBundles(path);
                          }));
 }
@@ -98,27 +93,7 @@ ModelFile openModelFile(const std::filesystem::path& path, const Buffer& bytes)
 
 bool isSourceChanged(const Model& model)
 {
-    const auto* extra = dynamic_cast<const tflite::ModelExtra*>(model.native.get());
-    return extra && hasChangedOnDisk(extra->file);
-}
-
-FileFormat formatFor(const std::filesystem::path& path)
-{
-    const std::string extension = extensionOf(path);
-    if (extension == ".pb" || extension == ".pbtxt")
-        return extension == ".pb" ? FileFormat::GraphDef : FileFormat::GraphDefText;
-    if (extension != ".tflite" && extension != ".lite")
-        failFully("Cannot write {}: the name of a model must end in .tflite, .pb or .pbtxt.", path.string());
-    return FileFormat::Tflite;
-}
-
-bool needsConversion(const Model& model, const std::filesystem::path& path)
-{
-    const bool isFrozen = graphdef::isGraphDef(model.graph(0));
-    if (!isFrozen && formatFor(path) != FileFormat::Tflite)
-        failFully("Cannot write {}: a .tflite model cannot become a frozen graph, so its name must end in .tflite.",
-                  path.string());
-    return isFrozen && formatFor(path) == FileFormat::Tflite;
+    return hasChangedOnDisk(model.source);
 }
 
 SavedModel saveModel(const Model& model, const std::filesystem::path& path, const std::stop_token& stop)
@@ -132,13 +107,9 @@ std::pair<SavedModel, PendingFile> stageModel(const Model& model, const std::fil
                                               const std::stop_token& stop)
 {
     if (needsConversion(model, path))
-        failFully("Cannot write {}: the graph has not been converted to TFLite.", path.string());
-    const FileFormat format = formatFor(path);
+        failFully("Cannot write {}: the graph has not been converted to {}.", path.string(), formatFor(path).title);
     return withFile("write", path, [&] {
-        requireWeightsIn(model, path.parent_path());
-        const auto encoding = format == FileFormat::GraphDef ? graphdef::Encoding::Binary : graphdef::Encoding::Text;
-        tflite::Written written =
-            format == FileFormat::Tflite ? tflite::write(model) : tflite::Written{{graphdef::write(model, encoding)}};
+        Written written = formatOf(model).write(model, path);
         if (isSourceChanged(model))
             fail("the file that its weights come from has changed since it was opened. Open it again");
         SavedModel saved{.warnings = std::move(written.warnings)};

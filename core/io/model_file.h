@@ -26,16 +26,9 @@ ModelFile openModelFile(const std::filesystem::path& path, const Buffer& bytes);
 /// Whether its weights are mapped from a file that has been written to since. Such a model is not saved.
 bool isSourceChanged(const Model& model);
 
-enum class FileFormat : std::uint8_t { Tflite, GraphDef, GraphDefText };
-
-/// Throws if the extension names no format that Graft writes.
-FileFormat formatFor(const std::filesystem::path& path);
-/// Whether a frozen graph must be converted first. Throws if the model cannot be written there at all.
-bool needsConversion(const Model& model, const std::filesystem::path& path);
-
 struct SavedModel {
     std::int64_t fileBytes = 0;
-    std::vector<std::string> warnings;
+    Diagnostics warnings;
 };
 
 /// The format comes from the extension, and must be the model's. A failure leaves the old file as it was.

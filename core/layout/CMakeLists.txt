@@ -1,7 +1,6 @@
 graft_library(layout
     SOURCES cuts.cpp detours.cpp engine.cpp plain_layers.cpp ranks.cpp solver.cpp stitcher.cpp stubs.cpp
     LINKS Graft::worker)
-target_precompile_headers(graft_layout PRIVATE ${GRAFT_STANDARD_HEADERS})
 
 # Linking the one plugin spares the worker from loading all the others, and their fonts.
 pkg_get_variable(graphviz_libdir libgvc libdir)

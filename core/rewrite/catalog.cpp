@@ -6,6 +6,11 @@
 #include <array>
 
 namespace graft {
+namespace rules {
+#define GRAFT_RULE(make) Rule make();
+#include "core/rewrite/catalog.inc"
+#undef GRAFT_RULE
+} // namespace rules
 
 std::string_view nameOf(Fidelity fidelity)
 {
@@ -15,23 +20,15 @@ std::string_view nameOf(Fidelity fidelity)
 
 const RuleList& allRules()
 {
-    // Rules that recognize a whole pattern come before those that would take it apart.
-    static const std::vector<Rule> owned{
-        rules::clampToRelu(),      rules::upsampleToResize(), rules::removeDeadOps(),      rules::foldShapes(),
-        rules::dropBroadcast(),    rules::foldConstants(),    rules::cancelQuantization(), rules::sinkTransposes(),
-        rules::recoverHardSwish(), rules::recoverDilation(),  rules::transposeToReshape(), rules::keepNumDims(),
-        rules::mergeReshapes(),    rules::lowerRank(),        rules::removeNoOps(),        rules::mergeDuplicates(),
-        rules::foldPad(),          rules::foldScale(),        rules::hoistActivation(),    rules::fuseActivation(),
-        rules::upsampleToPack(),   rules::widenWeights(),     rules::mergeQuantization(),  rules::layoutNchw(),
-        rules::layoutNhwc(),       rules::insertFakeQuant(),  rules::stripFakeQuant(),     rules::reluToClamp(),
-        rules::preventOverwrite(),
+    static const RuleList list{
+#define GRAFT_RULE(make)                                                                                               \
+    [] {                                                                                                               \
+        static const Rule rule = rules::make();                                                                        \
+        return &rule;                                                                                                  \
+    }(),
+#include "core/rewrite/catalog.inc"
+#undef GRAFT_RULE
     };
-    static const RuleList list = [] {
-        RuleList pointers;
-        for (const Rule& rule : owned)
-            pointers.push_back(&rule);
-        return pointers;
-    }();
     return list;
 }
 

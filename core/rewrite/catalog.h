@@ -10,37 +10,4 @@ RuleList defaultRules();
 /// Throws `Error` for a name that no rule has.
 const Rule& ruleNamed(std::string_view name);
 
-namespace rules {
-
-Rule cancelQuantization();
-Rule clampToRelu();
-Rule dropBroadcast();
-Rule foldConstants();
-Rule foldPad();
-Rule foldScale();
-Rule foldShapes();
-Rule fuseActivation();
-Rule hoistActivation();
-Rule insertFakeQuant();
-Rule keepNumDims();
-Rule layoutNchw();
-Rule layoutNhwc();
-Rule lowerRank();
-Rule mergeDuplicates();
-Rule mergeQuantization();
-Rule mergeReshapes();
-Rule preventOverwrite();
-Rule recoverDilation();
-Rule recoverHardSwish();
-Rule reluToClamp();
-Rule removeDeadOps();
-Rule removeNoOps();
-Rule sinkTransposes();
-Rule stripFakeQuant();
-Rule transposeToReshape();
-Rule upsampleToPack();
-Rule upsampleToResize();
-Rule widenWeights();
-
-} // namespace rules
 } // namespace graft

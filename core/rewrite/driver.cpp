@@ -68,9 +68,11 @@ private:
     std::vector<bool> m_isQueued;
 };
 
-std::string refusalText(const Rule& rule, const Node& root, std::string_view reason)
+Diagnostic leftAsItIs(const Site& site, const Graph& graph, const Diagnostic& reason)
 {
-    return fmt::format("{} left {} as it is: {}.", rule.name, root.op, reason);
+    return {reason.code,
+            fmt::format("{} left {} as it is: {}.", site.rule->name, graph.node(site.root).op, reason.message),
+            site.graph, site.root};
 }
 
 void addPass(Rewrite& rewrite, Pass pass)
@@ -101,16 +103,16 @@ public:
             const Graph& graph = model.graph(m_graph);
             for (const NodeId root : culprits) {
                 if (graph.has(root))
-                    m_unsafe.emplace(root, refusalText(*m_rule, graph.node(root), reason));
+                    m_unsafe.emplace(root, leftAsItIs({m_rule, m_graph, root}, graph, reason));
             }
         }
     }
 
-    void addWarnings(std::vector<std::string>& warnings) const
+    void addWarnings(Diagnostics& warnings) const
     {
         for (const auto* refusals : {&m_impossible, &m_unsafe}) {
             for (const auto& [root, warning] : *refusals) {
-                if (!contains(warnings, warning))
+                if (std::ranges::count(warnings, warning.message, &Diagnostic::message) == 0)
                     warnings.push_back(warning);
             }
         }
@@ -150,7 +152,7 @@ private:
             try {
                 worklist.pushWithReaders(runner.apply(root, *match, feedsRounding));
             } catch (const CannotApply& error) {
-                m_impossible.emplace(root, refusalText(*m_rule, graph.node(root), error.what()));
+                m_impossible.emplace(root, leftAsItIs({m_rule, m_graph, root}, graph, {error.code, error.what()}));
             }
             if (!upstream.empty())
                 upstream.resize(graph.nodeLimit(), isUpstream);
@@ -161,8 +163,8 @@ private:
     std::size_t m_graph;
     const RewriteOptions* m_options;
     /// Roots that are not tried again, each with its warning.
-    std::map<NodeId, std::string> m_impossible;
-    std::map<NodeId, std::string> m_unsafe;
+    std::map<NodeId, Diagnostic> m_impossible;
+    std::map<NodeId, Diagnostic> m_unsafe;
 };
 
 } // namespace
@@ -182,7 +184,7 @@ void Rewrite::extend(Rewrite next)
     append(warnings, next.warnings);
 }
 
-Rewrite replacing(const Rule& change, Replacement replacement)
+Rewrite replacing(std::string_view name, Fidelity fidelity, Replacement replacement)
 {
     for (std::size_t index = 0; index < replacement.after.graphs.size(); ++index) {
         auto& graph = replacement.after.graphs[index];
@@ -192,12 +194,12 @@ Rewrite replacing(const Rule& change, Replacement replacement)
     }
     const auto shared = std::make_shared<const Replacement>(std::move(replacement));
     return {shared->after,
-            {{.rule = &change,
+            {{.name = name,
               .graph = shared->graph,
               .before = shared->before.graphs.at(shared->graph),
               .after = shared->after.graphs.at(shared->graph),
               .applied = 1,
-              .fidelity = change.fidelity,
+              .fidelity = fidelity,
               .replacement = shared}}};
 }
 
@@ -211,10 +213,10 @@ Rewrite applyMatch(const Model& model, const FoundMatch& found, const RewriteOpt
         runner.apply(root, found.match, found.feedsRounding);
         auto [pass, culprits, reason] = std::move(runner).finish();
         if (!pass)
-            throw CannotApply(reason);
+            throw CannotApply(reason.message, reason.code);
         addPass(rewrite, std::move(*pass));
     } catch (const CannotApply& error) {
-        rewrite.warnings.push_back(refusalText(*rule, model.graph(graph).node(root), error.what()));
+        rewrite.warnings.push_back(leftAsItIs(found.site, model.graph(graph), {error.code, error.what()}));
     }
     return rewrite;
 }
@@ -231,7 +233,8 @@ Rewrite applyRules(const Model& model, const RuleList& rules, const RewriteOptio
             runners.emplace_back(*rule, index, options);
         for (std::size_t turn = 0; idle < rules.size(); ++turn) {
             if (turn == mostRounds * rules.size() || budget < 0) {
-                rewrite.warnings.emplace_back("The rules kept undoing each other's work, so they were stopped.");
+                warn(rewrite.warnings, "endless-rules",
+                     "The rules kept undoing each other's work, so they were stopped.");
                 break;
             }
             auto pass = runners[turn % rules.size()].run(rewrite.result);

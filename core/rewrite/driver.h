@@ -56,6 +56,8 @@ struct Replacement {
 
 /// One rule's work on one graph, or one replacement.
 struct Pass {
+    std::string_view name;
+    /// Null for a replacement.
     const Rule* rule = nullptr;
     std::size_t graph = 0;
     std::shared_ptr<const Graph> before;
@@ -66,7 +68,6 @@ struct Pass {
     bool feedsRounding = false;
     /// The nodes of all its matches.
     std::vector<NodeId> matched;
-    /// With this, the rule only names the change.
     std::shared_ptr<const Replacement> replacement;
 };
 
@@ -74,7 +75,7 @@ struct Rewrite {
     Model result;
     std::vector<Pass> passes;
     /// Matches that could not be applied, and why the rules stopped short of a fixed point if they did.
-    std::vector<std::string> warnings;
+    Diagnostics warnings;
 
     std::int64_t applied() const;
     /// Goes on with work that started from this result.
@@ -82,7 +83,7 @@ struct Rewrite {
 };
 
 /// The graphs that it changes get copies wherever the runtime would overwrite a tensor too early.
-Rewrite replacing(const Rule& change, Replacement replacement);
+Rewrite replacing(std::string_view name, Fidelity fidelity, Replacement replacement);
 
 struct RewriteOptions {
     /// Skips the matches that the default set leaves to the user.

@@ -10,7 +10,7 @@ PassRunner::PassRunner(const Model& model, std::size_t graph, const Rule& rule, 
              options.measure ? [&model, graph, &options] { return options.measure(model, graph, options.stop); }
                              : std::function<Ranges()>(),
              options.stop),
-      m_pass{.rule = &rule, .graph = graph, .before = model.graphs[graph]}
+      m_pass{.name = rule.name, .rule = &rule, .graph = graph, .before = model.graphs[graph]}
 {
 }
 
@@ -59,7 +59,9 @@ PassRunner::Result PassRunner::blameOverwrites(const Graph& after) const
             involved.insert(after.readers(tensor).begin(), after.readers(tensor).end());
         }
     }
-    return overwrites.empty() ? Result{} : blame(involved, "LiteRT would then overwrite a tensor before its last use");
+    return overwrites.empty()
+               ? Result{}
+               : blame(involved, {"overwrite", "LiteRT would then overwrite a tensor before its last use"});
 }
 
 PassRunner::Result PassRunner::blameRefusals(const Graph& after) const
@@ -79,10 +81,10 @@ PassRunner::Result PassRunner::blameRefusals(const Graph& after) const
             }
         }
     }
-    return involved.empty() ? Result{} : blame(involved, reason);
+    return involved.empty() ? Result{} : blame(involved, {"target", reason});
 }
 
-PassRunner::Result PassRunner::blame(const std::unordered_set<NodeId>& involved, std::string reason) const
+PassRunner::Result PassRunner::blame(const std::unordered_set<NodeId>& involved, Diagnostic reason) const
 {
     std::vector<NodeId> roots;
     std::vector<NodeId> culprits;

@@ -21,7 +21,7 @@ public:
         /// The roots of the matches after which the runtime would overwrite a tensor that is still needed, or the
         /// target would refuse an op.
         std::vector<NodeId> culprits;
-        std::string reason;
+        Diagnostic reason;
     };
 
     /// Throws `Error` if the rule broke the graph.
@@ -30,7 +30,7 @@ public:
 private:
     Result blameOverwrites(const Graph& after) const;
     Result blameRefusals(const Graph& after) const;
-    Result blame(const std::unordered_set<NodeId>& involved, std::string reason) const;
+    Result blame(const std::unordered_set<NodeId>& involved, Diagnostic reason) const;
 
     const RuleSettings& m_settings;
     Rewriter m_edit;

@@ -28,7 +28,7 @@ Range Rewriter::rangeOf(ValueId id)
 Sample Rewriter::evaluate(NodeId id) const
 {
     if (!m_evaluator)
-        throw CannotApply("there is no runtime to compute it");
+        throw CannotApply("there is no runtime to compute it", needsRuntime);
     const std::vector<ValueId>& outputs = graph().node(id).outputs;
     Edit region(extractRegion(graph(), {id}));
     region.setInterface({}, outputs);

@@ -18,8 +18,16 @@ using Ranges = std::unordered_map<ValueId, Range>;
 /// A match turned out not to be possible after all. Nothing was changed.
 class CannotApply : public Error {
 public:
-    using Error::Error;
+    explicit CannotApply(const std::string& reason, std::string_view kind = "not-applied") : Error(reason), code(kind)
+    {
+    }
+
+    /// For its `Diagnostic`.
+    std::string_view code;
 };
+
+/// The code of a match that would apply with an `Evaluator`.
+inline constexpr std::string_view needsRuntime = "needs-runtime";
 
 /// The edit that a match is applied to.
 class Rewriter : public Edit {

@@ -17,17 +17,6 @@ bool roundsAnywhere(const Model& model)
     });
 }
 
-bool isHybrid(const Graph& graph, NodeId id)
-{
-    const Node& node = graph.node(id);
-    const auto isFloating = [&](ValueId value) { return graph.has(value) && isFloat(graph.type(value).dtype); };
-    const auto isQuantized = [&](ValueId value) {
-        return graph.has(value) && bitWidth(graph.type(value).dtype) <= 8 && graph.type(value).dtype != DType::Bool &&
-               (!graph.value(value).quantization.empty() || graph.value(value).storage == Storage::Encoded);
-    };
-    return std::ranges::any_of(node.inputs, isQuantized) && std::ranges::any_of(node.inputs, isFloating);
-}
-
 std::vector<bool> nodesFeedingRounding(const Model& model, std::size_t index)
 {
     const Graph& graph = model.graph(index);

@@ -4,9 +4,6 @@
 
 namespace graft {
 
-/// Whether the node is a float layer with integer weights, which quantizes its input as it runs.
-bool isHybrid(const Graph& graph, NodeId id);
-
 /// Whether the node rounds to a few bits, or to whole numbers.
 bool rounds(const Graph& graph, NodeId id);
 bool roundsAnywhere(const Model& model);

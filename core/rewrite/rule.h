@@ -17,6 +17,9 @@ enum class Fidelity : std::uint8_t {
 
 std::string_view nameOf(Fidelity fidelity);
 
+/// Each has a folder under rules/, and a colour in the window.
+enum class RuleFamily : std::uint8_t { Cleanup, Activations, Upsampling, Layout, Shapes, Layers, Quantization };
+
 struct NoMatch {};
 
 /// The pattern is there, but rewriting it would be wrong or useless.
@@ -54,6 +57,7 @@ using Outcome = std::variant<NoMatch, Declined, Match>;
 
 struct Rule {
     std::string_view name;
+    RuleFamily family = RuleFamily::Cleanup;
     std::string_view description;
     /// The worst that any of its matches does.
     Fidelity fidelity = Fidelity::Exact;

@@ -1,12 +1,9 @@
-
-graft_library(summary SOURCES heap.cpp summary.cpp LINKS Graft::graph)
+graft_library(summary SOURCES summary.cpp LINKS Graft::graph)
 # Calibration spends its time in these loops, and only this level turns them into vector instructions.
 target_compile_options(graft_summary PRIVATE $<$<CONFIG:Release>:-O3>)
 
-graft_library(run
-    SOURCES entry.cpp frozen_constants.cpp program.cpp runtime.cpp slices.cpp state_fields.cpp
-    LINKS Graft::rewrite Graft::io Graft::summary Graft::worker)
-target_precompile_headers(graft_run PRIVATE ${GRAFT_STANDARD_HEADERS})
+graft_library(run SOURCES backend.cpp entry.cpp runtime.cpp slices.cpp
+              LINKS Graft::rewrite Graft::io Graft::summary Graft::worker)
 
-# Only the worker links this, since the library may crash on a model.
-graft_library(litert SOURCES litert/api.cpp litert/requests.cpp litert/session.cpp LINKS Graft::summary ${CMAKE_DL_LIBS})
+# Only the worker links this, since a runtime may crash on a model.
+graft_library(interpreters SOURCES api.cpp interpreter.cpp serving.cpp LINKS Graft::summary ${CMAKE_DL_LIBS})

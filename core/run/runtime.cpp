@@ -1,11 +1,9 @@
 #include "core/run/runtime.h"
 
 #include "core/graph/lists.h"
+#include "core/io/format.h"
 #include "core/io/mapped_file.h"
-#include "core/run/frozen_constants.h"
-#include "core/run/program.h"
 #include "core/run/slices.h"
-#include "core/worker/wire.h"
 
 #include <fmt/format.h>
 
@@ -15,6 +13,11 @@ namespace graft {
 namespace {
 
 constexpr std::chrono::minutes timeLimit{5};
+
+/// Tensors take longer to get from the system than to fill, so the worker's heap keeps what is freed, in huge pages.
+constexpr const char* heapSettings =
+    "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.arena_max=1:glibc.malloc.top_pad=0x8000000:"
+    "glibc.malloc.mmap_threshold=0x2000000:glibc.malloc.trim_threshold=0x10000000";
 
 bool hasState(const Model& model)
 {
@@ -35,53 +38,49 @@ Noise::Reading readingOf(const Quantization& stored, const Ranges& relevant, Val
 
 } // namespace
 
-std::filesystem::path Runtime::defaultLibrary()
+Runtime::Runtime(std::filesystem::path library)
+    : m_library(std::move(library)),
+      m_worker(programFolder() / "graft-worker", std::getenv("GLIBC_TUNABLES") ? "" : heapSettings)
 {
-    const char* chosen = std::getenv("GRAFT_LITERT");
-    return chosen ? chosen : programFolder().parent_path() / "lib" / "graft" / "libLiteRt.so";
 }
 
-std::set<std::string> customOps(const Model& model)
+Program Runtime::located(Program program, const Backend& backend) const
 {
-    std::set<std::string> names;
-    for (const auto& graph : model.graphs) {
-        for (const NodeId id : graph->order()) {
-            if (graph->dialect().family(graph->node(id)) == Family::Custom)
-                names.insert(graph->node(id).op);
-        }
-    }
-    return names;
+    program.backend = backend.name;
+    program.library = m_library.empty() ? backend.library() : m_library;
+    if (std::error_code ignored; !std::filesystem::exists(program.library, ignored))
+        throw RuntimeUnavailable(
+            fmt::format("the {} library is missing: there is no {}", backend.name, program.library));
+    return program;
 }
 
-Runtime::Runtime(std::filesystem::path library) : m_library(std::move(library)) {}
-
-RunReply Runtime::call(const Model& model, RunRequest request, const std::stop_token& stop)
+Program Runtime::programOf(const Model& model, const Entry& entry, Kernels kernels, const std::vector<Shape>& shapes,
+                           Memory memory) const
 {
-    if (std::error_code ignored; !std::filesystem::exists(m_library, ignored))
-        throw RuntimeUnavailable(fmt::format("the LiteRT library is missing: there is no {}", m_library.string()));
-    request.library = m_library;
-    RunReply reply;
+    Program program = backendOf(model).prepare(model, entry, kernels, shapes, memory);
+    program.kernels = kernels;
+    return located(std::move(program), backendOf(model));
+}
+
+template <typename Request>
+decltype(answer(std::declval<Request>())) Runtime::call(const Request& request, const std::stop_token& stop)
+{
     try {
         const std::scoped_lock lock(m_mutex);
         const Parcel parcel{wire::piecesOf(request), fileBehind};
-        reply = wire::decode<RunReply>(m_worker.call(MessageKind::Run, parcel, timeLimit, stop));
+        return wire::decode<decltype(answer(request))>(m_worker.call(Request::kind, parcel, timeLimit, stop));
+    } catch (const Refused& refusal) {
+        throw RuntimeRefused(refusal.what());
     } catch (const WorkerCrashed& crash) {
-        throw RuntimeCrashed(fmt::format("LiteRT cannot run it: {}", crash.what()));
+        throw RuntimeCrashed(fmt::format("{} cannot run it: {}", request.program.backend, crash.what()));
     } catch (const WorkerLost& lost) {
         throw RuntimeUnavailable(lost.what());
     }
-    // For the custom ops that a delegate may take over, LiteRT has a placeholder that does not know its name.
-    if (reply.refusal.find("Stub operation") != std::string::npos)
-        reply.refusal = fmt::format("LiteRT cannot run it: one of its custom ops ({}) has no kernel",
-                                    fmt::join(customOps(model), ", "));
-    if (!reply.refusal.empty())
-        throw RuntimeRefused(reply.refusal);
-    return reply;
 }
 
-std::future<void> Runtime::warmUp(const std::stop_token& stop)
+std::future<void> Runtime::warmUp(const Backend& backend, const std::stop_token& stop)
 {
-    return std::async(std::launch::async, [this, stop] { call({}, {}, stop); });
+    return std::async(std::launch::async, [this, &backend, stop] { call(LoadRequest{located({}, backend)}, stop); });
 }
 
 std::vector<Sample> Runtime::run(const Model& model, const Entry& entry, std::vector<Sample> samples, Kernels kernels,
@@ -91,87 +90,80 @@ std::vector<Sample> Runtime::run(const Model& model, const Entry& entry, std::ve
     const bool needsShapes = kernels == Kernels::Xnnpack && !samples.empty();
     const auto shapes = needsShapes ? shapesOf(run(model, entry, {samples.front()}, Kernels::Builtin, stop).front())
                                     : std::vector<Shape>{};
-    return call(
-               model,
-               {.program = programOf(model, entry, kernels, shapes), .kernels = kernels, .samples = std::move(samples)},
-               stop)
-        .results;
+    return call(RunRequest{programOf(model, entry, kernels, shapes), std::move(samples)}, stop).results;
+}
+
+std::vector<Shape> Runtime::outputShapes(const Model& model, const Entry& entry, const Sample& sample,
+                                         const std::stop_token& stop)
+{
+    const auto shapes = backendOf(model).certainShapes(model, entry, shapesOf(sample));
+    return shapes.empty() ? shapesOf(run(model, entry, {sample}, Kernels::Builtin, stop).front()) : shapes;
 }
 
 Sample Runtime::runAsDeployed(const Model& model, const Entry& entry, const Sample& sample, Kernels kernels,
                               const std::stop_token& stop)
 {
-    auto shapes = certainShapes(model, entry, shapesOf(sample));
     // XNNPACK does not survive a run that is tried again with more room for its outputs.
-    if (shapes.empty() && kernels == Kernels::Xnnpack)
-        shapes = shapesOf(run(model, entry, {sample}, Kernels::Builtin, stop).front());
-    const Program program = programOf(model, entry, kernels, shapes, Memory::AsPlanned);
-    return call(model, {.program = program, .kernels = kernels, .samples = {sample}}, stop).results.front();
+    const auto shapes = kernels == Kernels::Xnnpack ? outputShapes(model, entry, sample, stop)
+                                                    : backendOf(model).certainShapes(model, entry, shapesOf(sample));
+    return call(RunRequest{programOf(model, entry, kernels, shapes, Memory::AsPlanned), {sample}}, stop)
+        .results.front();
 }
 
 std::vector<double> Runtime::time(const Model& model, const Entry& entry, Sample sample, std::uint32_t runs,
                                   const std::stop_token& stop)
 {
-    auto shapes = certainShapes(model, entry, shapesOf(sample));
-    if (shapes.empty())
-        shapes = shapesOf(run(model, entry, {sample}, Kernels::Builtin, stop).front());
-    const Kernels kernels = Kernels::Xnnpack;
-    return call(model,
-                {.program = programOf(model, entry, kernels, shapes),
-                 .kernels = kernels,
-                 .samples = {std::move(sample)},
-                 .timedRuns = runs},
-                stop)
-        .seconds;
+    const Program program = programOf(model, entry, Kernels::Xnnpack, outputShapes(model, entry, sample, stop));
+    return call(TimeRequest{program, std::move(sample), runs}, stop);
 }
 
-RunReply Runtime::callFastest(const Model& model, bool hasShapes, const std::function<RunRequest(Kernels)>& request,
-                              const std::stop_token& stop)
+auto Runtime::callFastest(const Model& model, bool hasShapes, const auto& request, const std::stop_token& stop)
 {
     try {
         if (hasShapes) {
-            RunRequest fast = request(Kernels::Xnnpack);
+            auto fast = request(Kernels::Xnnpack);
             fast.mayShareSamples = !hasState(model);
-            return call(model, std::move(fast), stop);
+            return call(fast, stop);
         }
     } catch (const Error&) {
-        // The builtin kernels take more, and say better what they do not.
+        // The builtin kernels run more models, and give better reasons.
     }
-    return call(model, request(Kernels::Builtin), stop);
+    return call(request(Kernels::Builtin), stop);
 }
 
 RunReply Runtime::survey(const Model& model, const Entry& entry, std::size_t summarized,
                          const std::vector<Sample>& samples, const std::stop_token& stop)
 {
     const auto inputs = commonShapes(samples);
-    const auto shapes = inputs ? certainShapes(model, entry, *inputs) : std::vector<Shape>{};
+    const auto shapes = inputs ? backendOf(model).certainShapes(model, entry, *inputs) : std::vector<Shape>{};
     const auto request = [&](Kernels kernels) {
-        const Program program = kernels == Kernels::Xnnpack
-                                    ? programOf(withSizesFixed(model, entry, samples), entry, kernels, shapes)
-                                    : programOf(model, entry, kernels);
-        return RunRequest{.program = program, .kernels = kernels, .samples = samples, .summarized = summarized};
+        const Program program =
+            kernels == Kernels::Xnnpack
+                ? programOf(backendOf(model).withSizesFixed(model, entry, samples), entry, kernels, shapes)
+                : programOf(model, entry, kernels);
+        return RunRequest{program, samples, summarized};
     };
     return callFastest(model, !shapes.empty() && !hasState(model), request, stop);
 }
 
 std::vector<std::vector<Noise>> Runtime::noiseOf(const Model& model, Entry entry,
-                                                 const std::vector<Contender>& contenders,
+                                                 const std::vector<Candidate>& candidates,
                                                  const std::vector<Sample>& samples, const std::stop_token& stop)
 {
     std::vector<ValueId> tensors;
-    for (const Contender& contender : contenders) {
-        append(tensors, contender.feeds);
-        append(tensors, contender.references);
+    for (const Candidate& candidate : candidates) {
+        append(tensors, candidate.feeds);
+        append(tensors, candidate.references);
     }
     sortUnique(tensors);
     entry.outputs = portsOf(model.graph(entry.graph), tensors);
     if (isWorthSlicing(model.graph(entry.graph)))
-        return noiseInSlices(model, entry, contenders, samples, stop);
+        return noiseInSlices(model, entry, candidates, samples, stop);
     const auto positionOf = [&](ValueId id) {
         return static_cast<std::uint32_t>(std::ranges::lower_bound(tensors, id) - tensors.begin());
     };
     const auto inputs = commonShapes(samples);
-    const auto known = inputs ? certainShapes(model, entry, *inputs) : std::vector<Shape>{};
+    const auto known = inputs ? backendOf(model).certainShapes(model, entry, *inputs) : std::vector<Shape>{};
     const auto request = [&](Kernels kernels) {
         const auto shapes = [&](const std::vector<ValueId>& ids, Kernels chosen) {
             std::vector<Shape> some(chosen == Kernels::Xnnpack ? ids.size() : 0);
@@ -179,28 +171,26 @@ std::vector<std::vector<Noise>> Runtime::noiseOf(const Model& model, Entry entry
                                    [&](ValueId id) { return known[positionOf(id)]; });
             return some;
         };
-        RunRequest made{.program = programOf(model, entry, kernels, shapes(tensors, kernels)),
-                        .kernels = kernels,
-                        .samples = samples};
-        for (const auto& [other, way, feeds, references, relevant, avoidsXnnpack] : contenders) {
+        NoiseRequest made{programOf(model, entry, kernels, shapes(tensors, kernels)), samples};
+        for (const auto& [other, otherEntry, feeds, references, relevant, avoidsXnnpack] : candidates) {
             const Kernels chosen = avoidsXnnpack ? Kernels::Builtin : kernels;
-            Rival& rival = made.rivals.emplace_back(
-                Rival{.program = programOf(other, way, chosen, shapes(references, chosen)), .kernels = chosen});
-            std::ranges::transform(feeds, std::back_inserter(rival.feeds), positionOf);
-            for (const Signature::Port& port : way.outputs) {
-                const Quantization& stored = other.graph(way.graph).value(port.value).quantization;
-                const ValueId reference = references.at(rival.pairings.size());
-                rival.pairings.push_back({positionOf(reference), readingOf(stored, relevant, reference)});
+            auto& candidate = made.candidates.emplace_back();
+            candidate.program = programOf(other, otherEntry, chosen, shapes(references, chosen));
+            std::ranges::transform(feeds, std::back_inserter(candidate.feeds), positionOf);
+            std::ranges::transform(references, std::back_inserter(candidate.references), positionOf);
+            for (const Signature::Port& port : otherEntry.outputs) {
+                const Quantization& stored = other.graph(otherEntry.graph).value(port.value).quantization;
+                candidate.readings.push_back(readingOf(stored, relevant, references.at(candidate.readings.size())));
             }
         }
         return made;
     };
-    return callFastest(model, !known.empty(), request, stop).noise;
+    return callFastest(model, !known.empty(), request, stop);
 }
 
 /// No one run holds all the tensors then, so they are compared here rather than in the worker.
 std::vector<std::vector<Noise>> Runtime::noiseInSlices(const Model& model, const Entry& entry,
-                                                       const std::vector<Contender>& contenders,
+                                                       const std::vector<Candidate>& candidates,
                                                        const std::vector<Sample>& samples, const std::stop_token& stop)
 {
     const std::vector<ValueId> tensors = valuesOf(entry.outputs);
@@ -212,21 +202,21 @@ std::vector<std::vector<Noise>> Runtime::noiseInSlices(const Model& model, const
         return Tensor{tensor.dtype, tensor.shape, Buffer::ofText(tensor.data.text())};
     };
     std::vector<std::vector<Noise>> found;
-    for (const Contender& contender : contenders) {
+    for (const Candidate& candidate : candidates) {
         std::vector<Sample> inputs(samples.size());
         for (std::size_t sample = 0; sample < samples.size(); ++sample) {
-            for (const ValueId feed : contender.feeds)
+            for (const ValueId feed : candidate.feeds)
                 inputs[sample].push_back(exactOf(sample, feed));
         }
-        const auto results = runInSlices(*this, contender.model, contender.entry, inputs, Kernels::Builtin, stop);
-        std::vector<Noise>& noise = found.emplace_back(contender.references.size());
+        const auto results = runInSlices(*this, candidate.model, candidate.entry, inputs, Kernels::Builtin, stop);
+        std::vector<Noise>& noise = found.emplace_back(candidate.references.size());
         for (std::size_t slot = 0; slot < noise.size(); ++slot) {
-            const ValueId reference = contender.references[slot];
+            const ValueId reference = candidate.references[slot];
             const Value& stored =
-                contender.model.graph(contender.entry.graph).value(contender.entry.outputs[slot].value);
+                candidate.model.graph(candidate.entry.graph).value(candidate.entry.outputs[slot].value);
             for (std::size_t sample = 0; sample < samples.size(); ++sample)
                 noise[slot].add(aligned(exactOf(sample, reference)), aligned(results[sample][slot]),
-                                readingOf(stored.quantization, contender.relevant, reference));
+                                readingOf(stored.quantization, candidate.relevant, reference));
         }
     }
     return found;
@@ -240,7 +230,8 @@ Evaluator Runtime::evaluator()
         // They become weights, and should not keep the whole message alive or be misaligned in it.
         for (Tensor& result : results)
             result.data = Buffer::ofText(result.data.text());
-        return withTensorFlowInfinities(graph, std::move(results));
+        const auto& conversion = formatOf(model).conversion;
+        return conversion ? conversion->correct(graph, std::move(results)) : results;
     };
 }
 

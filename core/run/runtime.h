@@ -1,9 +1,7 @@
 #pragma once
 
 #include "core/rewrite/driver.h"
-#include "core/run/entry.h"
-#include "core/run/program.h"
-#include "core/run/run_request.h"
+#include "core/run/backend.h"
 #include "core/worker/worker_process.h"
 
 #include <future>
@@ -18,11 +16,8 @@ public:
     using Error::Error;
 };
 
-/// An application may bring kernels for these that Graft lacks.
-std::set<std::string> customOps(const Model& model);
-
 /// A model whose inputs and outputs stand for float tensors of another, under the same ids.
-struct Contender {
+struct Candidate {
     Model model;
     Entry entry;
     /// For each input and each output, the tensor that it stands for.
@@ -34,22 +29,20 @@ struct Contender {
     bool avoidsXnnpack = false;
 };
 
-/// LiteRT, in a worker process. Any thread may call it, and it blocks.
+/// Runs each model on its backend, in a worker process. Any thread may call it, and it blocks.
 class Runtime {
 public:
-    /// $GRAFT_LITERT, or else the library that came with the program.
-    static std::filesystem::path defaultLibrary();
-
-    explicit Runtime(std::filesystem::path library = defaultLibrary());
+    /// A library takes the place of the backend's own.
+    explicit Runtime(std::filesystem::path library = {});
 
     /// Starts the worker and loads the library in the background. The next call reports what goes wrong with that.
-    [[nodiscard]] std::future<void> warmUp(const std::stop_token& stop);
+    [[nodiscard]] std::future<void> warmUp(const Backend& backend, const std::stop_token& stop);
 
     /// The outputs for each sample. Throws `RuntimeRefused`, `RuntimeUnavailable`, another `Error` or `Cancelled`.
     std::vector<Sample> run(const Model& model, const Entry& entry, std::vector<Sample> samples, Kernels kernels,
                             const std::stop_token& stop);
-    /// Likewise, but as an application would: with the shapes that the exported file stores, and on LiteRT's own plan
-    /// for the memory, flaws and all.
+    /// Likewise, but as an application would: with the shapes that the exported file stores, and on the runtime's own
+    /// plan for the memory.
     Sample runAsDeployed(const Model& model, const Entry& entry, const Sample& sample, Kernels kernels,
                          const std::stop_token& stop);
     /// The seconds that each of some runs takes, with XNNPACK on one thread, after one run to warm up.
@@ -59,8 +52,8 @@ public:
     /// Like `run`, but the last `summarized` outputs come back as summaries. It takes the fastest kernels that work.
     RunReply survey(const Model& model, const Entry& entry, std::size_t summarized, const std::vector<Sample>& samples,
                     const std::stop_token& stop);
-    /// The noise in each output of each contender. The outputs of the entry do not matter.
-    std::vector<std::vector<Noise>> noiseOf(const Model& model, Entry entry, const std::vector<Contender>& contenders,
+    /// The noise in each output of each candidate. The outputs of the entry do not matter.
+    std::vector<std::vector<Noise>> noiseOf(const Model& model, Entry entry, const std::vector<Candidate>& candidates,
                                             const std::vector<Sample>& samples, const std::stop_token& stop);
 
     /// For folding constants. It must not outlive the runtime.
@@ -69,12 +62,18 @@ public:
 
 private:
     std::vector<std::vector<Noise>> noiseInSlices(const Model& model, const Entry& entry,
-                                                  const std::vector<Contender>& contenders,
+                                                  const std::vector<Candidate>& candidates,
                                                   const std::vector<Sample>& samples, const std::stop_token& stop);
-    RunReply call(const Model& model, RunRequest request, const std::stop_token& stop);
+    /// Throws `RuntimeUnavailable` if the library is missing.
+    Program located(Program program, const Backend& backend) const;
+    Program programOf(const Model& model, const Entry& entry, Kernels kernels, const std::vector<Shape>& shapes = {},
+                      Memory memory = Memory::Apart) const;
+    std::vector<Shape> outputShapes(const Model& model, const Entry& entry, const Sample& sample,
+                                    const std::stop_token& stop);
+    template <typename Request>
+    decltype(answer(std::declval<Request>())) call(const Request& request, const std::stop_token& stop);
     /// Tries XNNPACK where the shapes are known, and then the builtin kernels.
-    RunReply callFastest(const Model& model, bool hasShapes, const std::function<RunRequest(Kernels)>& request,
-                         const std::stop_token& stop);
+    auto callFastest(const Model& model, bool hasShapes, const auto& request, const std::stop_token& stop);
 
     std::filesystem::path m_library;
     std::mutex m_mutex;

@@ -1,8 +1,8 @@
 #include "core/session/choices.h"
 
+#include "core/formats/tflite/targets/target.h"
 #include "core/session/command.h"
 #include "core/session/fields.h"
-#include "core/targets/target.h"
 
 #include <cmath>
 

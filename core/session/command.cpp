@@ -1,29 +1,31 @@
 #include "core/session/command.h"
 
 #include "core/check/checker.h"
-#include "core/graph/lists.h"
 #include "core/graph/names.h"
 #include "core/session/steps/step_kind.h"
 
 namespace graft {
 
+#define GRAFT_STEP(make) StepKind make();
+#include "core/session/steps/kinds.inc"
+#undef GRAFT_STEP
+
 const StepKind& kindOf(const Command& command)
 {
-    static const auto kinds = [] {
-        std::vector<StepKind> all = ruleSteps();
-        append(all, editSteps());
-        all.push_back(quantizeStep());
-        return all;
-    }();
+    static const std::vector<StepKind> kinds{
+#define GRAFT_STEP(make) make(),
+#include "core/session/steps/kinds.inc"
+#undef GRAFT_STEP
+    };
     const StepKind* found = findNamed(kinds, command.kind, &StepKind::name);
     if (!found)
         fail("this version of Graft has no step named '{}'", command.kind);
     return *found;
 }
 
-Applied unlessItFails(Rewrite rewrite, const Workbench& bench)
+Applied unlessItFails(Rewrite rewrite, const StepContext& context)
 {
-    const Verdict verdict = Checker(bench.runtime, bench.stop).checkPass(rewrite.passes.front());
+    const Verdict verdict = Checker(context.runtime, context.stop).checkPass(rewrite.passes.front());
     if (verdict.status == Verdict::Status::Failed)
         fail("{}", verdict.reason);
     return {std::move(rewrite)};
@@ -37,12 +39,13 @@ Command withData(Command command, const DataChoice& data)
 
 std::string titleOf(const Command& command)
 {
-    return kindOf(command).title({command.arguments});
+    const auto& title = kindOf(command).title;
+    return title.index() == 0 ? std::string(std::get<0>(title)) : std::get<1>(title)({command.arguments});
 }
 
-Applied run(const Command& command, const Model& model, const Workbench& bench)
+Applied run(const Command& command, const Model& model, const StepContext& context)
 {
-    return kindOf(command).run({command.arguments}, model, bench);
+    return kindOf(command).run({command.arguments}, model, context);
 }
 
 } // namespace graft

@@ -2,11 +2,13 @@
 
 #include "core/edits/op_edits.h"
 #include "core/edits/rename.h"
-#include "core/quantize/report.h"
+#include "core/formats/tflite/quantize/report.h"
 #include "core/session/choices.h"
 
 /// Every step of a history is a command: the window, the command line and a recipe all run the same ones.
 namespace graft {
+
+struct Step;
 
 struct Command {
     std::string kind;
@@ -17,14 +19,16 @@ struct Command {
 };
 
 /// What a command may use.
-struct Workbench {
+struct StepContext {
     Runtime& runtime;
     std::stop_token stop;
     Progress progress;
-    /// What it says takes the place of what a command says about its data.
+    /// Overrides the data that a command names.
     DataChoice data;
     /// The name of the target that the user has chosen, if any.
     std::string target;
+
+    StepContext stoppedBy(const std::stop_token& token) const { return {runtime, token, progress, data, target}; }
 };
 
 struct Applied {
@@ -38,7 +42,7 @@ struct Applied {
 
 /// What `commands::applyMatch` does, for a match that is at hand.
 Applied applyFoundMatch(const Model& model, const FoundMatch& found, const RuleChoices& choices,
-                        const Workbench& bench);
+                        const StepContext& context);
 /// Whether a rule takes the FakeQuant settings and the data.
 bool usesChoices(const Rule& rule);
 
@@ -49,26 +53,28 @@ quantize::Options quantizeOptionsOf(const Command& command);
 /// A few words for the history.
 std::string titleOf(const Command& command);
 /// Throws `Error` with the reason if the command does not fit the model.
-Applied run(const Command& command, const Model& model, const Workbench& bench);
+Applied run(const Command& command, const Model& model, const StepContext& context);
 
+/// The conversion, with no run to see whether its result works.
+Rewrite conversionOf(const Model& model);
+
+/// The commands whose arguments take work to write down. Any other is made in place, as in `Command{"convert"}`.
 namespace commands {
 
 /// With no names, the default set.
 Command applyRules(const std::vector<std::string>& names, const RuleChoices& choices);
 Command applyMatch(const Model& model, const Site& site, const RuleChoices& choices);
-Command convertToTflite();
 Command cut(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs);
 
 Command rename(const std::vector<edits::Renaming>& renamings, bool keysOnly);
 Command setShapes(const std::vector<std::pair<std::string, Shape>>& shapes);
-Command channelsLast(const std::string& end);
-Command changeType(const std::string& end, DType dtype);
 /// The names of two types. One that is empty leaves its side as it is.
 Command changeAllTypes(const std::string& inputs, const std::string& outputs);
 Command setAttribute(const Model& model, const edits::NodeRef& op, const std::string& name, const std::string& value);
 Command bypass(const Model& model, const edits::NodeRef& op);
-Command replaceConstant(const std::string& constant, const std::filesystem::path& path);
 Command quantize(const quantize::Options& options, const DataChoice& data);
+/// A step that quantized, with the ops of these results in float too.
+Command keepInFloat(const Step& step, const std::vector<std::string>& names);
 
 } // namespace commands
 } // namespace graft

@@ -8,7 +8,7 @@
 namespace graft {
 namespace {
 
-std::string endText(const Value& value)
+std::string encodingText(const Value& value)
 {
     const bool isScaled = !isFloat(value.type.dtype) && !value.quantization.empty();
     return typeText(value.declaredType()) + (isScaled ? ", with " + quantizationText(value.quantization) : "");
@@ -22,7 +22,7 @@ bool isOnlyMorePrecise(const TensorType& was, const TensorType& is)
     });
 }
 
-void compareEnds(const Graph& before, const Graph& after, bool areInputs, std::vector<std::string>& changes)
+void compareSide(const Graph& before, const Graph& after, bool areInputs, std::vector<std::string>& changes)
 {
     const std::string_view side = areInputs ? "input" : "output";
     const std::vector<ValueId>& old = areInputs ? before.inputs() : before.outputs();
@@ -36,7 +36,7 @@ void compareEnds(const Graph& before, const Graph& after, bool areInputs, std::v
     for (const ValueId id : now) {
         const Value& is = after.value(id);
         if (!oldSet.contains(id)) {
-            changes.push_back(fmt::format("'{}' is a new {}, of {}.", labelOf(after, id), side, endText(is)));
+            changes.push_back(fmt::format("'{}' is a new {}, of {}.", labelOf(after, id), side, encodingText(is)));
             continue;
         }
         const Value& was = before.value(id);
@@ -44,9 +44,9 @@ void compareEnds(const Graph& before, const Graph& after, bool areInputs, std::v
             changes.push_back(fmt::format("The {} '{}' is now named '{}'.", side, was.name, is.name));
         const bool keepsShape = areInputs ? was.type.shape == is.type.shape : isOnlyMorePrecise(was.type, is.type);
         if ((!keepsShape || (!sameEncoding(was, is) && was.type.dtype != DType::Unknown)) &&
-            endText(was) != endText(is))
-            changes.push_back(
-                fmt::format("The {} '{}' was {}, and is now {}.", side, labelOf(after, id), endText(was), endText(is)));
+            encodingText(was) != encodingText(is))
+            changes.push_back(fmt::format("The {} '{}' was {}, and is now {}.", side, labelOf(after, id),
+                                          encodingText(was), encodingText(is)));
     }
     if (oldSet == nowSet && old != now)
         changes.push_back(fmt::format("The {}s are in another order.", side));
@@ -62,7 +62,7 @@ std::vector<std::string> interfaceChanges(const Model& before, const Model& afte
     std::vector<std::string> changes;
     for (const std::size_t index : entries) {
         for (const bool areInputs : {true, false})
-            compareEnds(before.graph(index), after.graph(index), areInputs, changes);
+            compareSide(before.graph(index), after.graph(index), areInputs, changes);
     }
     return changes;
 }

@@ -1,14 +1,13 @@
 #include "core/session/session.h"
 
-#include "core/check/caveats.h"
+#include "core/formats/tflite/targets/target.h"
 #include "core/graph/lists.h"
-#include "core/graphdef/conversion/conversion.h"
-#include "core/graphdef/dialect.h"
+#include "core/io/format.h"
 #include "core/io/mapped_file.h"
+#include "core/rewrite/catalog.h"
 #include "core/session/interface_changes.h"
 #include "core/session/steps/references.h"
 #include "core/session/steps/step_kind.h"
-#include "core/targets/target.h"
 
 #include <QCryptographicHash>
 
@@ -19,13 +18,28 @@ namespace {
 void warnOfRefusedOps(const Model& before, Step& step, const std::string& targetName)
 {
     const Pass& first = step.passes.front();
-    if (targetName.empty() || !first.replacement || graphdef::isGraphDef(before.graph(0)))
+    if (targetName.empty() || !first.replacement || !formatOf(before).offersTargets)
         return;
     const targets::Target& target = targets::named(targetName);
     const auto was = std::ssize(target.refusedOps(before));
     if (const auto is = std::ssize(target.refusedOps(step.model)); is > was)
-        step.warnings.push_back(fmt::format("After “{}”, the target {} refuses {} of the ops; it refused {} before.",
-                                            step.title, target.name, is, was));
+        warn(step.warnings, "target", "After “{}”, the target {} refuses {} of the ops; it refused {} before.",
+             step.title, target.name, is, was);
+}
+
+std::vector<std::string> caveatsOf(const Verdict& verdict, const std::vector<Pass>& passes)
+{
+    if (verdict.status != Verdict::Status::Passed)
+        return {};
+    std::vector<std::string> caveats;
+    if (std::ranges::count(passes, Fidelity::Lossy, &Pass::fidelity) > 0)
+        caveats.emplace_back("A lossy step passes if it runs, however large its error.");
+    else if (verdict.basis == Verdict::Basis::OnlyRan)
+        caveats.emplace_back("A later op magnifies a step's rounding, so the whole model only had to run.");
+    if (std::ranges::any_of(passes,
+                            [](const Pass& pass) { return pass.replacement && pass.replacement->changesFormat(); }))
+        caveats.emplace_back("The conversion itself was not compared with TensorFlow.");
+    return caveats;
 }
 
 } // namespace
@@ -58,7 +72,7 @@ void Session::goTo(int index)
     m_current = std::clamp(index, 0, stepCount() - 1);
 }
 
-SharedStep Session::record(const Command& command, Applied applied, const Workbench& bench)
+SharedStep Session::record(const Command& command, Applied applied, const StepContext& context)
 {
     Rewrite& rewrite = applied.rewrite;
     const bool isCounted = rewrite.applied() > 1 && !rewrite.passes.front().replacement;
@@ -76,33 +90,35 @@ SharedStep Session::record(const Command& command, Applied applied, const Workbe
         return std::make_shared<const Step>(std::move(step));
     if (applied.data)
         step.command = withData(command, *applied.data);
-    if (!kindOf(command).isAboutInterface)
-        append(step.warnings, interfaceChanges(model(), step.model));
-    else if (step.notes.empty())
-        step.notes = interfaceChanges(model(), step.model);
-    warnOfRefusedOps(model(), step, bench.target);
+    for (const bool hasNotes = !step.notes.empty(); const std::string& change : interfaceChanges(model(), step.model)) {
+        if (!kindOf(command).isAboutInterface)
+            step.warnings.push_back({"interface", change});
+        else if (!hasNotes)
+            step.notes.push_back(change);
+    }
+    warnOfRefusedOps(model(), step, context.target);
     m_steps.resize(static_cast<std::size_t>(m_current) + 1);
     m_exported = std::min(m_exported, m_current++);
     return m_steps.emplace_back(std::make_shared<const Step>(std::move(step)));
 }
 
-SharedStep Session::add(const Command& command, const Workbench& bench)
+SharedStep Session::add(const Command& command, const StepContext& context)
 {
-    return add(command, bench, [&] { return run(command, model(), bench); });
+    return add(command, context, [&] { return run(command, model(), context); });
 }
 
-SharedStep Session::add(const Command& command, const Workbench& bench, const std::function<Applied()>& work)
+SharedStep Session::add(const Command& command, const StepContext& context, const std::function<Applied()>& work)
 {
     const auto framed = [&](const Error& error) {
         return fmt::format("“{}” is not possible on {}: {}.", titleOf(command),
                            source().path.empty() ? "the sample" : source().path.filename().string(), error.what());
     };
     try {
-        return record(command, work(), bench);
+        return record(command, work(), context);
     } catch (const FullError&) {
         throw;
-    } catch (const graphdef::CannotConvert& refusal) {
-        throw ConversionRefused(framed(refusal), std::ssize(refusal.obstacles()));
+    } catch (const CannotConvert& refusal) {
+        throw ConversionRefused(framed(refusal), std::ssize(*refusal.obstacles));
     } catch (const Refused& refusal) {
         throw Refused(framed(refusal));
     } catch (const Error& error) {
@@ -110,26 +126,39 @@ SharedStep Session::add(const Command& command, const Workbench& bench, const st
     }
 }
 
-void Session::replay(const Recipe& recipe, const Workbench& bench)
+std::vector<SharedStep> Session::optimizeAndConvert(std::vector<std::string> rules, const RuleChoices& choices,
+                                                    const StepContext& context)
 {
+    std::vector steps{add(commands::applyRules(rules, choices), context), add({"convert"}, context)};
+    // A lossy rule would not know its own work after the conversion, and would do it twice.
+    const auto isLossy = [](const std::string& name) { return ruleNamed(name).fidelity == Fidelity::Lossy; };
+    if (std::erase_if(rules, isLossy) == 0 || !rules.empty())
+        steps.push_back(add(commands::applyRules(rules, choices), context));
+    return steps;
+}
+
+std::vector<SharedStep> Session::replay(const Recipe& recipe, const StepContext& context)
+{
+    std::vector<SharedStep> steps;
     const bool isSameModel = m_current == 0 && !recipe.fingerprint.empty() && recipe.fingerprint == fingerprint();
     for (std::size_t number = 1; const Command& command : recipe.steps) {
         const std::string name = fmt::format("Step {} of the recipe, “{}”,", number++, titleOf(command));
         try {
-            Applied applied = run(command, model(), bench);
-            std::vector<std::string>& warnings = applied.rewrite.warnings;
+            Applied applied = run(command, model(), context);
+            Diagnostics& warnings = applied.rewrite.warnings;
             if (applied.rewrite.passes.empty())
-                failFully("{}", warnings.empty() ? "it finds nothing to change." : warnings.front());
+                failFully("{}", warnings.empty() ? "it finds nothing to change." : warnings.front().message);
             if (const std::string what = isSameModel ? "" : foundByPosition(command, model()); !what.empty())
-                warnings.push_back(fmt::format(
-                    "{} found {} by its position. Make sure that it is the one that was meant.", name, what));
-            record(command, std::move(applied), bench);
+                warn(warnings, "by-position",
+                     "{} found {} by its position. Make sure that it is the one that was meant.", name, what);
+            steps.push_back(record(command, std::move(applied), context));
         } catch (const FullError& error) {
             failFully("{} no longer fits: {}", name, error.what());
         } catch (const Error& error) {
             failFully("{} no longer fits: {}.", name, error.what());
         }
     }
+    return steps;
 }
 
 Recipe Session::recipe(int last) const
@@ -148,7 +177,7 @@ std::vector<Pass> Session::passes() const
     return all;
 }
 
-std::optional<Dataset> Session::checkData(const DataChoice& choice, std::vector<std::string>& warnings) const
+std::optional<Dataset> Session::checkData(const DataChoice& choice, Diagnostics& warnings) const
 {
     if (choice.empty())
         return std::nullopt;
@@ -168,11 +197,31 @@ std::optional<Dataset> Session::checkData(const DataChoice& choice, std::vector<
     return data;
 }
 
-ModelCheck Session::check(const Checker& checker) const
+ModelCheck Session::check(const StepContext& context, const CheckOptions& options) const
 {
-    const std::vector<Pass> all = passes();
-    const Verdict verdict = checker.checkHistory(step(0)->model, all);
-    return {verdict, caveatsOf(verdict, all)};
+    ModelCheck found;
+    const Checker checker(context.runtime, context.stop, checkData(context.data, found.warnings));
+    for (int index = 1; index <= m_current; ++index) {
+        const auto known = options.known.find(step(index));
+        const bool isSettled = known != options.known.end() && known->second.status != Verdict::Status::NotChecked;
+        const Verdict verdict = isSettled ? known->second : checker.checkStep(step(index)->passes, options.observe);
+        if (verdict.status == Verdict::Status::Failed)
+            return {Verdict::failed(fmt::format("in step {}, {}", index, verdict.reason), verdict.largestError)};
+    }
+    found.verdict = checker.checkHistory(step(0)->model, passes());
+    found.caveats = caveatsOf(found.verdict, passes());
+    return found;
+}
+
+Latency Session::measureLatency(const StepContext& context) const
+{
+    Diagnostics ignored;
+    const Checker checker(context.runtime, context.stop, checkData(context.data, ignored));
+    try {
+        return checker.measureLatency(source().model, model());
+    } catch (const Error& error) {
+        failFully("The latency was not measured: {}.", error.what());
+    }
 }
 
 void Session::markExported(const SharedStep& exported)

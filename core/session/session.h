@@ -5,6 +5,7 @@
 #include "core/session/recipe.h"
 
 #include <future>
+#include <map>
 
 namespace graft {
 
@@ -18,13 +19,13 @@ struct Step {
     /// As a recipe holds it, with the choices that were settled while it ran.
     Command command;
     std::vector<std::string> notes;
-    std::vector<std::string> warnings;
+    Diagnostics warnings;
     std::shared_ptr<const quantize::Report> report;
 };
 
 using SharedStep = std::shared_ptr<const Step>;
 
-/// A frozen graph has ops that TFLite lacks.
+/// The model has ops that its conversion lacks.
 class ConversionRefused : public FullError {
 public:
     ConversionRefused(const std::string& message, std::int64_t count) : FullError(message), obstacles(count) {}
@@ -32,10 +33,22 @@ public:
     std::int64_t obstacles;
 };
 
+using StepVerdicts = std::map<std::weak_ptr<const Step>, Verdict, std::owner_less<>>;
+
+struct CheckOptions {
+    /// A step that has passed or failed here is not checked again.
+    StepVerdicts known;
+    Checker::PassObserver observe;
+    /// An export runs even a model that no step has changed.
+    bool includesOriginal = false;
+};
+
 struct ModelCheck {
     Verdict verdict;
     /// Sentences on what a pass does not show.
     std::vector<std::string> caveats;
+    /// About the data.
+    Diagnostics warnings;
 };
 
 /// A model's history, and the file that it started from. The window, the command line and recipes all add steps here,
@@ -58,21 +71,27 @@ public:
 
     /// Adds a step after the current one, in the place of any that are undone. If the command changes nothing, the
     /// history stays, and what is returned only has its notes. Throws an `Error` that names the step and the model.
-    SharedStep add(const Command& command, const Workbench& bench);
+    SharedStep add(const Command& command, const StepContext& context);
     /// Likewise, where the caller knows a quicker way to what the command does.
-    SharedStep add(const Command& command, const Workbench& bench, const std::function<Applied()>& work);
+    SharedStep add(const Command& command, const StepContext& context, const std::function<Applied()>& work);
+    /// Runs the rules, converts, and runs them again, since each format shows patterns that the other hides. With no
+    /// names, the default set. Returns what each `add` did.
+    std::vector<SharedStep> optimizeAndConvert(std::vector<std::string> rules, const RuleChoices& choices,
+                                               const StepContext& context);
     /// Adds the steps of a recipe. Throws at the first that no longer fits, and keeps those before it.
-    void replay(const Recipe& recipe, const Workbench& bench);
+    std::vector<SharedStep> replay(const Recipe& recipe, const StepContext& context);
     /// The steps up to this one. It names the source by its whole path.
     Recipe recipe(int last) const;
 
     /// Those up to the current step.
     std::vector<Pass> passes() const;
+    /// Checks each step so far, then the current model against the original, and as an application would run it.
+    ModelCheck check(const StepContext& context, const CheckOptions& options = {}) const;
+    /// From the original to the current model. Throws `FullError`.
+    Latency measureLatency(const StepContext& context) const;
     /// Opens the data for a check, read as the steps read theirs unless the choice says otherwise, and makes sure that
     /// it fits. Adds what the user should know about it to `warnings`.
-    std::optional<Dataset> checkData(const DataChoice& choice, std::vector<std::string>& warnings) const;
-    /// The current step against the original, and as an application would run it.
-    ModelCheck check(const Checker& checker) const;
+    std::optional<Dataset> checkData(const DataChoice& choice, Diagnostics& warnings) const;
 
     /// A step that is no longer in the history does not count.
     void markExported(const SharedStep& exported);
@@ -80,7 +99,7 @@ public:
     int unexportedAfter(int index) const { return stepCount() - 1 - std::max(index, m_exported); }
 
 private:
-    SharedStep record(const Command& command, Applied applied, const Workbench& bench);
+    SharedStep record(const Command& command, Applied applied, const StepContext& context);
 
     std::shared_ptr<const ModelFile> m_source;
     std::shared_future<std::string> m_fingerprint;

@@ -1,1 +1,1 @@
-graft_library(worker SOURCES channel.cpp worker_process.cpp LINKS Graft::graph)
+graft_library(worker LINKS Graft::graph)

@@ -8,7 +8,7 @@
 
 namespace graft {
 
-enum class MessageKind : std::uint64_t { Reply, Failure, Layout, Run };
+enum class MessageKind : std::uint64_t { Reply, Failure, Refusal, Layout, Load, Run, Time, Noise };
 
 struct Message {
     MessageKind kind = MessageKind::Reply;

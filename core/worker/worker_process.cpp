@@ -19,7 +19,10 @@ std::filesystem::path programFolder()
     return std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
 }
 
-WorkerProcess::WorkerProcess(std::filesystem::path program) : m_program(std::move(program)) {}
+WorkerProcess::WorkerProcess(std::filesystem::path program, std::string variable)
+    : m_program(std::move(program)), m_variable(std::move(variable))
+{
+}
 
 WorkerProcess::~WorkerProcess()
 {
@@ -69,6 +72,8 @@ Buffer WorkerProcess::call(MessageKind kind, const Parcel& request, std::chrono:
     }
     if (reply->kind == MessageKind::Failure)
         fail("{}", reply->body.text());
+    if (reply->kind == MessageKind::Refusal)
+        throw Refused(std::string(reply->body.text()));
     return reply->body;
 }
 
@@ -85,8 +90,10 @@ void WorkerProcess::start()
 
     std::string program = m_program.string();
     const std::array<char*, 2> arguments{program.data(), nullptr};
+    std::vector<char*> environment(environ, std::ranges::find(environ, std::unreachable_sentinel, nullptr));
+    environment.insert(environment.end(), {m_variable.empty() ? nullptr : m_variable.data(), nullptr});
     pid_t process = 0;
-    const int error = posix_spawn(&process, program.c_str(), &actions, nullptr, arguments.data(), environ);
+    const int error = posix_spawn(&process, program.c_str(), &actions, nullptr, arguments.data(), environment.data());
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
     if (error != 0) {

@@ -29,12 +29,13 @@ std::filesystem::path programFolder();
 /// after one that went wrong. One thread at a time may call it.
 class WorkerProcess {
 public:
-    explicit WorkerProcess(std::filesystem::path program = programFolder() / "graft-worker");
+    /// `variable` is "NAME=value", which it gets besides this process's environment.
+    explicit WorkerProcess(std::filesystem::path program = programFolder() / "graft-worker", std::string variable = {});
     ~WorkerProcess();
     WorkerProcess(const WorkerProcess&) = delete;
     WorkerProcess& operator=(const WorkerProcess&) = delete;
 
-    /// Throws `Error` with the worker's own message, `WorkerLost` or `Cancelled`.
+    /// Throws `Error` or `Refused` with the worker's own message, `WorkerLost` or `Cancelled`.
     Buffer call(MessageKind kind, std::string_view request, std::chrono::milliseconds limit,
                 const std::stop_token& stop);
     Buffer call(MessageKind kind, const Parcel& request, std::chrono::milliseconds limit, const std::stop_token& stop);
@@ -48,6 +49,7 @@ private:
     int end();
 
     std::filesystem::path m_program;
+    std::string m_variable;
     std::atomic<pid_t> m_process = 0;
     int m_socket = -1;
 };

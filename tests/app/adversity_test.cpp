@@ -46,9 +46,9 @@ class AdversityTest : public QObject {
     void startStubbornStep()
     {
         const auto started = std::make_shared<QSemaphore>();
-        m_user->document().applyWork(commands::applyRules({}, {}), [=](const Model& model, const Workbench& bench) {
+        m_user->document().applyWork(commands::applyRules({}, {}), [=](const Model& model, const StepContext& context) {
             QSemaphore stopped;
-            const std::stop_callback wake(bench.stop, [&] { stopped.release(); });
+            const std::stop_callback wake(context.stop, [&] { stopped.release(); });
             started->release();
             stopped.acquire();
             return Applied{applyRules(model, {&ruleNamed("clamp-to-relu")})};
@@ -59,7 +59,7 @@ class AdversityTest : public QObject {
     void waitForEveryThread()
     {
         m_user->settle();
-        std::ranges::for_each(m_user->document().lanes(), &JobLane::finish);
+        m_user->document().jobs().finishAll();
         m_user->settle();
     }
 
@@ -75,7 +75,7 @@ class AdversityTest : public QObject {
     pid_t hangInACheck()
     {
         m_user->trigger("applyNext");
-        const pid_t worker = m_user->window.checks().runtime().workerId();
+        const pid_t worker = m_user->window.workspace().checks().context().runtime.workerId();
         if (worker <= 0)
             fail("no worker is running");
         kill(worker, SIGSTOP);
@@ -141,7 +141,7 @@ private Q_SLOTS:
     void openingAnotherModelDropsTheStep()
     {
         startStubbornStep();
-        m_user->window.files().open(toPath(fractionalGraph()));
+        m_user->window.workspace().files().open(toPath(fractionalGraph()));
         VERIFY_CONTAINS(m_user->answer(QMessageBox::Discard), "“Optimize” is still running");
         waitForEveryThread();
         QCOMPARE(m_user->document().stepCount(), 1);
@@ -175,7 +175,7 @@ private Q_SLOTS:
     void theWindowStaysUntilItsExportEnds()
     {
         WindowDriver& user = *m_user;
-        user.window.files().exporter().start(toPath(path("copy.tflite")));
+        user.window.workspace().files().exporter().start(toPath(path("copy.tflite")));
         QVERIFY(!user.window.close());
         user.settle();
         QVERIFY(QFile::exists(path("copy.tflite")));
@@ -187,7 +187,7 @@ private Q_SLOTS:
         WindowDriver& user = *m_user;
         user.trigger("optimize");
         const ModelSize optimized = user.document().currentStep().size;
-        user.window.files().exporter().start(toPath(path("chosen.tflite")));
+        user.window.workspace().files().exporter().start(toPath(path("chosen.tflite")));
         user.trigger("undo");
         QCOMPARE(sizeOf(loadModel(toPath(path("chosen.tflite")))).ops, optimized.ops);
         user.trigger("redo");
@@ -208,7 +208,7 @@ private Q_SLOTS:
     void aHungCheckDoesNotHoldUpTheNextModel()
     {
         hangInACheck();
-        m_user->window.files().openSample();
+        m_user->window.workspace().files().openSample();
         m_user->answer(QMessageBox::Discard);
         m_user->trigger("applyNext");
         QCOMPARE(m_user->rowsOf("History").count("passed"), 1);

@@ -267,6 +267,5 @@ private Q_SLOTS:
 
 QTEST_GUILESS_MAIN(CliTest)
 #include "cli_test.moc"
-#include "tests/support/numpy_files.h"
 
 #include <sys/stat.h>

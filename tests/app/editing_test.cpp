@@ -390,12 +390,12 @@ private Q_SLOTS:
         m_user->trigger("optimize");
         const QString result = printed(graph());
         WindowDriver neighbour;
-        neighbour.window.recovery().offer();
+        neighbour.window.workspace().recovery().offer();
         QVERIFY(!neighbour.window.findChild<QMessageBox*>());
 
         // The window goes without being closed.
         m_user = std::make_unique<WindowDriver>();
-        m_user->window.recovery().offer();
+        m_user->window.workspace().recovery().offer();
         VERIFY_CONTAINS(m_user->answer(QMessageBox::Open), "Restore");
         QCOMPARE(m_user->document().stepCount(), 2);
         QCOMPARE(printed(graph()), result);
@@ -403,7 +403,7 @@ private Q_SLOTS:
         m_user->window.close();
         m_user->answer(QMessageBox::Discard);
         m_user.reset();
-        neighbour.window.recovery().offer();
+        neighbour.window.workspace().recovery().offer();
         QVERIFY(!neighbour.window.findChild<QMessageBox*>());
     }
 };

@@ -52,13 +52,13 @@ class LostWorkTest : public QObject {
     /// Leaves the export waiting in its check until `resume`.
     void startStalledExport(const QString& name) const
     {
-        QCOMPARE(kill(m_user->window.checks().runtime().workerId(), SIGSTOP), 0);
-        m_user->window.files().exporter().start(toPath(path(name)));
+        QCOMPARE(kill(m_user->window.workspace().checks().context().runtime.workerId(), SIGSTOP), 0);
+        m_user->window.workspace().files().exporter().start(toPath(path(name)));
     }
 
     void resume() const
     {
-        kill(m_user->window.checks().runtime().workerId(), SIGCONT);
+        kill(m_user->window.workspace().checks().context().runtime.workerId(), SIGCONT);
         m_user->settle();
     }
 
@@ -67,7 +67,7 @@ class LostWorkTest : public QObject {
     {
         m_user->settle();
         m_user = std::make_unique<WindowDriver>();
-        m_user->window.recovery().offer();
+        m_user->window.workspace().recovery().offer();
         m_user->answer(QMessageBox::Open);
     }
 
@@ -89,7 +89,7 @@ private Q_SLOTS:
         startStalledExport("first.tflite");
         m_user->find<QAction>("checkModel").trigger();
         m_user->find<QAction>("measureLatency").trigger();
-        m_user->window.files().exporter().start(toPath(path("second.tflite")));
+        m_user->window.workspace().files().exporter().start(toPath(path("second.tflite")));
         resume();
         for (const char* name : {"first.tflite", "second.tflite"})
             QCOMPARE(opsIn(name), printed(document().model().graph(0)));
@@ -190,7 +190,7 @@ private Q_SLOTS:
     void recoveryOutlivesAnExportOverTheSource()
     {
         bypassOps(1);
-        m_user->window.files().exporter().start(document().path());
+        m_user->window.workspace().files().exporter().start(document().path());
         m_user->settle();
         bypassOps(1);
         const QString result = printed(document().model().graph(0));

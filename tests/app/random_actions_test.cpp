@@ -51,7 +51,7 @@ class RandomActionsTest : public QObject {
         QCoreApplication::processEvents();
         dismissDialogs(user, below(2) == 0);
         if (below(3) == 0)
-            WindowDriver::waitFor([&] { return user.window.isIdle(); });
+            WindowDriver::waitFor([&] { return !user.document().jobs().busyLane(); });
     }
 
 private Q_SLOTS:

@@ -256,7 +256,7 @@ private Q_SLOTS:
     {
         WindowDriver& user = *m_user;
         const Rule wrong = swapping(Kind::Relu6, Kind::Relu);
-        user.document().applyWork(commands::applyRules({}, {}), [&](const Model& model, const Workbench&) {
+        user.document().applyWork(commands::applyRules({}, {}), [&](const Model& model, const StepContext&) {
             return Applied{applyRules(model, {&wrong})};
         });
         user.settle();
@@ -274,7 +274,7 @@ private Q_SLOTS:
     {
         WindowDriver& user = *m_user;
         user.trigger("applyNext");
-        const pid_t worker = user.window.checks().runtime().workerId();
+        const pid_t worker = user.window.workspace().checks().context().runtime.workerId();
         QVERIFY(worker > 0);
         kill(worker, SIGSTOP);
         user.find<QAction>("applyNext").trigger();
@@ -290,8 +290,7 @@ private Q_SLOTS:
     void withoutTheLibraryStepsAreNotChecked()
     {
         qputenv("GRAFT_LITERT", m_folder.filePath("absent.so").toLocal8Bit());
-        m_user = std::make_unique<WindowDriver>();
-        qunsetenv("GRAFT_LITERT");
+        const auto restore = qScopeGuard([] { qunsetenv("GRAFT_LITERT"); });
         m_user->trigger("openSample");
         m_user->trigger("optimize");
         VERIFY_CONTAINS(m_user->rowsOf("History"), "not checked: after clamp-to-relu, the LiteRT library is missing");
@@ -317,7 +316,7 @@ private Q_SLOTS:
     void cancelledWorkChangesNothing()
     {
         m_user->find<QAction>("optimize").trigger();
-        QVERIFY(!m_user->window.isIdle());
+        QVERIFY(m_user->document().jobs().busyLane());
         m_user->find<QAbstractButton>("Cancel work").click();
         m_user->settle();
         QCOMPARE(m_user->document().stepCount(), 1);

@@ -1,18 +1,18 @@
 #include "tests/fuzz/exercise.h"
 
+#include "core/formats/graphdef/conversion/conversion.h"
+#include "core/formats/graphdef/dialect.h"
+#include "core/formats/graphdef/writer.h"
+#include "core/formats/tflite/file/writer.h"
+#include "core/formats/tflite/format.h"
+#include "core/formats/tflite/ops/builder.h"
+#include "core/formats/tflite/targets/target.h"
 #include "core/graph/lists.h"
-#include "core/graphdef/conversion/conversion.h"
-#include "core/graphdef/dialect.h"
-#include "core/graphdef/writer.h"
-#include "core/inspect/attachments.h"
 #include "core/inspect/costs.h"
 #include "core/io/model_file.h"
 #include "core/rewrite/catalog.h"
 #include "core/session/recipe.h"
 #include "core/session/session.h"
-#include "core/targets/target.h"
-#include "core/tflite/builder.h"
-#include "core/tflite/writer.h"
 
 namespace graft::test {
 namespace {
@@ -28,7 +28,7 @@ void attempt(const std::function<void()>& work)
 
 void exportInMemory(const Model& model)
 {
-    if (!graphdef::isGraphDef(model.graph(0))) {
+    if (!formatOf(model).conversion) {
         tflite::write(model);
         return;
     }
@@ -39,11 +39,11 @@ void exportInMemory(const Model& model)
 void exerciseModel(const Model& model)
 {
     attempt([&] { costsOf(model.graph(0)); });
-    attempt([&] { attachmentsOf(model); });
+    attempt([&] { formatOf(model).attachments(model); });
     attempt([&] { findMatches(model, allRules()); });
     attempt([&] { exportInMemory(model); });
     attempt([&] { exportInMemory(applyRules(model, defaultRules()).result); });
-    if (!graphdef::isGraphDef(model.graph(0)))
+    if (!formatOf(model).conversion)
         attempt([&] { targets::gpu().refusedOps(model); });
 }
 
@@ -55,7 +55,7 @@ Model smallModel()
 
 void exerciseRecipe(const Recipe& recipe)
 {
-    Runtime absent("");
+    Runtime absent(programFolder() / "absent.so");
     Session session({.model = smallModel()});
     for (const Command& step : recipe.steps) {
         // Such a step would read whatever file the fuzzer has come up with.

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/edits/conversion.h"
-#include "core/graphdef/reader.h"
-#include "core/graphdef/writer.h"
+#include "core/formats/graphdef/reader.h"
+#include "core/formats/graphdef/writer.h"
+#include "core/session/command.h"
 #include "tests/support/support.h"
 
 #include <fmt/format.h>
@@ -168,7 +168,7 @@ inline QString opNames(const Graph& graph)
 /// The .tflite file, read again.
 inline Model converted(const Model& model)
 {
-    return reloaded(edits::convertToTflite(model).result);
+    return reloaded(conversionOf(model).result);
 }
 
 struct Array {

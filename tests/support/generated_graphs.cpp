@@ -1,7 +1,7 @@
 #include "tests/support/generated_graphs.h"
 
+#include "core/formats/tflite/ops/builder.h"
 #include "core/graph/permutation.h"
-#include "core/tflite/builder.h"
 
 #include <fmt/format.h>
 #include <utility>

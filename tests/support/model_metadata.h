@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/tflite/extras.h"
-#include "core/tflite/metadata.h"
+#include "core/formats/tflite/file/extras.h"
+#include "core/formats/tflite/file/metadata.h"
 #include "tests/support/support.h"
 
 #include <metadata_generated.h>
@@ -13,9 +13,9 @@ inline Model withMetadata(Model model, const tflite::Metadata& said)
 {
     namespace schema = tflite::metadata;
     flatbuffers::FlatBufferBuilder b;
-    const auto tensorsOf = [&](const std::vector<tflite::TensorMetadata>& ends) {
+    const auto tensorsOf = [&](const std::vector<TensorMetadata>& ends) {
         std::vector<flatbuffers::Offset<schema::Tensor>> tensors;
-        for (const tflite::TensorMetadata& end : ends) {
+        for (const TensorMetadata& end : ends) {
             const std::vector processes{
                 schema::CreateProcess(b, schema::ProcessOptions::Normalization,
                                       schema::CreateNormalizationDirect(b, &end.means, &end.deviations).Union())};

@@ -1,6 +1,6 @@
 #include "tests/support/raw_model.h"
 
-#include "core/tflite/reflection.h"
+#include "core/formats/tflite/file/reflection.h"
 
 #include <flatbuffers/flatbuffers.h>
 

@@ -1,10 +1,11 @@
 #include "tests/support/support.h"
 
 #include "core/check/step_regions.h"
+#include "core/formats/tflite/file/reader.h"
+#include "core/formats/tflite/file/writer.h"
 #include "core/graph/validate.h"
 #include "core/io/file.h"
-#include "core/tflite/reader.h"
-#include "core/tflite/writer.h"
+#include "core/session/fields.h"
 
 #include <QStringList>
 
@@ -33,7 +34,15 @@ QString printed(const Graph& graph)
 
 Buffer bytesOf(const Model& model)
 {
-    return tflite::write(model).joined();
+    return joined(tflite::write(model).pieces);
+}
+
+Buffer joined(const std::vector<Buffer>& pieces)
+{
+    std::string bytes;
+    for (const Buffer& piece : pieces)
+        bytes += piece.text();
+    return Buffer::ofText(bytes);
 }
 
 Model reloaded(const Model& model)
@@ -41,9 +50,14 @@ Model reloaded(const Model& model)
     return tflite::read(bytesOf(model));
 }
 
-bool isAboutOverwriting(const std::string& warning)
+QString textOf(const Diagnostics& warnings)
 {
-    return warning.ends_with("overwrite a tensor before its last use.");
+    return QString::fromStdString(fmt::format("{}", fmt::join(messagesOf(warnings), "\n")));
+}
+
+Command replacingConstant(const std::string& name, const std::filesystem::path& path)
+{
+    return {"constant", {{"tensor", jsonText(name)}, {"path", jsonPath(path)}}};
 }
 
 Runtime& runtime()
@@ -64,9 +78,9 @@ Rewrite applied(const Graph& graph, const QString& rules)
 QString rewritten(const Graph& graph, const QString& rules)
 {
     const Rewrite rewrite = applied(graph, rules);
-    for (const std::string& warning : rewrite.warnings) {
-        if (!isAboutOverwriting(warning))
-            fail("{}", warning);
+    for (const Diagnostic& warning : rewrite.warnings) {
+        if (warning.code != "overwrite")
+            fail("{}", warning.message);
     }
     const Checker checker(runtime());
     Verdict verdict = checker.checkHistory(Model::of(graph), rewrite.passes);

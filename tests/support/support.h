@@ -1,12 +1,14 @@
 #pragma once
 
 #include "core/check/checker.h"
+#include "core/formats/tflite/ops/builder.h"
 #include "core/graph/constant.h"
 #include "core/graph/error.h"
 #include "core/graph/print.h"
+#include "core/io/format.h"
 #include "core/rewrite/catalog.h"
 #include "core/rewrite/driver.h"
-#include "core/tflite/builder.h"
+#include "core/session/command.h"
 
 #include <QString>
 
@@ -22,8 +24,11 @@ QString printed(const Graph& graph);
 Buffer bytesOf(const Model& model);
 Model reloaded(const Model& model);
 
-/// Whether a match was left because of LiteRT's memory planner, which is no fault of its rule.
-bool isAboutOverwriting(const std::string& warning);
+/// Their messages, one a line.
+QString textOf(const Diagnostics& warnings);
+Buffer joined(const std::vector<Buffer>& pieces);
+
+Command replacingConstant(const std::string& name, const std::filesystem::path& path);
 
 /// One worker for the whole suite.
 Runtime& runtime();

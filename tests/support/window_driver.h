@@ -1,10 +1,10 @@
 #pragma once
 
 #include "app/window/main_window.h"
-#include "views/canvas.h"
-#include "views/form_dialog.h"
-#include "views/history_panel.h"
-#include "views/two_line_delegate.h"
+#include "views/canvas/canvas.h"
+#include "views/dialogs/form_dialog.h"
+#include "views/panels/history_panel.h"
+#include "views/panels/two_line_delegate.h"
 
 #include <QAbstractButton>
 #include <QAction>
@@ -45,7 +45,7 @@ public:
         return *all.back();
     }
 
-    Document& document() { return window.document(); }
+    Document& document() { return window.workspace().document(); }
     Canvas& canvas() { return find<Canvas>("Graph"); }
 
     static void waitFor(const std::function<bool()>& condition)
@@ -59,13 +59,14 @@ public:
     {
         QCoreApplication::processEvents();
         waitFor([&] {
-            return window.isIdle() && std::ranges::none_of(window.findChildren<Canvas*>(), &Canvas::isGliding);
+            return !document().jobs().busyLane() &&
+                   std::ranges::none_of(window.findChildren<Canvas*>(), &Canvas::isGliding);
         });
     }
 
     void open(const QString& path)
     {
-        window.files().open(toPath(path));
+        window.workspace().files().open(toPath(path));
         settle();
     }
 

@@ -1,7 +1,7 @@
 #include "resources/sample.h"
 #include "tests/support/generated_graphs.h"
 #include "tests/support/support.h"
-#include "views/matches_model.h"
+#include "views/panels/matches_model.h"
 #include "views/scene/overview.h"
 #include "views/scene/picture.h"
 #include "views/scene/scene_source.h"

@@ -1,6 +1,7 @@
-#include "views/reports/costs_page.h"
-
 #include "core/graph/print.h"
+#include "core/inspect/costs.h"
+#include "views/reports/op_table.h"
+#include "views/reports/report_page.h"
 #include "views/scene/text.h"
 #include "views/style.h"
 
@@ -29,15 +30,36 @@ constexpr int firstMeasureColumn = 2;
 
 std::vector<OpTable::Column> costColumns()
 {
-    std::vector<OpTable::Column> columns{{CostsPage::tr("Op"), 170}, {CostsPage::tr("Result")}};
+    std::vector<OpTable::Column> columns{{ReportPage::tr("Op"), 170}, {ReportPage::tr("Result")}};
     for (const Measure& measure : measures)
-        columns.push_back({CostsPage::tr(measure.title), 104, true});
+        columns.push_back({ReportPage::tr(measure.title), 104, true});
     return columns;
 }
 
-} // namespace
+/// What each op of one graph costs, as a table and as the colours of the graph.
+class CostsPage : public ReportPage {
+public:
+    explicit CostsPage(ReportHost& host);
 
-CostsPage::CostsPage() : ReportPage("Costs"), m_measure(new QComboBox), m_table(new OpTable("Op costs", costColumns()))
+    void refresh() override;
+    void showSelection(const Location& location) override
+    {
+        location.graph == m_graph ? m_table->showOp(location) : refresh();
+    }
+
+private:
+    void setCosts(Model model, GraphCosts costs);
+    void colorByMeasure();
+
+    QComboBox* m_measure;
+    OpTable* m_table;
+    Model m_model;
+    std::size_t m_graph = 0;
+    GraphCosts m_costs;
+};
+
+CostsPage::CostsPage(ReportHost& host)
+    : ReportPage(host, "Costs"), m_measure(new QComboBox), m_table(new OpTable("Op costs", costColumns()))
 {
     m_measure->setObjectName("Colour by");
     m_measure->setAccessibleName(tr("Colour by"));
@@ -53,16 +75,24 @@ CostsPage::CostsPage() : ReportPage("Costs"), m_measure(new QComboBox), m_table(
     connect(m_table, &OpTable::chosen, this, &ReportPage::chosen);
 }
 
-void CostsPage::setCosts(Model model, std::size_t graph, GraphCosts costs)
+void CostsPage::refresh()
+{
+    m_graph = host().selection().graph;
+    host().lane().start(
+        tr("Counting"),
+        [graph = host().step().model.graphs[m_graph]](const std::stop_token&) { return costsOf(*graph); },
+        [this, model = host().step().model](GraphCosts costs) { setCosts(model, std::move(costs)); });
+}
+
+void CostsPage::setCosts(Model model, GraphCosts costs)
 {
     m_model = std::move(model);
-    m_graph = graph;
     m_costs = std::move(costs);
-    const Graph& own = m_model.graph(graph);
+    const Graph& own = m_model.graph(m_graph);
     std::vector<OpRow> rows;
     for (const auto& [id, cost] : m_costs.ops) {
         OpRow& row =
-            rows.emplace_back(OpRow{{graph, {.node = id}}, {{shown(own.node(id).op)}, {shown(labelOf(own, id))}}});
+            rows.emplace_back(OpRow{{m_graph, {.node = id}}, {{shown(own.node(id).op)}, {shown(labelOf(own, id))}}});
         for (const Measure& measure : measures) {
             const std::int64_t amount = cost.*measure.amount;
             row.cells.push_back({amount == 0 ? QString() : shown(measure.text(amount)), static_cast<double>(amount)});
@@ -93,6 +123,13 @@ void CostsPage::colorByMeasure()
                 shown(measure.text(amount))};
     }
     setHighlight(std::move(highlight));
+}
+
+} // namespace
+
+ReportKind costsReport()
+{
+    return reportKind<CostsPage>("costsReport", "&Costs");
 }
 
 } // namespace graft

@@ -1,6 +1,6 @@
-#include "views/reports/files_page.h"
-
 #include "core/graph/print.h"
+#include "core/io/format.h"
+#include "views/reports/report_page.h"
 #include "views/scene/text.h"
 #include "views/style.h"
 
@@ -11,9 +11,30 @@
 #include <QTreeWidget>
 
 namespace graft {
+namespace {
 
-FilesPage::FilesPage()
-    : ReportPage("Files"), m_save(new QPushButton(tr("Save…"))), m_list(new QTreeWidget), m_preview(new QPlainTextEdit)
+/// The metadata entries and the packed files of a model.
+class FilesPage : public ReportPage {
+public:
+    explicit FilesPage(ReportHost& host);
+
+    void refresh() override;
+
+private:
+    void setAttachments(std::vector<Attachment> attachments);
+    const Attachment* current() const;
+
+    QPushButton* m_save;
+    QTreeWidget* m_list;
+    QPlainTextEdit* m_preview;
+    std::vector<Attachment> m_attachments;
+};
+
+FilesPage::FilesPage(ReportHost& host)
+    : ReportPage(host, "Files"),
+      m_save(new QPushButton(tr("Save…"))),
+      m_list(new QTreeWidget),
+      m_preview(new QPlainTextEdit)
 {
     constexpr std::size_t longestPreview = 1 << 18;
     styleList(*m_list, "Attachments");
@@ -33,10 +54,19 @@ FilesPage::FilesPage()
     connect(m_list, &QTreeWidget::currentItemChanged, this, [this] {
         m_preview->setPlainText(current() ? QString::fromStdString(previewOf(*current(), longestPreview)) : QString());
     });
-    connect(m_save, &QPushButton::clicked, this, [this] {
+    connect(m_save, &QPushButton::clicked, this, [this, &host] {
         if (current())
-            Q_EMIT saveRequested(*current());
+            host.save(tr("Save"), tr("All files (*)"), shown(current()->name),
+                      [data = current()->data] { return std::vector{data}; });
     });
+}
+
+void FilesPage::refresh()
+{
+    host().lane().start(
+        tr("Unpacking"),
+        [model = host().step().model](const std::stop_token&) { return formatOf(model).attachments(model); },
+        std::bind_front(&FilesPage::setAttachments, this));
 }
 
 void FilesPage::setAttachments(std::vector<Attachment> attachments)
@@ -46,7 +76,7 @@ void FilesPage::setAttachments(std::vector<Attachment> attachments)
     m_save->setVisible(!m_attachments.empty());
     if (m_attachments.empty())
         return showMessage(tr("The model has no metadata and no packed files."));
-    for (const auto& [name, data, isPackedFile] : m_attachments)
+    for (const auto& [name, data, isPackedFile, decoded] : m_attachments)
         m_list->addTopLevelItem(new QTreeWidgetItem(
             {shown(name), isPackedFile ? tr("packed file") : tr("metadata"), shown(byteText(std::ssize(data)))}));
     m_list->setCurrentItem(m_list->topLevelItem(0));
@@ -59,6 +89,13 @@ const Attachment* FilesPage::current() const
 {
     const int row = m_list->indexOfTopLevelItem(m_list->currentItem());
     return row < 0 || row >= std::ssize(m_attachments) ? nullptr : &m_attachments[static_cast<std::size_t>(row)];
+}
+
+} // namespace
+
+ReportKind filesReport()
+{
+    return reportKind<FilesPage>("filesReport", "&Metadata and Files");
 }
 
 } // namespace graft

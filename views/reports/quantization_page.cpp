@@ -1,6 +1,7 @@
-#include "views/reports/quantization_page.h"
-
-#include "views/histogram_view.h"
+#include "core/formats/tflite/quantize/report.h"
+#include "views/reports/histogram_view.h"
+#include "views/reports/op_table.h"
+#include "views/reports/report_page.h"
 #include "views/scene/text.h"
 #include "views/style.h"
 
@@ -57,10 +58,32 @@ QString summaryOf(const quantize::Report& report)
     return shown(report.outputs.empty() ? text + " " + report.errorSource : text);
 }
 
-} // namespace
+/// Where a quantization loses accuracy.
+class QuantizationPage : public ReportPage {
+public:
+    explicit QuantizationPage(ReportHost& host);
 
-QuantizationPage::QuantizationPage()
-    : ReportPage("Quantization"),
+    void refresh() override;
+    void showSelection(const Location& location) override;
+
+private:
+    const quantize::OpReport* reportOn(const Location& location) const;
+    void colorByNoise();
+    void showOp(const quantize::OpReport* op);
+
+    QComboBox* m_measure;
+    QPushButton* m_keepOne;
+    QPushButton* m_keepWorst;
+    QSpinBox* m_worstCount;
+    OpTable* m_table;
+    HistogramView* m_histogram;
+    Model m_model;
+    std::shared_ptr<const quantize::Report> m_report;
+    const quantize::OpReport* m_current = nullptr;
+};
+
+QuantizationPage::QuantizationPage(ReportHost& host)
+    : ReportPage(host, "Quantization"),
       m_measure(new QComboBox),
       m_keepOne(new QPushButton(tr("Keep This Op in Float"))),
       m_keepWorst(new QPushButton(tr("Keep the Worst in Float"))),
@@ -92,19 +115,20 @@ QuantizationPage::QuantizationPage()
 
     connect(m_table, &OpTable::chosen, this, &ReportPage::chosen);
     connect(m_measure, &QComboBox::currentIndexChanged, this, &QuantizationPage::colorByNoise);
-    connect(m_keepOne, &QPushButton::clicked, this, [this] { Q_EMIT keepInFloatRequested({m_current->name}); });
-    connect(m_keepWorst, &QPushButton::clicked, this, [this] {
+    connect(m_keepOne, &QPushButton::clicked, this,
+            [this, &host] { host.redoStep(commands::keepInFloat(host.step(), {m_current->name})); });
+    connect(m_keepWorst, &QPushButton::clicked, this, [this, &host] {
         std::vector<std::string> names;
         for (const quantize::OpReport* op : m_report->worst(static_cast<std::size_t>(m_worstCount->value())))
             names.push_back(op->name);
-        Q_EMIT keepInFloatRequested(names);
+        host.redoStep(commands::keepInFloat(host.step(), names));
     });
 }
 
-void QuantizationPage::setReport(Model model, std::shared_ptr<const quantize::Report> report)
+void QuantizationPage::refresh()
 {
-    m_model = std::move(model);
-    m_report = std::move(report);
+    m_model = host().step().model;
+    m_report = host().step().report;
     m_measure->setVisible(m_report && !m_report->worst(1).empty());
     showOp(nullptr);
     if (!m_report)
@@ -119,15 +143,13 @@ void QuantizationPage::setReport(Model model, std::shared_ptr<const quantize::Re
     }
     m_table->setRows(std::move(rows));
     m_keepWorst->setEnabled(!m_report->worst(1).empty());
-    constexpr std::size_t mostWarnings = 2;
-    QStringList warnings;
-    for (const std::string& warning :
-         std::span(m_report->warnings).first(std::min(m_report->warnings.size(), mostWarnings)))
-        warnings.append(shown(warning));
-    if (m_report->warnings.size() > mostWarnings)
-        warnings.back() += tr(" (%1 more like this)").arg(m_report->warnings.size() - mostWarnings);
+    constexpr qsizetype mostWarnings = 2;
+    QStringList warnings = allShown(messagesOf(host().step().warnings));
+    if (const qsizetype more = warnings.size() - mostWarnings; more > 0)
+        warnings = warnings.first(mostWarnings) << tr("Problems lists %1 more.").arg(more);
     setSummary(summaryOf(*m_report), warnings.join('\n'));
     colorByNoise();
+    showSelection(host().selection());
 }
 
 void QuantizationPage::showSelection(const Location& location)
@@ -171,6 +193,13 @@ void QuantizationPage::colorByNoise()
                 op.whyFloat.empty() ? Tint{} : Tint{currentTheme().edge.darker(130), tr("float")};
     }
     setHighlight(std::move(highlight));
+}
+
+} // namespace
+
+ReportKind quantizationReport()
+{
+    return reportKind<QuantizationPage>("quantizationReport", "&Quantization");
 }
 
 } // namespace graft

@@ -8,8 +8,22 @@
 
 namespace graft {
 
-ReportPage::ReportPage(const QString& name)
-    : m_summary(plainLabel("summary")),
+#define GRAFT_REPORT(make) ReportKind make();
+#include "views/reports/reports.inc"
+#undef GRAFT_REPORT
+
+std::vector<ReportKind> reportKinds()
+{
+    return {
+#define GRAFT_REPORT(make) make(),
+#include "views/reports/reports.inc"
+#undef GRAFT_REPORT
+    };
+}
+
+ReportPage::ReportPage(ReportHost& host, const QString& name)
+    : m_host(host),
+      m_summary(plainLabel("summary")),
       m_warnings(plainLabel("warning")),
       m_heading(new QHBoxLayout),
       m_body(new QWidget),

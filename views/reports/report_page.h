@@ -1,5 +1,8 @@
 #pragma once
 
+#include "core/session/session.h"
+#include "views/job_lane.h"
+#include "views/panels/inspector_pages.h"
 #include "views/scene/highlight.h"
 
 #include <QWidget>
@@ -9,14 +12,33 @@ class QLabel;
 
 namespace graft {
 
-struct Location;
+/// What a report may ask of the workspace that shows it.
+class ReportHost {
+public:
+    using Contents = std::function<std::vector<Buffer>()>;
+
+    virtual ~ReportHost() = default;
+
+    virtual const Step& step() const = 0;
+    virtual Location selection() const = 0;
+    virtual const RuleChoices& choices() const = 0;
+    virtual Evaluator evaluator() = 0;
+    /// Its job is dropped when the step or the tab changes, and the page shows a failure.
+    virtual JobLane& lane() = 0;
+    virtual void setChoices(RuleChoices choices) = 0;
+    virtual void redoStep(const Command& command) = 0;
+    virtual void save(const QString& title, const QString& filter, const QString& name, Contents contents) = 0;
+};
 
 /// One tab under the graph: a line that sums it up, some controls beside that, and a body.
 class ReportPage : public QWidget {
     Q_OBJECT
 
 public:
-    explicit ReportPage(const QString& name);
+    ReportPage(ReportHost& host, const QString& name);
+
+    /// Shows the host's current step.
+    virtual void refresh() = 0;
 
     /// How the graph is coloured while the page is in front; null for its usual colours.
     const std::shared_ptr<const Highlight>& highlight() const { return m_highlight; }
@@ -30,12 +52,14 @@ Q_SIGNALS:
     void chosen(const graft::Location& location);
 
 protected:
+    ReportHost& host() const { return m_host; }
     void addControl(QWidget* control);
     QBoxLayout& body() const;
     void setSummary(const QString& summary, const QString& warnings = {});
     void setHighlight(std::shared_ptr<const Highlight> highlight);
 
 private:
+    ReportHost& m_host;
     QLabel* m_summary;
     QLabel* m_warnings;
     QBoxLayout* m_heading;
@@ -43,5 +67,19 @@ private:
     QWidget* m_filler;
     std::shared_ptr<const Highlight> m_highlight;
 };
+
+struct ReportKind {
+    const char* actionName;
+    const char* menuText;
+    ReportPage* (*make)(ReportHost&);
+};
+
+template <typename Page>
+ReportKind reportKind(const char* actionName, const char* menuText)
+{
+    return {actionName, menuText, [](ReportHost& host) -> ReportPage* { return new Page(host); }};
+}
+
+std::vector<ReportKind> reportKinds();
 
 } // namespace graft

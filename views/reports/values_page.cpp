@@ -1,6 +1,7 @@
-#include "views/reports/values_page.h"
-
-#include "views/histogram_view.h"
+#include "core/data/npy.h"
+#include "core/inspect/constant_view.h"
+#include "views/reports/histogram_view.h"
+#include "views/reports/report_page.h"
 #include "views/scene/text.h"
 
 #include <QBoxLayout>
@@ -85,10 +86,27 @@ private:
     bool m_followsLastAxis = true;
 };
 
-} // namespace
+/// The numbers of one constant.
+class ValuesPage : public ReportPage {
+public:
+    explicit ValuesPage(ReportHost& host);
 
-ValuesPage::ValuesPage()
-    : ReportPage("Values"),
+    void refresh() override;
+    void showSelection(const Location& /*location*/) override { refresh(); }
+
+private:
+    bool wantsDequantized() const { return m_form->currentIndex() == 0; }
+    /// A null constant empties the page.
+    void setConstant(std::shared_ptr<const ConstantView> constant, const Statistics& statistics);
+    QComboBox* m_form;
+    QPushButton* m_save;
+    QTableView* m_table;
+    HistogramView* m_histogram;
+    std::shared_ptr<const ConstantView> m_constant;
+};
+
+ValuesPage::ValuesPage(ReportHost& host)
+    : ReportPage(host, "Values"),
       m_form(new QComboBox),
       m_save(new QPushButton(tr("Save as .npy…"))),
       m_table(new QTableView),
@@ -102,7 +120,6 @@ ValuesPage::ValuesPage()
     m_table->setAccessibleName(tr("Numbers"));
     m_table->setTabKeyNavigation(false);
     m_table->setCornerButtonEnabled(false);
-    m_table->setTabKeyNavigation(false);
     m_table->horizontalHeader()->setDefaultSectionSize(82);
     m_table->verticalHeader()->setDefaultAlignment(Qt::AlignRight | Qt::AlignVCenter);
     m_table->verticalHeader()->setDefaultSectionSize(22);
@@ -113,13 +130,31 @@ ValuesPage::ValuesPage()
     body().setContentsMargins(0, 0, 8, 4);
     body().addWidget(m_table, 1);
     body().addWidget(m_histogram);
-    connect(m_form, &QComboBox::currentIndexChanged, this, &ValuesPage::formChanged);
-    connect(m_save, &QPushButton::clicked, this, &ValuesPage::saveRequested);
+    connect(m_form, &QComboBox::currentIndexChanged, this, &ValuesPage::refresh);
+    connect(m_save, &QPushButton::clicked, this, [this, &host] {
+        host.save(tr("Save Values"), tr("NumPy array (*.npy)"),
+                  shown(m_constant->value().name).section('/', -1) + ".npy",
+                  [constant = m_constant, dequantized = wantsDequantized()] {
+                      return writeNpy(constant->tensor(dequantized));
+                  });
+    });
 }
 
-bool ValuesPage::wantsDequantized() const
+void ValuesPage::refresh()
 {
-    return m_form->currentIndex() == 0;
+    const auto graph = host().step().model.graphs[host().selection().graph];
+    const ValueId id = constantAt(*graph, host().selection().target);
+    setConstant(nullptr, {});
+    if (id == noValue)
+        return host().lane().drop();
+    showMessage({});
+    host().lane().start(
+        tr("Reading the values"),
+        [graph, id, evaluator = host().evaluator(), dequantized = wantsDequantized()](const std::stop_token& stop) {
+            const auto constant = std::make_shared<const ConstantView>(*graph, id, evaluator, stop);
+            return std::pair(constant, constant->statistics(dequantized, stop));
+        },
+        [this](const auto& found) { setConstant(found.first, found.second); });
 }
 
 void ValuesPage::setConstant(std::shared_ptr<const ConstantView> constant, const Statistics& statistics)
@@ -140,6 +175,13 @@ void ValuesPage::setConstant(std::shared_ptr<const ConstantView> constant, const
                                  statistics.deviation, zeroShare)),
                statistics.notFinite == 0 ? QString()
                                          : tr("%1 of its numbers are infinite or NaN.").arg(statistics.notFinite));
+}
+
+} // namespace
+
+ReportKind valuesReport()
+{
+    return reportKind<ValuesPage>("valuesReport", "&Values");
 }
 
 } // namespace graft

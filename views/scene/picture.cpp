@@ -2,6 +2,7 @@
 
 #include "core/graph/error.h"
 #include "core/graph/lists.h"
+#include "core/graph/print.h"
 #include "core/io/file.h"
 #include "core/io/model_file.h"
 #include "views/scene/painter.h"
@@ -99,10 +100,21 @@ StagedPicture stagePainted(const std::filesystem::path& path, const std::stop_to
 
 } // namespace
 
+const std::vector<FileType>& pictureTypes()
+{
+    static const std::vector<FileType> types{
+        {"SVG picture", {".svg"}}, {"PNG picture", {".png"}}, {"PDF document", {".pdf"}}};
+    return types;
+}
+
 void checkPictureExtension(const std::filesystem::path& path)
 {
-    if (!contains(std::array<std::string_view, 3>{".svg", ".png", ".pdf"}, extensionOf(path)))
-        failFully("Cannot write {}: the name of a picture must end in .svg, .png or .pdf.", path.string());
+    std::vector<std::string_view> extensions;
+    for (const FileType& type : pictureTypes())
+        append(extensions, type.extensions);
+    if (!contains(extensions, extensionOf(path)))
+        failFully("Cannot write {}: the name of a picture must end in {}.", path.string(),
+                  alternativesText(extensions));
 }
 
 std::optional<std::string> savePicture(const Scene& scene, const Overlay& overlay, const Theme& theme,

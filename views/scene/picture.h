@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/io/file.h"
+#include "core/io/format.h"
 #include "views/scene/overlay.h"
 
 #include <filesystem>
@@ -10,7 +11,8 @@ class QImage;
 
 namespace graft {
 
-/// Throws `Error` unless the name ends in .svg, .png or .pdf.
+const std::vector<FileType>& pictureTypes();
+/// Throws `Error` unless the name is that of one of those.
 void checkPictureExtension(const std::filesystem::path& path);
 
 /// Writes the whole scene, and returns a warning if the format made it lose detail. A failure leaves the old file.

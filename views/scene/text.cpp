@@ -1,5 +1,6 @@
 #include "views/scene/text.h"
 
+#include "core/graph/error.h"
 #include "core/graph/model.h"
 #include "core/graph/print.h"
 
@@ -29,10 +30,27 @@ QString shown(std::string_view text)
     return safe;
 }
 
-QString sentence(std::string_view reason)
+QStringList allShown(const std::vector<std::string>& texts)
 {
-    const QString text = shown(reason);
-    return text.left(1).toUpper() + text.mid(1) + (text.endsWith('.') ? "" : ".");
+    QStringList list;
+    std::ranges::transform(texts, std::back_inserter(list), shown);
+    return list;
+}
+
+QString afterSpaces(const std::vector<std::string>& texts)
+{
+    return (QStringList{QString()} + allShown(texts)).join(' ');
+}
+
+QString sentence(std::string_view cause)
+{
+    const QString text = shown(cause);
+    return text.left(1).toUpper() + text.mid(1) + '.';
+}
+
+QString sentence(const std::exception& error)
+{
+    return dynamic_cast<const FullError*>(&error) ? shown(error.what()) : sentence(error.what());
 }
 
 QString plainTooltip(const QString& text)

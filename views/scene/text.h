@@ -2,6 +2,7 @@
 
 #include <QString>
 
+#include <QStringList>
 #include <string_view>
 
 namespace graft {
@@ -12,8 +13,12 @@ struct ModelSize;
 /// reorder text all become U+FFFD.
 QString shown(std::string_view text);
 
-/// The reason of an error, with a capital and a full stop.
-QString sentence(std::string_view reason);
+QStringList allShown(const std::vector<std::string>& texts);
+/// Each text after a space.
+QString afterSpaces(const std::vector<std::string>& texts);
+/// A cause, with a capital and a full stop.
+QString sentence(std::string_view cause);
+QString sentence(const std::exception& error);
 
 /// Qt takes any tooltip that looks like HTML for HTML, so every one goes through here.
 QString plainTooltip(const QString& text);

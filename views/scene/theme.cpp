@@ -1,6 +1,6 @@
 #include "views/scene/theme.h"
 
-#include "core/rewrite/catalog.h"
+#include "core/rewrite/rule.h"
 
 #include <array>
 
@@ -79,13 +79,22 @@ QColor heatColor(double level)
 
 QColor ruleColor(const Rule& rule)
 {
-    // In the order of the catalog. Rules that tend to meet in one model are far apart in hue.
-    constexpr std::array<QRgb, 29> colors{
-        0xf08a24, 0x14b8a6, 0x8b93a3, 0xa3b31e, 0x38a8e8, 0xc2410c, 0x2f9e63, 0x8b5cf6, 0xe0457b, 0x0e8fb0,
-        0xd46be0, 0x7c9a3c, 0xb8860b, 0x6366f1, 0xdc4c4c, 0x9c6644, 0xe8b414, 0x0d9488, 0xf472b6, 0x3fb950,
-        0xb03fc4, 0x74a0c8, 0xef7f6b, 0x2563eb, 0x0891b2, 0xc026d3, 0x65a30d, 0xd97706, 0xe11d48};
-    return colors.at(static_cast<std::size_t>(std::ranges::find(allRules(), &rule) - allRules().begin()) %
-                     colors.size());
+    switch (rule.family) {
+    case RuleFamily::Activations:
+        return 0xf08a24;
+    case RuleFamily::Upsampling:
+        return 0x14b8a6;
+    case RuleFamily::Layout:
+        return 0x8b5cf6;
+    case RuleFamily::Shapes:
+        return 0x38a8e8;
+    case RuleFamily::Layers:
+        return 0xa3b31e;
+    case RuleFamily::Quantization:
+        return 0xe0579b;
+    default:
+        return 0x8b93a3;
+    }
 }
 
 QColor withAlpha(QColor color, int alpha)

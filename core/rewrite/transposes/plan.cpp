@@ -49,7 +49,7 @@ public:
 
     std::optional<TransposePlan> choose()
     {
-        std::vector<Ends> ends;
+        std::vector<Interface> ends;
         ends.reserve(m_tensors.size());
         int present = 0;
         int unavoidable = 0;
@@ -62,7 +62,7 @@ public:
         // Most transposes sit right beside an op that cannot move, which needs no cut to see.
         if (present <= unavoidable)
             return std::nullopt;
-        for (const Ends& some : ends)
+        for (const Interface& some : ends)
             m_cut.addGroup(some.members);
         TransposePlan plan{.permutation = m_permutation, .saved = present - m_cut.solve()};
         if (plan.saved <= 0)
@@ -94,7 +94,7 @@ private:
     };
 
     /// What is at the ends of one tensor.
-    struct Ends {
+    struct Interface {
         std::vector<std::size_t> members;
         /// Those that convert between the two layouts.
         int transposes = 0;
@@ -142,7 +142,7 @@ private:
             std::ranges::for_each(m_graph.node(id).outputs, [&](ValueId output) { reach(output); });
     }
 
-    void addEnd(Ends& ends, NodeId id, ValueId tensor, bool isProducer)
+    void addEnd(Interface& ends, NodeId id, ValueId tensor, bool isProducer)
     {
         const auto order = permutationOf(m_graph, id);
         // A transpose with the region on both sides cannot serve both.
@@ -159,9 +159,9 @@ private:
         ends.members.push_back(candidate ? candidate->item : MinCut::outside);
     }
 
-    Ends endsOf(ValueId tensor)
+    Interface endsOf(ValueId tensor)
     {
-        Ends ends;
+        Interface ends;
         if (m_graph.isPinned(tensor))
             ends.members.push_back(MinCut::outside);
         addEnd(ends, m_graph.producer(tensor), tensor, true);

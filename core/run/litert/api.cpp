@@ -1,7 +1,6 @@
 #include "core/run/litert/api.h"
 
 #include "core/graph/error.h"
-#include "core/run/run_request.h"
 
 #include <dlfcn.h>
 
@@ -16,8 +15,6 @@ namespace {
 /// release, so whoever unpacks it notes that in a file beside it.
 void checkRelease(const std::filesystem::path& library)
 {
-    if (std::error_code ignored; !std::filesystem::exists(library, ignored))
-        fail("the LiteRT library is missing: there is no {}", library.string());
     std::string release;
     std::ifstream(library.parent_path() / "RELEASE") >> release;
     if (release != liteRtRelease)

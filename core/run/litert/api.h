@@ -11,6 +11,8 @@ namespace graft::litert {
 using Status = int;
 using Handle = void*;
 
+/// `packaging/dev` pins the same one.
+inline constexpr std::string_view liteRtRelease = "2.2.0";
 inline constexpr int cpuAccelerator = 1;
 inline constexpr std::size_t hostAlignment = 64;
 

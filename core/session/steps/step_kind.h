@@ -10,8 +10,9 @@ struct StepKind {
     std::string_view name;
     /// The fields that it may have, separated by spaces. Empty if none is optional, so that a misspelt one is missed.
     std::string_view fields;
-    std::string (*title)(const Fields&);
-    Applied (*run)(const Fields&, const Model&, const Workbench&);
+    /// For the history. A function where it depends on the arguments.
+    std::variant<std::string_view, std::string (*)(const Fields&)> title;
+    Applied (*run)(const Fields&, const Model&, const StepContext&);
     /// Changing inputs or outputs is what it is for. Any other step that does so gets a warning.
     bool isAboutInterface = false;
 };
@@ -20,10 +21,6 @@ struct StepKind {
 const StepKind& kindOf(const Command& command);
 
 /// What only the kernels know to be invalid shows when the result is run. Throws `Error` with the reason if that fails.
-Applied unlessItFails(Rewrite rewrite, const Workbench& bench);
-
-std::vector<StepKind> ruleSteps();
-std::vector<StepKind> editSteps();
-StepKind quantizeStep();
+Applied unlessItFails(Rewrite rewrite, const StepContext& context);
 
 } // namespace graft

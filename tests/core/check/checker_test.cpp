@@ -230,7 +230,7 @@ private Q_SLOTS:
         const std::filesystem::path library = folder.filePath("libLiteRt.so").toStdString();
         Runtime own(library);
         VERIFY_CONTAINS(text(Checker(own).compareModels(relu(), relu())), "not checked: the LiteRT library is missing");
-        std::filesystem::create_symlink(Runtime::defaultLibrary(), library);
+        std::filesystem::create_symlink(litert::backend().library(), library);
         writeText(library.parent_path() / "RELEASE", "9.9.9\n");
         VERIFY_CONTAINS(text(Checker(own).compareModels(relu(), relu())), "is LiteRT 9.9.9, and Graft needs");
     }

@@ -57,7 +57,7 @@ class SampleFilesTest : public QObject {
     {
         const Dataset data(path(name), format);
         data.checkFits(model);
-        return QString::fromStdString(fmt::format("{}", fmt::join(data.warnings(model), "\n")));
+        return textOf(data.warnings(model));
     }
 
 private Q_SLOTS:
@@ -206,7 +206,7 @@ private Q_SLOTS:
     {
         const SampleFormat all{Range{0, 1}, {}, {}, true, DType::Int8};
         const auto idle = [&](const char* name, const Model& model) {
-            return fmt::format("{}", fmt::join(Dataset(path(name), all).idleFlags(model), " "));
+            return fmt::format("{}", fmt::join(Dataset(path(name), all).unusedFlags(model), " "));
         };
         picture("a.png");
         writeText(path("a.npy"), npyOf<float>("<f4", "(1, 1, 1, 1)", {1}));

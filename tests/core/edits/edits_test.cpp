@@ -1,12 +1,12 @@
 #include "core/edits/channels_last.h"
 #include "core/edits/cut.h"
-#include "core/edits/end_types.h"
 #include "core/edits/follow_shapes.h"
 #include "core/edits/input_shape.h"
+#include "core/edits/interface_types.h"
 #include "core/edits/op_edits.h"
 #include "core/edits/rename.h"
-#include "core/tflite/extras.h"
-#include "core/tflite/reader.h"
+#include "core/formats/tflite/file/extras.h"
+#include "core/formats/tflite/file/reader.h"
 #include "tests/support/raw_model.h"
 #include "tests/support/support.h"
 
@@ -307,7 +307,8 @@ private Q_SLOTS:
 
     void floatEndsTakeTheScalesOfTheGraph()
     {
-        const Retyped retyped = changeAllEndTypes(integerLogistic(DType::Float32, {}, {}), DType::Int8, DType::UInt8);
+        const Retyped retyped =
+            changeInterfaceTypes(integerLogistic(DType::Float32, {}, {}), DType::Int8, DType::UInt8);
         QCOMPARE(printed(checked(retyped.rewrite).graph(0)), "%1 = LOGISTIC(%0)\n%2 = QUANTIZE(%1)\nreturn %2");
         QCOMPARE(retyped.notes.size(), 2U);
         QCOMPARE(retyped.notes[0], "The input 'input' is now int8, with scale 0.5, zero point -3.");
@@ -317,16 +318,16 @@ private Q_SLOTS:
     void integerEndsBecomeFloat()
     {
         const Model model = integerLogistic(DType::UInt8, scaled(0.5F, 125), scaled(1.0F / 256));
-        const Model result = checked(changeAllEndTypes(model, DType::Float32, DType::Float32).rewrite);
+        const Model result = checked(changeInterfaceTypes(model, DType::Float32, DType::Float32).rewrite);
         QCOMPARE(printed(result.graph(0)), "%1 = QUANTIZE(%0)\n%2 = LOGISTIC(%1)\n%3 = DEQUANTIZE(%2)\nreturn %3");
         QCOMPARE(valueIn(result, "input").type.dtype, DType::Float32);
-        QVERIFY(changeAllEndTypes(model, DType::UInt8, DType::UInt8).rewrite.passes.empty());
+        QVERIFY(changeInterfaceTypes(model, DType::UInt8, DType::UInt8).rewrite.passes.empty());
     }
 
     void aFloatModelHasNoScaleToOffer()
     {
-        VERIFY_CONTAINS(errorOf([] { changeAllEndTypes(fork(), DType::Int8, {}); }), "Quantize the model first");
-        VERIFY_CONTAINS(errorOf([] { endTypeNamed("int4"); }), "not 'int4'");
+        VERIFY_CONTAINS(errorOf([] { changeInterfaceTypes(fork(), DType::Int8, {}); }), "Quantize the model first");
+        VERIFY_CONTAINS(errorOf([] { interfaceTypeNamed("int4"); }), "not 'int4'");
     }
 
     void aRecordedRangeCountsOnlyInACalibratedModel()
@@ -335,7 +336,7 @@ private Q_SLOTS:
             Builder b;
             const ValueId x = b.input({1, 4}, DType::Float32, {.min = {0}, .max = {255}});
             const Model model = Model::of(b.finish({b.convert("ABS", x, DType::Float32, inner)}));
-            return changeAllEndTypes(model, DType::UInt8, {}).notes;
+            return changeInterfaceTypes(model, DType::UInt8, {}).notes;
         };
         QCOMPARE(notesWith({.min = {0}, .max = {255}}).at(0),
                  "The input 'input' is now uint8, with scale 1, zero point 0.");

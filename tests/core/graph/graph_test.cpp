@@ -1,7 +1,7 @@
+#include "core/formats/tflite/ops/op_table.h"
 #include "core/graph/diff.h"
 #include "core/graph/region.h"
 #include "core/graph/validate.h"
-#include "core/tflite/op_table.h"
 #include "tests/support/support.h"
 
 #include <QTest>
@@ -137,18 +137,6 @@ private Q_SLOTS:
         QCOMPARE(printed(compact), printed(region));
         QCOMPARE(compact.nodeLimit(), 2U);
         QCOMPARE(compact.valueLimit(), 4U);
-    }
-
-    void everyFloat16SurvivesWidening()
-    {
-        QCOMPARE(fromFloat16(0x3c00), 1.0F);
-        QCOMPARE(fromFloat16(0xc600), -6.0F);
-        QCOMPARE(fromFloat16(1), std::ldexp(1.0F, -24));
-        QVERIFY(!toExactFloat16(0.1F));
-        for (int bits = 0; bits <= 0xffff; ++bits) {
-            const float number = fromFloat16(static_cast<std::uint16_t>(bits));
-            QVERIFY(!std::isfinite(number) || toExactFloat16(number) == bits);
-        }
     }
 
     void constantsReadPackedUnalignedAndPerAxis()

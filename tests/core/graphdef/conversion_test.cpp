@@ -1,4 +1,4 @@
-#include "core/graphdef/conversion/conversion.h"
+#include "core/formats/graphdef/conversion/conversion.h"
 #include "tests/support/frozen_graphs.h"
 
 #include <QTest>
@@ -346,13 +346,13 @@ private Q_SLOTS:
         const Model model = t.model();
         QStringList marked;
         try {
-            edits::convertToTflite(model);
-        } catch (const graphdef::CannotConvert& error) {
-            for (const graphdef::Obstacle& obstacle : error.obstacles())
+            conversionOf(model);
+        } catch (const CannotConvert& error) {
+            for (const Diagnostic& obstacle : *error.obstacles)
                 marked.append(QString::fromStdString(labelOf(model.graph(0), obstacle.node)));
         }
         QCOMPARE(marked.join(' '), "odd skips learns y");
-        const QString message = errorOf([&] { converted(model); });
+        const QString message = errorOf([&] { conversionOf(model); });
         for (const char* part : {"4 ops cannot be converted", "Bessel 'odd' (Graft has no TFLite form",
                                  "Conv2D 'skips' (TFLite slides", "training mode", "no float64 kernel"})
             VERIFY_CONTAINS(message, part);
@@ -363,11 +363,11 @@ private Q_SLOTS:
         Text t;
         t.node("check", "Assert", {t.op("positive", "Greater", {t.input(Shape{}), t.floats("zero", {}, {0})})});
         t.op("y", "Sqrt", {"x", "^check"});
-        const Rewrite rewrite = edits::convertToTflite(t.model());
+        const Rewrite rewrite = conversionOf(t.model());
         QCOMPARE(opNames(rewrite.result.graph(0)), "SQRT");
-        QCOMPARE(rewrite.warnings.at(0), "TFLite has no assertions, so the conversion left out 1 Assert op.");
+        QCOMPARE(rewrite.warnings.at(0).message, "TFLite has no assertions, so the conversion left out 1 Assert op.");
         QCOMPARE(rewrite.passes.size(), 1U);
-        QCOMPARE(errorOf([&] { edits::convertToTflite(rewrite.result); }), "it is a .tflite model already");
+        QCOMPARE(errorOf([&] { conversionOf(rewrite.result); }), "it is a .tflite model already");
     }
 };
 

@@ -19,7 +19,7 @@ class GraphdefRulesTest : public QObject {
     static Graph exported(const Rewrite& rewrite)
     {
         if (!rewrite.warnings.empty())
-            fail("{}", rewrite.warnings.front());
+            fail("{}", rewrite.warnings.front().message);
         return parsed(written(rewrite.result)).graph(0);
     }
 
@@ -49,7 +49,7 @@ class GraphdefRulesTest : public QObject {
         return t.op(name, "Minimum", {t.op(name + "/raised", "Maximum", {from, low}), high});
     }
 
-    /// Ends in "bn", which is 2 × conv + 1 in one channel and conv / 2 − 3 in the other.
+    /// Interface in "bn", which is 2 × conv + 1 in one channel and conv / 2 − 3 in the other.
     static Text normalized(bool isTraining = false)
     {
         Text t;
@@ -61,7 +61,7 @@ class GraphdefRulesTest : public QObject {
         return t;
     }
 
-    /// Ends in "layer".
+    /// Interface in "layer".
     static Text dense(const char* activation = "Relu6")
     {
         Text t;

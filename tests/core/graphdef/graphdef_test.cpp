@@ -207,7 +207,7 @@ private Q_SLOTS:
         t.op("y", "MatMul", {t.input(Shape{1, 3}), t.op("w/read", "Identity", {"w"})});
         const Model model = t.model();
         QCOMPARE(model.warnings.size(), 1U);
-        VERIFY_CONTAINS(QString::fromStdString(model.warnings.front()), "not frozen: it has 1 variable");
+        VERIFY_CONTAINS(QString::fromStdString(model.warnings.front().message), "not frozen: it has 1 variable");
         VERIFY_CONTAINS(errorOf([&] { converted(model); }),
                         "VariableV2 'w' (its weights are not in the file. Freeze it");
     }

@@ -1,10 +1,10 @@
 #include "core/data/npy.h"
-#include "core/inspect/attachments.h"
+#include "core/formats/tflite/file/reader.h"
+#include "core/formats/tflite/format.h"
 #include "core/inspect/constant_view.h"
 #include "core/inspect/costs.h"
 #include "core/inspect/file_diff.h"
 #include "core/inspect/reach.h"
-#include "core/tflite/reader.h"
 #include "tests/support/raw_model.h"
 #include "tests/support/support.h"
 
@@ -221,12 +221,12 @@ private Q_SLOTS:
         RawModel raw;
         raw.buffers.push_back({{"data", Buffer::ofText("by Ada")}});
         raw.model.set("metadata", Records{{{"name", std::string("note")}, {"buffer", whole(2)}}});
-        const std::vector<Attachment> found = attachmentsOf(withLabels(raw));
+        const std::vector<Attachment> found = tflite::format().attachments(withLabels(raw));
         QCOMPARE(found.size(), 2U);
         QCOMPARE(found[0].name + ": " + previewOf(found[0], 100), "note: by Ada");
         QCOMPARE(found[1].name + ": " + previewOf(found[1], 100), "labels.txt: 123456789");
         QVERIFY(!found[0].isPackedFile && found[1].isPackedFile);
-        VERIFY_CONTAINS(errorOf([&] { attachmentsOf(withLabels(raw, "023456789")); }), "damaged");
+        VERIFY_CONTAINS(errorOf([&] { tflite::format().attachments(withLabels(raw, "023456789")); }), "damaged");
     }
 
     void previewsAreShortAndReadable()

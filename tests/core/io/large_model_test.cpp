@@ -1,13 +1,13 @@
 // Weights after the FlatBuffer and in other files. The large files here are mostly holes, and cost no disk.
 
 #include "core/edits/rename.h"
-#include "core/inspect/attachments.h"
+#include "core/formats/tflite/file/reader.h"
+#include "core/formats/tflite/file/trailer.h"
+#include "core/formats/tflite/file/writer.h"
+#include "core/formats/tflite/format.h"
 #include "core/io/file.h"
 #include "core/io/model_file.h"
 #include "core/io/zip.h"
-#include "core/tflite/reader.h"
-#include "core/tflite/trailer.h"
-#include "core/tflite/writer.h"
 #include "tests/support/frozen_graphs.h"
 #include "tests/support/memory_cap.h"
 #include "tests/support/raw_model.h"
@@ -109,7 +109,7 @@ private Q_SLOTS:
         QCOMPARE(frozen::opNames(exported.graph(0)), "GATHER RELU");
         // libzip follows the offsets from the start of the whole file.
         QCOMPARE(labelsIn(readFile(path("export.tflite"))), "cat");
-        QCOMPARE(attachmentsOf(exported).at(0).data.text(), "cat");
+        QCOMPARE(tflite::format().attachments(exported).at(0).data.text(), "cat");
 
         std::vector<Sample> samples;
         for (const std::int64_t row : markedRows(rows))

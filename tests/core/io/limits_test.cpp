@@ -1,8 +1,8 @@
+#include "core/formats/tflite/file/reader.h"
+#include "core/formats/tflite/format.h"
 #include "core/graph/limits.h"
-#include "core/inspect/attachments.h"
 #include "core/io/file.h"
 #include "core/io/model_file.h"
-#include "core/tflite/reader.h"
 #include "tests/support/frozen_graphs.h"
 #include "tests/support/memory_cap.h"
 #include "tests/support/raw_model.h"
@@ -217,7 +217,7 @@ private Q_SLOTS:
         frozen::Text graph;
         graph.op("y", "Add", {graph.input(Shape{1}), graph.floats("splat", {100'000, 100'000}, {1})});
         const Model model = opened(Buffer::ofText(graph.text()));
-        VERIFY_CONTAINS(model.warnings.at(0).c_str(), "limit of 1.0 GB, so 1 constant cannot be read");
+        VERIFY_CONTAINS(model.warnings.at(0).message.c_str(), "limit of 1.0 GB, so 1 constant cannot be read");
         const MemoryCap cap(roomToRefuse);
         QVERIFY(frozen::written(model).size() < 2000);
         VERIFY_CONTAINS(errorOf([&] { frozen::converted(model); }), "cannot read the constant 'splat'");
@@ -247,7 +247,8 @@ private Q_SLOTS:
         zip[zip.find("PK\1\2") + 27] = '\x7f';
         const Model model = opened(Buffer::ofText(std::string(plain.text()) + zip));
         const MemoryCap cap(roomToRefuse);
-        VERIFY_CONTAINS(errorOf([&] { attachmentsOf(model); }), "would unpack to over Graft's limit of 1.0 GB");
+        VERIFY_CONTAINS(errorOf([&] { tflite::format().attachments(model); }),
+                        "would unpack to over Graft's limit of 1.0 GB");
     }
 };
 

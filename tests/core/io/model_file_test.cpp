@@ -1,3 +1,4 @@
+#include "core/io/mapped_file.h"
 #include "core/io/model_file.h"
 #include "resources/sample.h"
 #include "tests/support/support.h"
@@ -87,6 +88,15 @@ private Q_SLOTS:
         QVERIFY(!isSourceChanged(mapped));
         QCOMPARE(weights.load<float>(weights.size() / 2), 3);
 
+        // Loading has left the signal to whoever had it, so it takes this call to read on.
+        const auto handler = [] {
+            struct sigaction action {};
+            sigaction(SIGBUS, nullptr, &action);
+            return action.sa_sigaction;
+        };
+        const auto before = handler();
+        surviveTruncatedFiles();
+        QVERIFY(handler() != before);
         std::filesystem::resize_file(path("cut.tflite"), 100);
         QCOMPARE(weights.load<float>(weights.size() / 2), 0);
         writeText(path("kept.tflite"), "earlier");

@@ -175,7 +175,7 @@ private Q_SLOTS:
         }
         QCOMPARE(errorOf([&] { quantizedOnNoise(floats, {.skippedNodes = {"absent"}}); }),
                  "no op has a result named 'absent'");
-        QCOMPARE(text(quantizedOnNoise(floats, {.skippedOps = {"TANH"}}).report.warnings.at(0)),
+        QCOMPARE(text(quantizedOnNoise(floats, {.skippedOps = {"TANH"}}).report.warnings.at(0).message),
                  "The model has no TANH to keep in float.");
     }
 
@@ -392,7 +392,7 @@ private Q_SLOTS:
             const auto warnings = quantizedOnNoise(Model::of(graph), {.isStrict = true}).report.warnings;
             QCOMPARE(warnings.size(), size > 100 ? 1U : 0U);
             if (!warnings.empty())
-                VERIFY_CONTAINS(text(warnings.front()),
+                VERIFY_CONTAINS(text(warnings.front().message),
                                 "CONCATENATION 'concatenation': one scale would crush 'logistic'");
         }
     }

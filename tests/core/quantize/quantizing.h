@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/data/random_inputs.h"
+#include "core/formats/tflite/file/reflection.h"
+#include "core/formats/tflite/quantize/quantizer.h"
 #include "core/graph/validate.h"
-#include "core/quantize/quantizer.h"
-#include "core/tflite/reflection.h"
 #include "tests/support/support.h"
 
 #include <QStringList>

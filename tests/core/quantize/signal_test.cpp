@@ -1,7 +1,7 @@
 #include "core/data/npy.h"
 #include "core/data/random_inputs.h"
+#include "core/formats/tflite/quantize/rescue.h"
 #include "core/io/file.h"
-#include "core/quantize/rescue.h"
 #include "tests/core/quantize/quantizing.h"
 
 #include <QTemporaryDir>
@@ -24,10 +24,7 @@ class SignalTest : public QObject {
         std::vector<Sample> samples;
 
         const Graph& graph() const { return quantized.rewrite.result.graph(0); }
-        QString warnings() const
-        {
-            return QString::fromStdString(fmt::format("{}", fmt::join(quantized.report.warnings, "\n")));
-        }
+        QString warnings() const { return textOf(quantized.report.warnings); }
 
         double decibels(Kernels kernels = Kernels::Builtin) const
         {

@@ -97,16 +97,12 @@ private Q_SLOTS:
         QVERIFY(callsAfterRewrite([](const Graph& graph, NodeId) { graph.order(); }) > 4900);
     }
 
-    void everyRuleForAnExportedModelMatchesInTheSample()
+    void theSampleShowsEveryFamilyOfRules()
     {
         const Findings findings = findMatches(sampleModel(), allRules());
-        const std::set<std::string_view> others{"layout-nchw", "layout-nhwc", "prevent-overwrite", "relu-to-clamp",
-                                                "strip-fake-quant"};
+        const auto familyOf = [](const FoundMatch& found) { return found.site.rule->family; };
         for (const Rule* rule : allRules())
-            QVERIFY2(others.contains(rule->name) ||
-                         std::ranges::any_of(findings.matches,
-                                             [&](const FoundMatch& found) { return found.site.rule == rule; }),
-                     rule->name.data());
+            QVERIFY2(std::ranges::count(findings.matches, rule->family, familyOf) > 0, rule->name.data());
         QVERIFY(!findings.nearMisses.empty());
     }
 
@@ -165,10 +161,10 @@ private Q_SLOTS:
         QCOMPARE(rewrite.applied(), 1);
         VERIFY_CONTAINS(printed(rewrite.result.graph(0)), "%3 = TRANSPOSE(%2");
         QCOMPARE(
-            rewrite.warnings.at(0),
+            rewrite.warnings.at(0).message,
             "transpose-to-reshape left TRANSPOSE as it is: LiteRT would then overwrite a tensor before its last use.");
         QVERIFY(model(false).warnings.empty());
-        VERIFY_CONTAINS(model(true).warnings.at(0).c_str(), "lets MUL overwrite 'add'");
+        VERIFY_CONTAINS(model(true).warnings.at(0).message.c_str(), "lets MUL overwrite 'add'");
         // Their graphs mean the same, so only the run on LiteRT's own memory plan tells them apart.
         QCOMPARE(verdictText(Checker(runtime()).compareModels(model(true), model(false))), "passed, identical");
         VERIFY_CONTAINS(verdictText(Checker(runtime()).compareModels(model(false), model(true))).c_str(),

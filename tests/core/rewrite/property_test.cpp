@@ -27,7 +27,7 @@ class PropertyTest : public QObject {
         if (sizeOf(rewrite.result).ops > sizeOf(original).ops + copies)
             fail("it has more ops");
         for (const FoundMatch& left : findMatches(rewrite.result, allRules()).matches) {
-            if (left.isDefault() && !isAboutOverwriting(applyMatch(rewrite.result, left).warnings.at(0)))
+            if (left.isDefault() && applyMatch(rewrite.result, left).warnings.at(0).code != "overwrite")
                 fail("{} still matches", left.site.rule->name);
         }
         if (!graph.dialect().overwrites(rewrite.result.graph(0)).empty())
@@ -66,10 +66,10 @@ private Q_SLOTS:
                 if (found.site.rule->name.ends_with("fake-quant")) // These are meant to change the numbers.
                     continue;
                 const Rewrite rewrite = applyMatch(model, found, {.evaluator = runtime().evaluator()});
-                if (!rewrite.warnings.empty() && isAboutOverwriting(rewrite.warnings.front()))
+                if (!rewrite.warnings.empty() && rewrite.warnings.front().code == "overwrite")
                     continue;
                 Verdict verdict = checker.checkHistory(model, rewrite.passes);
-                if (const Verdict step = checker.checkStep(rewrite.passes); !step.reason.starts_with("nothing used"))
+                if (const Verdict step = checker.checkStep(rewrite.passes); step.gap != Verdict::Gap::NothingToCompare)
                     verdict.merge(step);
                 QVERIFY2(rewrite.applied() == 1 && verdict.status == Verdict::Status::Passed,
                          fmt::format("seed {}, {}: {}\n{}\nbecame\n{}", seed, found.site.rule->name,

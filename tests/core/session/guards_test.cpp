@@ -23,7 +23,7 @@ class GuardsTest : public QObject {
 
     static QString verdictOn(const Session& session)
     {
-        return QString::fromStdString(verdictText(session.check(Checker(runtime())).verdict));
+        return QString::fromStdString(verdictText(session.check({runtime()}).verdict));
     }
 
     static edits::NodeRef opNamed(const Model& model, std::string_view name)
@@ -105,9 +105,10 @@ private Q_SLOTS:
             Builder b;
             return Model::of(b.finish({b.op("REVERSE_V2", {b.input({2, 3}), b.ints(axes)}, {2, 3})}));
         };
-        const Rule change{.name = "change", .fidelity = Fidelity::Lossy};
         const auto statusOf = [&](const Ints& before) {
-            return Checker(runtime()).checkStep(replacing(change, {reversed(before), reversed({})}).passes).status;
+            return Checker(runtime())
+                .checkStep(replacing("change", Fidelity::Lossy, {reversed(before), reversed({})}).passes)
+                .status;
         };
         QCOMPARE(statusOf({0}), Verdict::Status::Failed);
         QCOMPARE(statusOf({}), Verdict::Status::NotChecked);
@@ -202,7 +203,7 @@ private Q_SLOTS:
     {
         Builder b;
         const Model model = Model::of(b.finish({b.map("TANH", {b.reshape(b.input({1, 1, 4}), {1, 4})})}));
-        QCOMPARE(after(model, commands::bypass(model, opNamed(model, "reshape"))).step(1)->warnings,
+        QCOMPARE(messagesOf(after(model, commands::bypass(model, opNamed(model, "reshape"))).step(1)->warnings),
                  std::vector<std::string>{"The output 'tanh' was float32 1×4, and is now float32 1×1×4."});
     }
 
@@ -310,13 +311,13 @@ private Q_SLOTS:
             Text text;
             text.node("n", "Cast", {text.input(Shape{-1, -1})}, attr("SrcT", "type: DT_FLOAT") + attr("DstT", type));
             text.node("y", op, {"n", "n"}, attr("T", type));
-            return errorOf([&] { after(text.model(), commands::convertToTflite()); });
+            return errorOf([&] { after(text.model(), Command{"convert"}); });
         };
         VERIFY_CONTAINS(refusal("type: DT_INT64", "FloorDiv"), "no int64 kernel");
         QCOMPARE(refusal("type: DT_UINT8", "Equal"), "");
         Text text;
         text.op("y", "Gather", {text.input(Shape{4}), text.ints("far", {9})});
-        VERIFY_CONTAINS(errorOf([&] { after(text.model(), commands::convertToTflite()); }), "LiteRT cannot run it");
+        VERIFY_CONTAINS(errorOf([&] { after(text.model(), Command{"convert"}); }), "LiteRT cannot run it");
     }
 };
 

@@ -1,6 +1,7 @@
 #include "core/data/npy.h"
 #include "core/edits/op_edits.h"
 #include "core/graph/print.h"
+#include "core/session/fields.h"
 #include "core/session/session.h"
 #include "tests/core/quantize/quantizing.h"
 #include "tests/support/frozen_graphs.h"
@@ -46,7 +47,7 @@ class RandomStepsTest : public QObject {
         const Graph& graph = model.graph(0);
         const ValueId id = node.inputs.back() == noValue ? node.inputs.front() : node.inputs.back();
         writeFile(path("constant.npy"), writeNpy(uniformNoise(graph.value(id), -1, 1, m_random())));
-        return commands::replaceConstant(edits::referenceTo(model, {0, id}), path("constant.npy"));
+        return replacingConstant(edits::referenceTo(model, {0, id}), path("constant.npy"));
     }
 
     Command randomCommand(const Model& model)
@@ -77,7 +78,7 @@ class RandomStepsTest : public QObject {
                 batched.front() = pick(Ints{3, dynamicSize});
             return commands::setShapes({{name(input), batched}});
         case 6:
-            return m_random() % 2 == 0 ? commands::channelsLast(name(pick(graph.outputs())))
+            return m_random() % 2 == 0 ? Command{"channels-last", {{"tensor", jsonText(name(pick(graph.outputs())))}}}
                                        : commands::changeAllTypes("float32", "float32");
         case 7:
             return commands::applyRules({}, {});
@@ -204,8 +205,8 @@ private Q_SLOTS:
                 Command command;
                 // Most random edits make no sense, and are refused.
                 errorOf([&] { session.add(command = randomCommand(model), {runtime()}); });
-                const Verdict verdict =
-                    session.currentIndex() == 0 ? Verdict::notChecked("") : session.check(Checker(runtime())).verdict;
+                const Verdict verdict = session.currentIndex() == 0 ? Verdict::notChecked(Verdict::Gap::Skipped, "")
+                                                                    : session.check({runtime()}).verdict;
                 if (verdict.status != Verdict::Status::Passed)
                     continue;
                 const QString error = errorOf([&] { requireTrueVerdict(session, verdict); });
@@ -238,9 +239,9 @@ private Q_SLOTS:
             Session session({.model = model});
             if (seed % 2 == 0)
                 session.add(commands::applyRules({}, {}), {runtime()});
-            session.add(commands::convertToTflite(), {runtime()});
+            session.add(Command{"convert"}, {runtime()});
             session.add(commands::applyRules({}, {}), {runtime()});
-            const Verdict verdict = session.check(Checker(runtime())).verdict;
+            const Verdict verdict = session.check({runtime()}).verdict;
             QVERIFY2(verdict.status == Verdict::Status::Passed, (verdict.reason + '\n' + text).c_str());
             const Model file = reloaded(session.model());
             const Sample plain = runtime().runAsDeployed(

@@ -1,11 +1,11 @@
 #include "core/data/npy.h"
-#include "core/graphdef/reader.h"
+#include "core/formats/graphdef/reader.h"
+#include "core/formats/tflite/file/reader.h"
+#include "core/formats/tflite/ops/runtime_versions.h"
+#include "core/formats/tflite/targets/target.h"
 #include "core/io/file.h"
 #include "core/session/fields.h"
 #include "core/session/session.h"
-#include "core/targets/target.h"
-#include "core/tflite/reader.h"
-#include "core/tflite/runtime_versions.h"
 #include "tests/support/random_graph.h"
 #include "tests/support/raw_model.h"
 #include "tests/support/support.h"
@@ -77,9 +77,8 @@ class RecipeTest : public QObject {
     static QString refusals(const targets::Target& target, const Model& model)
     {
         QStringList lines;
-        for (const targets::RefusedOp& op : target.refusedOps(model))
-            lines.append(QString::fromStdString(
-                fmt::format("{}: {} [{}]", op.refusal.cause, op.refusal.reason, op.remedy ? op.remedy->name : "")));
+        for (const Diagnostic& op : target.refusedOps(model))
+            lines.append(QString::fromStdString(fmt::format("{}: {} [{}]", op.code, op.message, op.cure)));
         return lines.join('\n');
     }
 
@@ -97,10 +96,10 @@ private Q_SLOTS:
         Work work{network(), {"network.tflite"}};
         work.apply(commands::cut({}, {"neg"}));
         work.apply(commands::bypass(work.model, work.opAt("neg")));
-        work.apply(commands::replaceConstant("shift", pathOf("shift.npy").string()));
+        work.apply(replacingConstant("shift", pathOf("shift.npy").string()));
         work.apply(commands::setAttribute(work.model, work.opAt("conv_2d"), "stride_w", "2"));
         work.apply(commands::setShapes({{"input", {2, 2, 4, 6}}}));
-        work.apply(commands::channelsLast("input"));
+        work.apply({"channels-last", {{"tensor", "input"}}});
         const Site clamp = findMatches(work.model, {&ruleNamed("clamp-to-relu")}).matches.at(0).site;
         work.apply(commands::applyMatch(work.model, clamp, {}));
         work.apply(commands::applyRules({"fuse-activation"}, {.target = "micro"}));
@@ -108,7 +107,7 @@ private Q_SLOTS:
         QCOMPARE(printed(work.model.graph(0)), "%1 = CONV_2D+RELU6(%0, [0.5, 0.5, 0.5, 0.5, 0.5, 0.5], [0, 0, 0])\n"
                                                "%2 = ADD(%1, [-1, 0, 1])\nreturn %2");
         work.apply(commands::quantize({}, {.format = {Range{-1, 1}}, .isRandom = true}));
-        work.apply(commands::changeType("input", DType::UInt8));
+        work.apply({"type", {{"tensor", "input"}, {"type", "uint8"}}});
         work.apply(commands::changeAllTypes("", "int8"));
 
         saveRecipe(work.recipe, pathOf("recipe.json"));
@@ -130,7 +129,7 @@ private Q_SLOTS:
                    attr { key: "shape" value { shape { dim { size: 4 } } } } }
             node { name: "y" op: "Relu" input: "x" attr { key: "T" value { type: DT_FLOAT } } })"))
                                  .value();
-        const Recipe recipe = parseRecipe(recipeText({.steps = {commands::convertToTflite()}}, {}), {});
+        const Recipe recipe = parseRecipe(recipeText({.steps = {Command{"convert"}}}, {}), {});
         QCOMPARE(printed(reloaded(replayed(recipe, frozen)).graph(0)), "%1 = RELU(%0)\nreturn %1");
     }
 
@@ -196,7 +195,7 @@ private Q_SLOTS:
         const auto warningsOn = [&](const Model& model, const char* newName) {
             Session session({.model = edits::renamed(model, {{labelOf(model.graph(0), clamp.root), newName}}).result});
             session.replay(recipe, {runtime()});
-            return QString::fromStdString(fmt::format("{}", fmt::join(session.step(1)->warnings, " ")));
+            return textOf(session.step(1)->warnings);
         };
         VERIFY_CONTAINS(warningsOn(network(), "other"), "by its position");
         QCOMPARE(warningsOn(network(), labelOf(network().graph(0), clamp.root).c_str()), "");
@@ -206,7 +205,7 @@ private Q_SLOTS:
     void pathsStartAtTheRecipe()
     {
         for (const std::string name : {"100% größe #1?.npy", "caf\xe9.npy", "a%41:b.npy"}) {
-            const Recipe recipe{.steps = {commands::replaceConstant("shift", "/home/work/data/" + name)}};
+            const Recipe recipe{.steps = {replacingConstant("shift", "/home/work/data/" + name)}};
             const Buffer text = recipeText(recipe, "/home/work/recipes");
             QVERIFY2(text.text().find("\"../data/") != std::string_view::npos, std::string(text.text()).c_str());
             QCOMPARE(Fields{parseRecipe(text, "/moved/recipes").steps.at(0).arguments}.path("path"),
@@ -306,9 +305,9 @@ private Q_SLOTS:
             const Model model = Model::of(randomGraph(seed));
             for (const targets::Target* target : targets::all()) {
                 const Model result = optimizedFor(std::string(target->name), model);
-                for (const targets::RefusedOp& op : target->refusedOps(result))
+                for (const Diagnostic& op : target->refusedOps(result))
                     QVERIFY2(model.graph(0).has(op.node) && target->refusalOf(model.graph(0), op.node),
-                             fmt::format("seed {}: {}", seed, op.refusal.reason).c_str());
+                             fmt::format("seed {}: {}", seed, op.message).c_str());
             }
         }
     }
@@ -323,5 +322,4 @@ private Q_SLOTS:
 };
 
 QTEST_GUILESS_MAIN(RecipeTest)
-#include "core/session/session.h"
 #include "recipe_test.moc"

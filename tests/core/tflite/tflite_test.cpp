@@ -1,8 +1,8 @@
 #include "core/check/step_regions.h"
+#include "core/formats/tflite/file/extras.h"
+#include "core/formats/tflite/file/reader.h"
+#include "core/formats/tflite/file/writer.h"
 #include "core/graph/diff.h"
-#include "core/tflite/extras.h"
-#include "core/tflite/reader.h"
-#include "core/tflite/writer.h"
 #include "tests/support/random_graph.h"
 #include "tests/support/raw_model.h"
 #include "tests/support/support.h"
@@ -161,9 +161,9 @@ private Q_SLOTS:
         raw.buffers.push_back({{"data", Buffer::ofText("plan")}});
         raw.model.set("metadata", Records{{{"name", "OfflineMemoryAllocation"s}, {"buffer", number(2)}}});
         verifyRoundTrip(raw);
-        const tflite::Written written = tflite::write(edited(tflite::read(raw.bytes())));
-        VERIFY_CONTAINS(written.warnings.at(0).c_str(), "OfflineMemoryAllocation");
-        QVERIFY(recordsIn(fieldsOf(written.joined()), "metadata").empty());
+        const Written written = tflite::write(edited(tflite::read(raw.bytes())));
+        VERIFY_CONTAINS(written.warnings.at(0).message.c_str(), "OfflineMemoryAllocation");
+        QVERIFY(recordsIn(fieldsOf(joined(written.pieces)), "metadata").empty());
     }
 
     void theStatedRuntimeVersionRisesWithNewOps()
@@ -270,7 +270,7 @@ private Q_SLOTS:
         QVERIFY(!findMatches(tflite::read(raw.bytes()), allRules()).matches.empty());
         raw.operators.push_back(raw.operators[0]);
         const Model model = tflite::read(raw.bytes());
-        VERIFY_CONTAINS(model.warnings.at(0).c_str(), "writes 'y', which already has a value");
+        VERIFY_CONTAINS(model.warnings.at(0).message.c_str(), "writes 'y', which already has a value");
         QVERIFY(findMatches(model, allRules()).matches.empty());
         verifyRoundTrip(raw);
     }

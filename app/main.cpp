@@ -1,0 +1,98 @@
+// graft: the window.
+
+#include "app/window/main_window.h"
+#include "core/io/mapped_file.h"
+#include "core/io/model_file.h"
+#include "views/scene/picture.h"
+
+#include <QApplication>
+#include <QCommandLineParser>
+
+#include <csignal>
+#include <iostream>
+
+namespace {
+
+using namespace graft;
+
+constexpr int badInput = 2;
+
+int refuse(const QString& message)
+{
+    std::cerr << "graft: " << message.toStdString() << '\n';
+    return badInput;
+}
+
+/// Saves the window once it is fully drawn, and ends the program.
+void arrangeScreenshot(MainWindow& window, const QString& path)
+{
+    window.workspace().files().setUnattended();
+    QObject::connect(&window.workspace().document(), &Document::failed, &window,
+                     [](const QString& message) { QApplication::exit(refuse(message)); });
+    const auto save = [&window, path] {
+        if (Document& document = window.workspace().document(); !document.isOpen() || document.jobs().busyLane())
+            return;
+        try {
+            savePng(window.grab().toImage(), toPath(path));
+            QApplication::exit(0);
+        } catch (const Error& error) {
+            QApplication::exit(refuse(error.what()));
+        }
+    };
+    QObject::connect(&window.workspace(), &Workspace::stateChanged, &window, save, Qt::QueuedConnection);
+}
+
+bool hasDisplay()
+{
+    return qEnvironmentVariableIsSet("QT_QPA_PLATFORM") || !qEnvironmentVariableIsEmpty("DISPLAY") ||
+           !qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY");
+}
+
+} // namespace
+
+int main(int count, char** words)
+{
+    // Without a display Qt would abort, though a screenshot and the help need none.
+    const bool isHeadless = !hasDisplay();
+    if (isHeadless)
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+    std::signal(SIGXFSZ, SIG_IGN);
+    surviveTruncatedFiles();
+    const QApplication application(count, words);
+    QApplication::setOrganizationName("graft");
+    QApplication::setApplicationName("graft");
+    QApplication::setApplicationVersion(GRAFT_VERSION);
+
+    QCommandLineParser parser;
+    parser.setApplicationDescription("An editor for neural-network graphs.");
+    const QCommandLineOption screenshot("screenshot", "Save the window once it is fully drawn, and exit.", "OUT.png");
+    parser.addOption(screenshot);
+    parser.addHelpOption();
+    parser.addVersionOption();
+    parser.addPositionalArgument("MODEL", "The model to open. Without one, the built-in sample.", "[MODEL]");
+    if (!parser.parse(QApplication::arguments()))
+        return refuse(parser.errorText());
+    parser.process(application);
+    const QStringList models = parser.positionalArguments();
+    if (models.size() > 1)
+        return refuse("Name one model at most.");
+    if (isHeadless && !parser.isSet(screenshot))
+        return refuse("There is no display. Use graft-cli, or --screenshot.");
+    if (parser.isSet(screenshot) && extensionOf(toPath(parser.value(screenshot))) != ".png")
+        return refuse("Cannot write " + parser.value(screenshot) + ": the name of a screenshot must end in .png.");
+
+    MainWindow window;
+    if (parser.isSet(screenshot)) {
+        arrangeScreenshot(window, parser.value(screenshot));
+        window.resize(1440, 900);
+    }
+    // Qt's arguments are Unicode, and a file's name need not be.
+    const std::span given(words, static_cast<std::size_t>(count));
+    const auto model = std::ranges::find(given.subspan(1), models.value(0),
+                                         [](const char* word) { return QString::fromLocal8Bit(word); });
+    window.workspace().document().open(model == given.end() ? toPath(models.value(0)) : *model);
+    window.show();
+    if (!parser.isSet(screenshot))
+        window.workspace().recovery().offer();
+    return QApplication::exec();
+}

@@ -1,0 +1,51 @@
+#include "core/formats/tflite/ops/subgraphs.h"
+
+#include "core/graph/edit.h"
+#include "core/graph/error.h"
+
+#include <map>
+
+namespace graft::tflite {
+
+bool namesSubgraphs(std::string_view option)
+{
+    return option.ends_with("subgraph_index") || option == "subgraph" || option == "branch_subgraph_indices" ||
+           option == "called_computations";
+}
+
+Model startingAt(const Model& model, std::size_t graph)
+{
+    Model part{{model.graphs.at(graph)}};
+    std::map<std::int64_t, std::int64_t> newIndices{{graph, 0}};
+    const auto renumber = [&](std::int64_t& index) {
+        if (index < 0 || index >= std::ssize(model.graphs))
+            fail("an op runs subgraph {}, which the model does not have", index);
+        const auto [entry, isNew] = newIndices.try_emplace(index, part.graphs.size());
+        if (isNew)
+            part.graphs.push_back(model.graphs[static_cast<std::size_t>(index)]);
+        index = entry->second;
+    };
+    // NOLINTNEXTLINE(modernize-loop-convert): the list grows on the way.
+    for (std::size_t next = 0; next < part.graphs.size(); ++next) {
+        const Graph& caller = *part.graphs[next];
+        std::optional<Edit> edit;
+        for (const NodeId id : caller.order()) {
+            if (caller.node(id).kind != Kind::Opaque || caller.dialect().calledGraphs(caller.node(id)).empty())
+                continue;
+            Node node = caller.node(id);
+            for (auto [name, value] : caller.node(id).attributes.entries()) {
+                if (auto* list = namesSubgraphs(name) ? std::get_if<Ints>(&value) : nullptr)
+                    std::ranges::for_each(*list, renumber);
+                if (auto* index = namesSubgraphs(name) ? std::get_if<std::int64_t>(&value) : nullptr)
+                    renumber(*index);
+                node.attributes.set(name, std::move(value));
+            }
+            (edit ? *edit : edit.emplace(caller)).replace(id, std::move(node));
+        }
+        if (edit)
+            part.graphs[next] = std::make_shared<const Graph>(std::move(*edit).assembled());
+    }
+    return part;
+}
+
+} // namespace graft::tflite

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/formats/tflite/quantize/fragile.h"
+#include "core/formats/tflite/quantize/report.h"
+
+#include <functional>
+
+/// The last line of defence: an output that measures near 0 dB gets its signal back, whatever took it.
+namespace graft::quantize {
+
+inline constexpr double ruinedBelow = 6;
+
+/// The outputs that have next to no signal left. One that is not float, or is picked, goes by the results that decide
+/// it.
+std::vector<OutputReport> ruinedOutputs(const Report& report);
+
+/// The outputs of a report on the model with these ops of each graph in float as well.
+using Trial = std::function<Report(const std::vector<KeptOps>&)>;
+
+/// Few ops that, kept in float, bring the ruined outputs back. There are none if even all of them do not.
+std::vector<KeptOps> opsToBlame(const Model& floats, const Report& report, const Trial& trial);
+
+} // namespace graft::quantize

@@ -1,0 +1,40 @@
+#include "core/run/backend.h"
+
+#include "core/io/format.h"
+
+namespace graft {
+
+const Backend& backendOf(const Model& model)
+{
+    static const std::array registry{&litert::backend()};
+    return **std::ranges::find(registry, formatOf(model).backend, &Backend::name);
+}
+
+std::vector<Shape> shapesOf(const Sample& sample)
+{
+    std::vector<Shape> shapes(sample.size());
+    std::ranges::transform(sample, shapes.begin(), &Tensor::shape);
+    return shapes;
+}
+
+std::optional<std::vector<Shape>> commonShapes(const std::vector<Sample>& samples)
+{
+    const auto differ = [](const Sample& first, const Sample& second) { return shapesOf(first) != shapesOf(second); };
+    return samples.empty() || std::ranges::adjacent_find(samples, differ) != samples.end()
+               ? std::nullopt
+               : std::optional(shapesOf(samples.front()));
+}
+
+std::set<std::string> customOps(const Model& model)
+{
+    std::set<std::string> names;
+    for (const auto& graph : model.graphs) {
+        for (const NodeId id : graph->order()) {
+            if (graph->dialect().family(graph->node(id)) == Family::Custom)
+                names.insert(graph->node(id).op);
+        }
+    }
+    return names;
+}
+
+} // namespace graft

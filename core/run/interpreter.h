@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/run/requests.h"
+
+namespace graft {
+
+/// The worker's half of a backend: one program, loaded and ready to run. Every call throws the runtime's reason.
+class Interpreter {
+public:
+    virtual ~Interpreter() = default;
+
+    /// The results are aligned, and last until the next run.
+    virtual Sample run(const Sample& inputs) = 0;
+    virtual double secondsOfOneMoreRun() = 0;
+};
+
+namespace litert {
+/// For a program with no model, it only loads the library.
+std::unique_ptr<Interpreter> interpreterFor(const Program& program);
+} // namespace litert
+
+} // namespace graft

@@ -1,0 +1,180 @@
+// The steps that edit inputs, outputs, ops and constants.
+
+#include "core/data/npy.h"
+#include "core/edits/channels_last.h"
+#include "core/edits/cut.h"
+#include "core/edits/input_shape.h"
+#include "core/edits/interface_types.h"
+#include "core/io/file.h"
+#include "core/session/steps/references.h"
+#include "core/session/steps/step_kind.h"
+
+namespace graft {
+namespace {
+
+edits::TensorRef tensorIn(const Model& model, const Fields& fields)
+{
+    return edits::tensorNamed(model, fields.text("tensor"));
+}
+
+std::vector<edits::Renaming> renamingsIn(const Fields& fields)
+{
+    const Fields names{fields.object("names")};
+    std::vector<edits::Renaming> renamings;
+    for (const QString& key : names.json.keys())
+        renamings.push_back({key.toStdString(), names.text(key.toUtf8().constData())});
+    return renamings;
+}
+
+Applied runShapes(const Fields& fields, const Model& model, const StepContext& /*context*/)
+{
+    const Fields shapes{fields.object("shapes")};
+    std::vector<edits::NewShape> wanted;
+    for (const QString& key : shapes.json.keys())
+        wanted.push_back({edits::tensorNamed(model, key.toStdString()), shapes.ints(key.toUtf8().constData())});
+    if (wanted.empty())
+        fail("it names no input");
+    return {edits::withInputShapes(model, wanted)};
+}
+
+Applied runChannelsLast(const Fields& fields, const Model& model, const StepContext& /*context*/)
+{
+    const edits::TensorRef end = tensorIn(model, fields);
+    Applied applied{edits::channelsLast(model, end)};
+    const Value& value = applied.rewrite.result.graph(end.graph).value(end.value);
+    applied.notes = {fmt::format("'{}' is now {}.", fields.text("tensor"), shapeText(value.type.shape))};
+    return applied;
+}
+
+Applied runTypes(const Fields& fields, const Model& model, const StepContext& /*context*/)
+{
+    const auto typeIn = [&](const char* name) {
+        return fields.json.contains(name) ? std::optional(edits::interfaceTypeNamed(fields.text(name))) : std::nullopt;
+    };
+    auto [rewrite, notes] =
+        fields.json.contains("tensor")
+            ? edits::changeInterfaceType(model, tensorIn(model, fields), edits::interfaceTypeNamed(fields.text("type")))
+            : edits::changeInterfaceTypes(model, typeIn("inputs"), typeIn("outputs"));
+    if (rewrite.passes.empty())
+        notes.emplace_back("No type was changed: each is as wanted already, or is of integers with no scale.");
+    return {std::move(rewrite), std::move(notes)};
+}
+
+Applied runConstant(const Fields& fields, const Model& model, const StepContext& context)
+{
+    const std::filesystem::path path = fields.path("path");
+    Tensor numbers = withFile("use", path, [&] { return readNpy(readFile(path)); });
+    numbers.data = Buffer::ofText(numbers.data.text());
+    return unlessItFails(edits::withConstant(model, tensorIn(model, fields), numbers), context);
+}
+
+} // namespace
+
+StepKind cutStep()
+{
+    return {
+        "cut", "inputs outputs",
+        +[](const Fields& fields) { return std::string(fields.texts("inputs").empty() ? "Choose outputs" : "Cut"); },
+        [](const Fields& fields, const Model& model, const StepContext&) {
+            return Applied{edits::cutAtNames(model, fields.texts("inputs"), fields.texts("outputs"))};
+        },
+        true};
+}
+
+StepKind renameStep()
+{
+    return {"rename", "names keys", "Rename",
+            [](const Fields& fields, const Model& model, const StepContext&) {
+                return Applied{(fields.flag("keys") ? edits::renamedKeys : edits::renamed)(model, renamingsIn(fields))};
+            },
+            true};
+}
+
+StepKind shapeStep()
+{
+    return {"shape", "", "Set shape", runShapes, true};
+}
+
+StepKind channelsLastStep()
+{
+    return {"channels-last", "", "Channels last", runChannelsLast, true};
+}
+
+StepKind typeStep()
+{
+    return {"type", "tensor type inputs outputs", "Change type", runTypes, true};
+}
+
+StepKind attributeStep()
+{
+    return {
+        "attribute", "name value op at number shape subgraph",
+        +[](const Fields& fields) { return fmt::format("Set {} to {}", fields.text("name"), fields.text("value")); },
+        [](const Fields& fields, const Model& model, const StepContext& context) {
+            return unlessItFails(
+                edits::withAttribute(model, nodeIn(model, fields), fields.text("name"), fields.text("value")), context);
+        }};
+}
+
+StepKind bypassStep()
+{
+    return {"bypass", "op at number shape subgraph",
+            +[](const Fields& fields) { return "Bypass " + fields.text("op"); },
+            [](const Fields& fields, const Model& model, const StepContext& context) {
+                return unlessItFails(edits::bypassed(model, nodeIn(model, fields)), context);
+            }};
+}
+
+StepKind constantStep()
+{
+    return {"constant", "", "Replace constant", runConstant};
+}
+
+namespace commands {
+
+Command rename(const std::vector<edits::Renaming>& renamings, bool keysOnly)
+{
+    QJsonObject names;
+    for (const auto& [from, to] : renamings)
+        names[jsonText(from)] = jsonText(to);
+    return {"rename", {{"names", names}, {"keys", keysOnly}}};
+}
+
+Command setShapes(const std::vector<std::pair<std::string, Shape>>& shapes)
+{
+    QJsonObject byName;
+    for (const auto& [name, shape] : shapes)
+        byName[jsonText(name)] = jsonInts(shape);
+    return {"shape", {{"shapes", byName}}};
+}
+
+Command cut(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs)
+{
+    return {"cut", {{"inputs", jsonTexts(inputs)}, {"outputs", jsonTexts(outputs)}}};
+}
+
+Command changeAllTypes(const std::string& inputs, const std::string& outputs)
+{
+    Command command{"type"};
+    for (const auto& [name, type] : {std::pair("inputs", &inputs), std::pair("outputs", &outputs)}) {
+        if (!type->empty())
+            command.arguments[name] = jsonText(*type);
+    }
+    return command;
+}
+
+Command setAttribute(const Model& model, const edits::NodeRef& op, const std::string& name, const std::string& value)
+{
+    Command command{"attribute", jsonNode(model, op)};
+    command.arguments["name"] = jsonText(name);
+    command.arguments["value"] = jsonText(value);
+    return command;
+}
+
+Command bypass(const Model& model, const edits::NodeRef& op)
+{
+    return {"bypass", jsonNode(model, op)};
+}
+
+} // namespace commands
+} // namespace graft

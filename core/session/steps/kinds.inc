@@ -1,0 +1,13 @@
+// Every kind of step. Each is a function in this folder that returns its `StepKind`.
+GRAFT_STEP(rulesStep)
+GRAFT_STEP(matchStep)
+GRAFT_STEP(convertStep)
+GRAFT_STEP(quantizeStep)
+GRAFT_STEP(cutStep)
+GRAFT_STEP(renameStep)
+GRAFT_STEP(shapeStep)
+GRAFT_STEP(channelsLastStep)
+GRAFT_STEP(typeStep)
+GRAFT_STEP(attributeStep)
+GRAFT_STEP(bypassStep)
+GRAFT_STEP(constantStep)

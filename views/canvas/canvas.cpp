@@ -1,0 +1,416 @@
+#include "views/canvas/canvas.h"
+
+#include "core/graph/lists.h"
+#include "views/scene/painter.h"
+#include "views/scene/text.h"
+#include "views/style.h"
+
+#include <QApplication>
+#include <QKeyEvent>
+#include <QPainter>
+#include <QToolTip>
+
+#include <cmath>
+
+namespace graft {
+namespace {
+
+constexpr double largestZoom = 4;
+constexpr double readableZoom = 0.6;
+constexpr double fitMargin = 32;
+
+/// The boxes one edge above or below a box.
+std::vector<std::size_t> neighbours(const Scene& scene, std::size_t box, bool below)
+{
+    std::vector<std::size_t> found;
+    for (const std::size_t edge : below ? scene.outgoing[box] : scene.incoming[box])
+        found.push_back(below ? scene.edges[edge].to : scene.edges[edge].from);
+    return found;
+}
+
+/// The nearest box that an arrow key leads to: along an edge, or sideways to one with the same source or reader.
+std::size_t boxToward(const Scene& scene, std::size_t box, int key)
+{
+    const QPointF here = scene.boxes[box].rect.center();
+    const auto offset = [&](std::size_t other) { return scene.boxes[other].rect.center() - here; };
+    std::vector<std::size_t> choices;
+    if (key == Qt::Key_Up || key == Qt::Key_Down) {
+        choices = neighbours(scene, box, key == Qt::Key_Down);
+    } else {
+        for (const bool below : {false, true}) {
+            for (const std::size_t shared : neighbours(scene, box, below))
+                append(choices, neighbours(scene, shared, !below));
+        }
+        std::erase_if(choices,
+                      [&](std::size_t other) { return offset(other).x() * (key == Qt::Key_Left ? -1 : 1) <= 0; });
+    }
+    return choices.empty()
+               ? box
+               : std::ranges::min(choices, {}, [&](std::size_t other) { return offset(other).manhattanLength(); });
+}
+
+QString tooltipOf(const Graph& graph, const Target& target)
+{
+    if (graph.has(target.node))
+        return shown(graph.node(target.node).op) + "\n" + shown(labelOf(graph, target.node));
+    if (graph.has(target.value))
+        return shown(labelOf(graph, target.value)) + "\n" + shown(typeText(graph.value(target.value).declaredType()));
+    return {};
+}
+
+} // namespace
+
+Canvas::Canvas(QWidget* parent) : QWidget(parent)
+{
+    setAccessibleName(tr("Graph"));
+    setAttribute(Qt::WA_OpaquePaintEvent);
+    setFocusPolicy(Qt::StrongFocus);
+    setMouseTracking(true);
+    connect(this, &Canvas::contentChanged, this, [this] { m_overview.clear(); });
+    m_glide.setStartValue(0.0);
+    m_glide.setEndValue(1.0);
+    m_glide.setDuration(170);
+    m_glide.setEasingCurve(QEasingCurve::OutCubic);
+    connect(&m_glide, &QVariantAnimation::valueChanged, this, [this](const QVariant& value) {
+        // Blending the size of a pixel, not the zoom, keeps the point under the cursor still all the way.
+        const double t = value.toDouble();
+        setCamera({m_glideFrom.center * (1 - t) + m_glideTo.center * t,
+                   1 / ((1 - t) / m_glideFrom.zoom + t / m_glideTo.zoom)});
+    });
+}
+
+QRectF Canvas::visibleArea() const
+{
+    return {toScene({0, 0}), toScene(QPointF(width(), height()))};
+}
+
+QPointF Canvas::toView(const QPointF& point) const
+{
+    return (point - m_camera.center) * m_camera.zoom + QRectF(rect()).center();
+}
+
+QPointF Canvas::toScene(const QPointF& position) const
+{
+    return (position - QRectF(rect()).center()) / m_camera.zoom + m_camera.center;
+}
+
+void Canvas::openScene(std::shared_ptr<const Scene> scene)
+{
+    m_scene = std::move(scene);
+    m_overlay = {};
+    Q_EMIT contentChanged();
+    if (m_scene->boxes.empty())
+        return showMessage(tr("This subgraph is empty."));
+    const QRectF& bounds = m_scene->bounds;
+    const auto inputs = std::span(m_scene->boxes).first(std::max<std::size_t>(1, m_scene->graph->inputs().size()));
+    const QRectF start = std::ranges::min_element(inputs, {}, [](const SceneBox& box) { return box.rect.top(); })->rect;
+    const bool fitsAcross = bounds.width() < width() - 2 * fitMargin;
+    moveCamera(
+        {{fitsAcross ? bounds.center().x() : start.center().x(),
+          bounds.height() < height() - 2 * fitMargin ? bounds.center().y() : start.top() - fitMargin + height() / 2.0}},
+        Motion::Jump);
+}
+
+void Canvas::changeScene(std::shared_ptr<const Scene> scene)
+{
+    if (!m_scene)
+        return openScene(std::move(scene));
+    Camera camera = destination();
+    camera.center += displacement(*m_scene, *scene, camera.center, false);
+    m_scene = std::move(scene);
+    m_overlay = {.selected = m_overlay.selected};
+    Q_EMIT contentChanged();
+    moveCamera(camera, Motion::Jump);
+}
+
+void Canvas::showMessage(const QString& message)
+{
+    m_glide.stop();
+    m_scene.reset();
+    m_overlay = {};
+    m_message = message;
+    Q_EMIT contentChanged();
+    update();
+}
+
+void Canvas::setHighlight(std::shared_ptr<const Highlight> highlight)
+{
+    if (m_overlay.highlight == highlight)
+        return;
+    m_overlay.highlight = std::move(highlight);
+    Q_EMIT contentChanged();
+    update();
+}
+
+void Canvas::contextMenuEvent(QContextMenuEvent* event)
+{
+    if (!m_scene)
+        return;
+    if (event->reason() == QContextMenuEvent::Mouse)
+        pick(targetAt(event->pos()));
+    Q_EMIT menuRequested(event->globalPos());
+}
+
+void Canvas::setMarks(Marks marks)
+{
+    m_overlay.marks = std::move(marks);
+    Q_EMIT contentChanged();
+    update();
+}
+
+void Canvas::select(const Target& target)
+{
+    m_overlay.selected = target;
+    update();
+}
+
+const Camera& Canvas::destination() const
+{
+    return isGliding() ? m_glideTo : m_camera;
+}
+
+double Canvas::fittingZoom() const
+{
+    const QSizeF size = m_scene->bounds.size().expandedTo({1, 1});
+    const double edge = std::min(fitMargin, height() / 12.0);
+    return std::min(
+        {1.0, std::max(width() - 2 * edge, 1.0) / size.width(), std::max(height() - 2 * edge, 1.0) / size.height()});
+}
+
+double Canvas::boundedZoom(double zoom) const
+{
+    return std::clamp(zoom, std::min(fittingZoom(), 0.25), largestZoom);
+}
+
+void Canvas::moveCamera(Camera camera, Motion motion)
+{
+    if (!m_scene)
+        return;
+    // Some of the graph always stays in view.
+    camera.zoom = boundedZoom(camera.zoom);
+    const QPointF slack = QPointF(width(), height()) * 0.45 / camera.zoom;
+    const QRectF& bounds = m_scene->bounds;
+    camera.center = {std::clamp(camera.center.x(), bounds.left() - slack.x(), bounds.right() + slack.x()),
+                     std::clamp(camera.center.y(), bounds.top() - slack.y(), bounds.bottom() + slack.y())};
+    m_glide.stop();
+    if (motion == Motion::Jump || !isVisible())
+        return setCamera(camera);
+    m_glideFrom = m_camera;
+    m_glideTo = camera;
+    m_glide.start();
+}
+
+void Canvas::setCamera(const Camera& camera)
+{
+    m_camera = camera;
+    update();
+    Q_EMIT cameraMoved();
+}
+
+void Canvas::reveal(const std::vector<std::size_t>& boxes, bool center)
+{
+    Camera camera = destination();
+    if (camera.zoom < readableZoom)
+        camera.zoom = 1;
+    const QSizeF room = QSizeF(width() - 4 * fitMargin, height() - 4 * fitMargin).expandedTo({1, 1}) / camera.zoom;
+    QRectF wanted;
+    for (const std::size_t box : boxes) {
+        const QRectF wider = box == Scene::noBox ? wanted : wanted | m_scene->boxes[box].rect;
+        if (wanted.isNull() || (wider.width() <= room.width() && wider.height() <= room.height()))
+            wanted = wider;
+    }
+    if (wanted.isNull())
+        return;
+    const QSizeF play =
+        (center || camera.zoom != destination().zoom ? QSizeF(0, 0) : (room - wanted.size()) / 2).expandedTo({0, 0});
+    const QPointF middle = wanted.center();
+    camera.center = {std::clamp(camera.center.x(), middle.x() - play.width(), middle.x() + play.width()),
+                     std::clamp(camera.center.y(), middle.y() - play.height(), middle.y() + play.height())};
+    moveCamera(camera, Motion::Glide);
+}
+
+void Canvas::zoomBy(double factor)
+{
+    zoomAt(QRectF(rect()).center(), factor, Motion::Glide);
+}
+
+void Canvas::fit(Motion motion)
+{
+    if (m_scene)
+        moveCamera({m_scene->bounds.center(), fittingZoom()}, motion);
+}
+
+void Canvas::zoomAt(const QPointF& position, double factor, Motion motion)
+{
+    if (!m_scene)
+        return;
+    const double zoom = boundedZoom(destination().zoom * factor);
+    moveCamera({toScene(position) - (position - QRectF(rect()).center()) / zoom, zoom}, motion);
+}
+
+void Canvas::panBy(const QPointF& pixels, Motion motion)
+{
+    moveCamera({destination().center + pixels / destination().zoom, destination().zoom}, motion);
+}
+
+Target Canvas::targetAt(const QPointF& position) const
+{
+    if (!m_scene)
+        return {};
+    const Target target = m_scene->targetAt(toScene(position), std::min(4 / m_camera.zoom, 12.0));
+    const bool isHiddenRow = m_camera.zoom < readableZoom && m_scene->graph->has(target.value) &&
+                             m_scene->graph->value(target.value).isConstant();
+    const auto boxes = m_scene->boxIndex.within(QRectF(toScene(position), QSizeF(1, 1)));
+    return isHiddenRow && !boxes.empty() ? m_scene->boxes[boxes.front()].target : target;
+}
+
+void Canvas::pick(const Target& target)
+{
+    select(target);
+    Q_EMIT picked(target);
+}
+
+void Canvas::walk(int key)
+{
+    std::size_t box = m_scene->boxOf(m_overlay.selected);
+    if (box != Scene::noBox) {
+        box = boxToward(*m_scene, box, key);
+    } else {
+        const auto visible = m_scene->boxIndex.within(visibleArea());
+        box = visible.empty() ? 0 : std::ranges::min(visible);
+    }
+    if (box >= m_scene->boxes.size())
+        return;
+    pick(m_scene->boxes[box].target);
+    reveal({box}, false);
+}
+
+bool Canvas::event(QEvent* event)
+{
+    if (event->type() == QEvent::ToolTip && m_scene) {
+        const auto* help = static_cast<QHelpEvent*>(event);
+        QToolTip::showText(help->globalPos(), plainTooltip(tooltipOf(*m_scene->graph, targetAt(help->pos()))), this);
+        return true;
+    }
+    if (event->type() == QEvent::NativeGesture) {
+        const auto* gesture = static_cast<QNativeGestureEvent*>(event);
+        if (gesture->gestureType() == Qt::ZoomNativeGesture)
+            zoomAt(gesture->position(), 1 + gesture->value(), Motion::Jump);
+        return true;
+    }
+    return QWidget::event(event);
+}
+
+void Canvas::paintEvent(QPaintEvent* /*event*/)
+{
+    QPainter painter(this);
+    const Theme& theme = currentTheme();
+    painter.fillRect(rect(), theme.canvas);
+    if (!m_scene) {
+        painter.setPen(theme.muted);
+        painter.drawText(rect().adjusted(16, 0, -16, 0), Qt::AlignCenter | Qt::TextWordWrap, m_message);
+        return;
+    }
+    // Whole pixels keep text from shimmering as the view pans.
+    const QPointF origin = toView({0, 0});
+    painter.translate(std::round(origin.x()), std::round(origin.y()));
+    painter.scale(m_camera.zoom, m_camera.zoom);
+    if (m_camera.zoom >= Overview::largestZoom)
+        return paintScene(painter, *m_scene, m_overlay, theme, visibleArea(), m_camera.zoom);
+    m_overview.paint(painter, *m_scene, m_overlay, theme, visibleArea(), m_camera.zoom);
+    paintSelection(painter, *m_scene, m_overlay, theme, m_camera.zoom);
+}
+
+void Canvas::resizeEvent(QResizeEvent* event)
+{
+    // The top of the view stays put, since graphs are read from there.
+    if (event->oldSize().isValid())
+        m_camera.center.ry() += (height() - event->oldSize().height()) / (2 * m_camera.zoom);
+    // A report that opens below must not cover what it is about.
+    if (const std::size_t box = m_scene ? m_scene->boxOf(m_overlay.selected) : Scene::noBox;
+        box != Scene::noBox && height() < event->oldSize().height() && m_camera.zoom >= readableZoom) {
+        const QRectF shown = visibleArea();
+        const QRectF lost(shown.bottomLeft(),
+                          QSizeF(shown.width(), (event->oldSize().height() - height()) / m_camera.zoom));
+        if (lost.intersects(m_scene->boxes[box].rect))
+            reveal({box}, false);
+    }
+    Q_EMIT resized();
+}
+
+void Canvas::wheelEvent(QWheelEvent* event)
+{
+    const bool isPrecise = !event->pixelDelta().isNull() && event->phase() != Qt::NoScrollPhase;
+    const Motion motion = isPrecise ? Motion::Jump : Motion::Glide;
+    const QPointF amount = isPrecise ? event->pixelDelta() : event->angleDelta();
+    if (event->modifiers().testFlag(Qt::ControlModifier))
+        zoomAt(event->position(), std::exp2(event->angleDelta().y() / 360.0), motion);
+    else
+        panBy(-(event->modifiers().testFlag(Qt::ShiftModifier) ? amount.transposed() : amount), motion);
+}
+
+void Canvas::mousePressEvent(QMouseEvent* event)
+{
+    if (event->button() == Qt::LeftButton || event->button() == Qt::MiddleButton)
+        m_dragFrom = event->position();
+}
+
+void Canvas::mouseMoveEvent(QMouseEvent* event)
+{
+    if (!m_dragFrom) {
+        const Target target = targetAt(event->position());
+        setCursor(target.empty() ? Qt::ArrowCursor : Qt::PointingHandCursor);
+        if (std::exchange(m_overlay.hovered, target) != target)
+            update();
+        return;
+    }
+    const QPointF moved = event->position() - *m_dragFrom;
+    m_isDragging = m_isDragging || moved.manhattanLength() >= QApplication::startDragDistance() / 2.0;
+    if (m_isDragging) {
+        m_dragFrom = event->position();
+        setCursor(Qt::ClosedHandCursor);
+        panBy(-moved, Motion::Jump);
+    }
+}
+
+void Canvas::mouseReleaseEvent(QMouseEvent* event)
+{
+    if (m_dragFrom && !m_isDragging && event->button() == Qt::LeftButton)
+        pick(targetAt(event->position()));
+    m_dragFrom.reset();
+    m_isDragging = false;
+    unsetCursor();
+}
+
+void Canvas::mouseDoubleClickEvent(QMouseEvent* event)
+{
+    if (m_camera.zoom < readableZoom)
+        moveCamera({toScene(event->position()), 1}, Motion::Glide);
+    else if (const Target target = targetAt(event->position()); !target.empty())
+        Q_EMIT activated(target);
+}
+
+void Canvas::leaveEvent(QEvent* /*event*/)
+{
+    m_overlay.hovered = {};
+    update();
+}
+
+void Canvas::keyPressEvent(QKeyEvent* event)
+{
+    const int key = m_scene ? event->key() : 0;
+    if (key >= Qt::Key_Left && key <= Qt::Key_Down)
+        walk(key);
+    else if (key == Qt::Key_PageUp || key == Qt::Key_PageDown)
+        panBy({0, height() * (key == Qt::Key_PageUp ? -0.85 : 0.85)}, Motion::Glide);
+    else if (key == Qt::Key_Home || key == Qt::Key_End)
+        reveal({key == Qt::Key_Home ? 0 : m_scene->boxes.size() - 1}, false);
+    else if (key == Qt::Key_Return)
+        Q_EMIT activated(m_overlay.selected);
+    else if (key == Qt::Key_Escape)
+        pick({});
+    else
+        QWidget::keyPressEvent(event);
+}
+
+} // namespace graft

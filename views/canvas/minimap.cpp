@@ -1,0 +1,146 @@
+#include "views/canvas/minimap.h"
+
+#include "views/canvas/canvas.h"
+#include "views/scene/miniature.h"
+#include "views/style.h"
+
+#include <QCoreApplication>
+#include <QMouseEvent>
+#include <QPainter>
+
+namespace graft {
+namespace {
+
+constexpr double mapMargin = 8;
+/// A lane at the right edge shows the marks, which a dense graph would hide.
+constexpr double laneWidth = 7;
+
+QRectF atLeast(const QRectF& rect, double width, double height)
+{
+    QRectF sized({}, rect.size().expandedTo({width, height}));
+    sized.moveCenter(rect.center());
+    return sized;
+}
+
+} // namespace
+
+Minimap::Minimap(Canvas& canvas, int width) : m_canvas(canvas)
+{
+    setAccessibleName(tr("Minimap"));
+    setFixedWidth(width);
+    connect(&canvas, &Canvas::cameraMoved, this, qOverload<>(&QWidget::update));
+    connect(&canvas, &Canvas::contentChanged, this, [this] {
+        m_picture = {};
+        if (m_scene != m_canvas.scene() || m_highlight != m_canvas.overlay().highlight) {
+            m_graph = {};
+            m_scene.reset();
+            m_highlight.reset();
+        }
+        update();
+    });
+}
+
+QTransform Minimap::sceneToMap() const
+{
+    constexpr double largestScale = 0.25;
+    const QRectF& bounds = m_canvas.scene()->bounds;
+    const double room = width() - laneWidth;
+    const double down = std::min(largestScale, (height() - 2 * mapMargin) / std::max(bounds.height(), 1.0));
+    const double across = std::min(std::max(down, 0.1), (room - 2 * mapMargin) / std::max(bounds.width(), 1.0));
+    return QTransform::fromTranslate(room / 2, mapMargin)
+        .scale(across, down)
+        .translate(-bounds.center().x(), -bounds.top());
+}
+
+QRectF Minimap::areaShown() const
+{
+    return (m_canvas.scene() ? sceneToMap().inverted() : QTransform()).mapRect(QRectF(rect()));
+}
+
+void Minimap::drawGraph()
+{
+    const Theme& theme = currentTheme();
+    const double ratio = devicePixelRatio();
+    m_pictureIsDark = theme.isDark;
+    m_scene = m_canvas.scene();
+    m_highlight = m_canvas.overlay().highlight;
+    Miniature map(areaShown(), Miniature::blank(size() * ratio, theme.panel));
+    map.fillPixels(QRectF(0, 0, ratio, height() * ratio), theme.border);
+    if (m_scene) {
+        map.addEdges(*m_scene, withAlpha(theme.edge, 90));
+        map.addBoxes(*m_scene, m_canvas.overlay().tintsFor(*m_scene), theme, theme.isDark ? 220 : 170,
+                     QSizeF(2, 0.8) * ratio);
+    }
+    m_graph = std::move(map).finish();
+    m_picture = {};
+}
+
+void Minimap::drawMarks()
+{
+    m_picture = m_graph;
+    if (!m_scene || m_canvas.overlay().tintsFor(*m_scene))
+        return;
+    const Theme& theme = currentTheme();
+    const double ratio = devicePixelRatio();
+    Miniature map(areaShown(), m_graph);
+    for (const auto& [box, marks] : m_canvas.overlay().marks) {
+        const QRectF rect = map.toPixels(m_scene->boxes[box].rect, QSizeF(4, 2.5) * ratio);
+        if (!marks.front().isDot)
+            map.fillPixels(rect, marks.front().color(theme));
+        const double share = ratio * laneWidth / static_cast<double>(marks.size());
+        for (double left = ratio * (width() - laneWidth); const Mark& mark : marks) {
+            map.fillPixels(QRectF(left, rect.top(), share, rect.height()), mark.color(theme));
+            left += share;
+        }
+    }
+    m_picture = std::move(map).finish();
+}
+
+void Minimap::paintEvent(QPaintEvent* /*event*/)
+{
+    const Theme& theme = currentTheme();
+    if (m_graph.size() != size() * devicePixelRatio() || m_pictureIsDark != theme.isDark)
+        drawGraph();
+    if (m_picture.isNull())
+        drawMarks();
+    QPainter painter(this);
+    painter.drawImage(rect(), m_picture);
+    if (!m_canvas.scene())
+        return;
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen(QPen(theme.accent, 1.2));
+    painter.setBrush(withAlpha(theme.accent, 28));
+    const QRectF window = atLeast(sceneToMap().mapRect(m_canvas.visibleArea()), 6, 6);
+    painter.drawRoundedRect(window & QRectF(rect()).adjusted(2.5, 1.5, -laneWidth - 1.5, -1.5), 2, 2);
+}
+
+void Minimap::mousePressEvent(QMouseEvent* event)
+{
+    mouseMoveEvent(event);
+}
+
+void Minimap::mouseMoveEvent(QMouseEvent* event)
+{
+    if (!m_canvas.scene())
+        return;
+    QPointF point = sceneToMap().inverted().map(event->position());
+    // The strip is too narrow to aim well, so the view goes to the nearest box at that height.
+    const Scene& scene = *m_canvas.scene();
+    const QRectF visible = m_canvas.visibleArea();
+    const auto boxes = scene.boxIndex.within(
+        {scene.bounds.left(), point.y() - visible.height() / 2, scene.bounds.width(), visible.height()});
+    QRectF span;
+    for (const std::size_t box : boxes)
+        span |= scene.boxes[box].rect;
+    const double play = std::max(0.0, (span.width() - visible.width()) / 2 + 40);
+    if (!span.isNull())
+        point.setX(std::clamp(point.x(), span.center().x() - play, span.center().x() + play));
+    m_canvas.moveCamera({point, m_canvas.camera().zoom}, Canvas::Motion::Jump);
+}
+
+void Minimap::wheelEvent(QWheelEvent* event)
+{
+    QCoreApplication::sendEvent(&m_canvas, event);
+}
+
+} // namespace graft

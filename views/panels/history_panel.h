@@ -1,0 +1,45 @@
+#pragma once
+
+#include "core/graph/model.h"
+
+#include <QTreeWidget>
+
+namespace graft {
+
+struct HistoryRow {
+    enum class Tone : std::uint8_t { Neutral, Good, Bad };
+
+    QString title;
+    QString details;
+    ModelSize size;
+    /// What its check found.
+    QString verdict;
+    Tone tone = Tone::Neutral;
+    bool hasWarnings = false;
+};
+
+/// The original and every step since, with what each gained. Choosing one goes to it.
+class HistoryPanel : public QTreeWidget {
+    Q_OBJECT
+
+public:
+    HistoryPanel();
+
+    void setHistory(const std::vector<HistoryRow>& rows, int current);
+
+Q_SIGNALS:
+    void stepChosen(int index);
+    void diffRequested(int from, int to);
+    void warningsRequested(int index);
+
+protected:
+    void contextMenuEvent(QContextMenuEvent* event) override;
+    void mousePressEvent(QMouseEvent* event) override;
+    void mouseDoubleClickEvent(QMouseEvent* event) override;
+
+private:
+    int m_current = 0;
+    int m_beforeClick = 0;
+};
+
+} // namespace graft

@@ -1,0 +1,164 @@
+#include "views/panels/inspector.h"
+
+#include "views/scene/text.h"
+#include "views/style.h"
+
+#include <QBoxLayout>
+#include <QLabel>
+#include <QPainter>
+#include <QStyledItemDelegate>
+#include <QToolButton>
+#include <QTreeWidget>
+
+namespace graft {
+namespace {
+
+constexpr int pageMargin = 12;
+enum Role : int { Link = Qt::UserRole, Label, Detail, IsHeading };
+
+/// Paints a label on the left and its value on the right. Each row shares out its own width, since names are long.
+class FactDelegate : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+    void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override
+    {
+        const Theme& theme = currentTheme();
+        if (option.state.testFlag(QStyle::State_Selected))
+            painter->fillRect(option.rect, theme.selection);
+        const auto write = [&](const QRect& rect, Qt::Alignment side, const QString& text, const QColor& color) {
+            painter->setPen(color);
+            painter->drawText(rect, side | Qt::AlignVCenter,
+                              painter->fontMetrics().elidedText(text, Qt::ElideMiddle, rect.width()));
+        };
+        const QString text = index.data().toString();
+        const QRect line(option.rect.left() + pageMargin, option.rect.top(), option.rect.width() - 2 * pageMargin,
+                         lineHeight);
+        if (index.data(IsHeading).toBool()) {
+            painter->fillRect(line.left(), line.top() + 8, line.width(), 1, theme.border);
+            painter->setFont(interfaceFont(12, QFont::DemiBold));
+            return write(line.translated(0, headingMargin), Qt::AlignLeft, text, theme.text);
+        }
+        painter->setFont(interfaceFont(12));
+        const QString label = index.data(Label).toString();
+        const int forLabel = std::min(
+            painter->fontMetrics().horizontalAdvance(label) + 1,
+            std::max(line.width() / 2, line.width() - painter->fontMetrics().horizontalAdvance(text) - pageMargin - 1));
+        write(QRect(line.topLeft(), QSize(forLabel, lineHeight)), Qt::AlignLeft, label, theme.muted);
+        write(line.adjusted(forLabel + pageMargin, 0, 0, 0), Qt::AlignRight, text,
+              index.data(Link).isValid() ? theme.accent : theme.text);
+        painter->setFont(interfaceFont(11));
+        write(line.translated(0, detailHeight), Qt::AlignRight, index.data(Detail).toString(), theme.muted);
+    }
+
+    QSize sizeHint(const QStyleOptionViewItem& /*option*/, const QModelIndex& index) const override
+    {
+        if (index.data(IsHeading).toBool())
+            return {100, lineHeight + headingMargin};
+        return {100, lineHeight + (index.data(Detail).toString().isEmpty() ? 0 : detailHeight)};
+    }
+
+private:
+    static constexpr int lineHeight = 22;
+    static constexpr int detailHeight = 16;
+    static constexpr int headingMargin = 14;
+};
+
+} // namespace
+
+Inspector::Inspector()
+    : m_title(plainLabel("title")),
+      m_subtitle(plainLabel("muted")),
+      m_warnings(plainLabel("warning")),
+      m_edit(new QToolButton),
+      m_rows(new QTreeWidget)
+{
+    styleList(*m_rows, "Inspector");
+    m_rows->setHeaderHidden(true);
+    m_rows->setItemDelegate(new FactDelegate(this));
+    m_rows->setMouseTracking(true);
+    auto* heading = new QVBoxLayout;
+    heading->setContentsMargins(pageMargin, 2, pageMargin, 0);
+    heading->setSpacing(3);
+    for (QLabel* label : {m_title, m_subtitle, m_warnings}) {
+        label->setWordWrap(label != m_title);
+        label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    }
+    m_edit->setObjectName("Edit selection");
+    m_edit->setText(tr("Edit"));
+    m_edit->setProperty("role", "menu");
+    m_edit->setPopupMode(QToolButton::InstantPopup);
+    auto* firstLine = new QHBoxLayout;
+    firstLine->addWidget(m_title, 1);
+    firstLine->addWidget(m_edit);
+    heading->addLayout(firstLine);
+    heading->addWidget(m_subtitle);
+    heading->addWidget(m_warnings);
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins({});
+    column->setSpacing(0);
+    column->addLayout(heading);
+    column->addWidget(m_rows, 1);
+
+    const auto follow = [this](const QTreeWidgetItem* item) {
+        if (const QVariant link = item->data(0, Link); link.isValid())
+            // Following it replaces the rows, which must not happen inside their own event.
+            QMetaObject::invokeMethod(
+                this, [this, to = m_links.at(link.toUInt())] { Q_EMIT linkFollowed(to); }, Qt::QueuedConnection);
+    };
+    connect(m_rows, &QTreeWidget::itemClicked, this, follow);
+    connect(m_rows, &QTreeWidget::itemActivated, this, follow);
+    connect(m_rows, &QTreeWidget::itemEntered, this, [this](const QTreeWidgetItem* item) {
+        m_rows->viewport()->setCursor(item->data(0, Link).isValid() ? Qt::PointingHandCursor : Qt::ArrowCursor);
+    });
+}
+
+void Inspector::setPage(const InspectorPage& page)
+{
+    m_fullTitle = page.title;
+    m_title->setToolTip(plainTooltip(page.title));
+    m_subtitle->setText(page.subtitle);
+    m_warnings->setText(page.warnings.join('\n'));
+    m_warnings->setVisible(!page.warnings.empty());
+    m_rows->clear();
+    m_links.clear();
+    for (const InspectorPage::Section& section : page.sections) {
+        if (section.rows.empty())
+            continue;
+        auto* heading = new QTreeWidgetItem(m_rows, {section.title});
+        heading->setFlags(Qt::NoItemFlags);
+        heading->setData(0, IsHeading, true);
+        for (const InspectorPage::Row& row : section.rows) {
+            auto* item = new QTreeWidgetItem(m_rows, {row.text});
+            item->setData(0, Label, row.label);
+            item->setData(0, Detail, row.detail);
+            item->setToolTip(0, plainTooltip((row.label + ": " + row.text + "\n" + row.detail).trimmed()));
+            item->setData(0, Qt::AccessibleTextRole, row.label + " " + row.text);
+            if (row.link) {
+                item->setData(0, Link, static_cast<uint>(m_links.size()));
+                m_links.push_back(*row.link);
+            }
+        }
+    }
+    elideTitle();
+}
+
+void Inspector::setEditMenu(QMenu* menu)
+{
+    m_edit->setMenu(menu);
+    m_edit->setVisible(menu != nullptr);
+}
+
+void Inspector::elideTitle()
+{
+    m_title->ensurePolished();
+    m_title->setText(m_title->fontMetrics().elidedText(m_fullTitle, Qt::ElideMiddle,
+                                                       width() - 3 * pageMargin - m_edit->sizeHint().width()));
+}
+
+void Inspector::resizeEvent(QResizeEvent* /*event*/)
+{
+    elideTitle();
+}
+
+} // namespace graft

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "views/panels/inspector_pages.h"
+
+#include <QWidget>
+
+class QLabel;
+class QMenu;
+class QToolButton;
+class QTreeWidget;
+
+namespace graft {
+
+/// Shows one page of facts, and follows its links.
+class Inspector : public QWidget {
+    Q_OBJECT
+
+public:
+    Inspector();
+
+    void setPage(const InspectorPage& page);
+    /// Shows a button that opens the edits of what the page is about.
+    void setEditMenu(QMenu* menu);
+
+Q_SIGNALS:
+    void linkFollowed(const graft::Location& location);
+
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+
+private:
+    void elideTitle();
+
+    QString m_fullTitle;
+    std::vector<Location> m_links;
+    QLabel* m_title;
+    QLabel* m_subtitle;
+    QLabel* m_warnings;
+    QToolButton* m_edit;
+    QTreeWidget* m_rows;
+};
+
+} // namespace graft

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/graph/model.h"
+#include "views/scene/scene.h"
+
+namespace graft {
+
+/// A place in a model that the window can go to.
+struct Location {
+    std::size_t graph = 0;
+    Target target;
+};
+
+struct InspectorPage {
+    struct Row {
+        QString label;
+        QString text;
+        std::optional<Location> link;
+        /// A second line.
+        QString detail;
+    };
+
+    struct Section {
+        QString title;
+        std::vector<Row> rows;
+    };
+
+    QString title;
+    QString subtitle;
+    QStringList warnings;
+    std::vector<Section> sections;
+};
+
+/// The page of an op or a tensor, or else the summary of the model.
+InspectorPage describe(const Model& model, const QString& modelName, const Location& location);
+
+/// The constant that is pointed at, or the largest that the op reads; or `noValue`.
+ValueId constantAt(const Graph& graph, const Target& target);
+
+QString graphTitle(const Model& model, std::size_t graph);
+
+} // namespace graft

@@ -1,0 +1,57 @@
+#include "views/panels/search_query.h"
+
+#include "core/graph/lists.h"
+#include "views/scene/text.h"
+
+#include <QRegularExpression>
+
+namespace graft {
+namespace {
+
+/// Matches the text of a tensor's type, or nothing if the query is not a type, a shape or both.
+std::optional<QRegularExpression> typePattern(const QString& query)
+{
+    static const QRegularExpression form(
+        R"(^(?:(\p{L}+\d*)(?:\s+|$))?(?:\[?((?:\d+|[?*])(?:\s*[x×,]\s*(?:\d+|[?*]))*)\]?)?$)");
+    const QRegularExpressionMatch parts = form.match(query.toLower());
+    if (!parts.hasMatch())
+        return std::nullopt;
+    QStringList sizes = parts.captured(2).split(QRegularExpression(R"([x×,\s]+)"), Qt::SkipEmptyParts);
+    sizes.replaceInStrings("?", "\\?").replaceInStrings("*", "[^×]+");
+    return QRegularExpression(QString("^%1%2$").arg(parts.captured(1).isEmpty() ? "\\S+" : parts.captured(1),
+                                                    sizes.isEmpty() ? "( .*)?" : " " + sizes.join("×")));
+}
+
+} // namespace
+
+SearchResult search(const Model& model, const QString& query)
+{
+    const bool isPattern = query.startsWith('/');
+    const QString source = isPattern ? query.mid(1, query.size() - (query.size() > 1 && query.endsWith('/') ? 2 : 1))
+                                     : QRegularExpression::escape(query);
+    const QRegularExpression pattern(source, QRegularExpression::CaseInsensitiveOption);
+    if (source.isEmpty() || !pattern.isValid())
+        return {{}, pattern.isValid() ? QString() : pattern.errorString()};
+    const auto types = isPattern ? std::nullopt : typePattern(query);
+    const auto holds = [](const QRegularExpression& wanted, const std::string& text) {
+        return wanted.match(QString::fromStdString(text)).hasMatch();
+    };
+    SearchResult result;
+    std::vector<Location> tensors;
+    for (std::size_t index = 0; index < model.graphs.size(); ++index) {
+        const Graph& graph = model.graph(index);
+        for (const NodeId id : graph.order()) {
+            if (holds(pattern, graph.node(id).op))
+                result.hits.push_back({index, {.node = id}});
+        }
+        for (const ValueId id : graph.values()) {
+            if (holds(pattern, graph.value(id).name) ||
+                (types && holds(*types, typeText(graph.value(id).declaredType()))))
+                tensors.push_back({index, {.value = id}});
+        }
+    }
+    append(result.hits, tensors);
+    return result;
+}
+
+} // namespace graft

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "views/panels/inspector_pages.h"
+
+namespace graft {
+
+struct SearchResult {
+    std::vector<Location> hits;
+    /// What is wrong with a regular expression.
+    QString problem;
+};
+
+/// Ops by type and tensors by name. "/conv_\d+/" is a regular expression. A type such as "int8" also finds its tensors,
+/// and so does a shape such as "1x*x*x3", where * is any size and ? a dynamic one. The two combine: "int8 1x8x8x3".
+SearchResult search(const Model& model, const QString& query);
+
+} // namespace graft
