@@ -2,7 +2,6 @@
 
 #include "app/window/main_window.h"
 #include "core/io/mapped_file.h"
-#include "core/io/model_file.h"
 #include "views/scene/picture.h"
 
 #include <QApplication>

@@ -11,7 +11,9 @@ if(GRAFT_MOLD)
 endif()
 
 # A library that is compiled in one or two batches would not repay its precompiled header.
-set(CMAKE_DISABLE_PRECOMPILE_HEADERS ${CMAKE_UNITY_BUILD})
+if(CMAKE_UNITY_BUILD)
+    set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
+endif()
 
 set(GRAFT_STANDARD_HEADERS
     <algorithm> <array> <filesystem> <functional> <map> <memory> <numeric> <optional> <set> <span> <stop_token>

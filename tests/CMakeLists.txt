@@ -18,6 +18,7 @@ target_compile_options(rule_tests PRIVATE -O0)
 set_target_properties(rule_tests PROPERTIES AUTOMOC ON)
 
 add_custom_target(core_suites)
+add_custom_target(window_suites)
 
 # Suites come in two kinds, so that those of the core link no widgets. Each kind shares one precompiled header.
 function(graft_suites kind)
@@ -51,8 +52,8 @@ function(graft_suites kind)
         set(label ${kind})
         if(kind STREQUAL core AND path MATCHES ^app/)
             set(label programs)
-        elseif(kind STREQUAL core)
-            add_dependencies(core_suites ${name}_test)
+        else()
+            add_dependencies(${kind}_suites ${name}_test)
         endif()
         add_test(NAME ${name} COMMAND ${name}_test)
         set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 600
@@ -69,7 +70,8 @@ graft_suites(core
            core/inspect/inspect core/session/recipe core/session/guards core/session/random_steps
            core/data/sample_files core/quantize/signal app/cli fuzz/found_inputs
     LINKS Graft::layout Graft::session Graft::inspect Graft::exercise)
-graft_suites(window SUITES views/scene app/window app/editing app/random_actions app/adversity app/lost_work
+graft_suites(window SUITES views/scene views/job_lane app/window app/editing app/random_actions app/adversity app/lost_work
+    app/workspace
     LINKS Graft::window HEADERS ${GRAFT_WIDGET_HEADERS})
 foreach(suite IN ITEMS rules property driver tflite recipe random_steps)
     target_link_libraries(${suite}_test PRIVATE rule_tests)
@@ -84,3 +86,14 @@ target_link_libraries(own_rule PRIVATE Graft::io Graft::rewrite)
 target_compile_options(own_rule PRIVATE -O0)
 
 add_subdirectory(benchmarks)
+add_subdirectory(threads)
+
+if(GRAFT_CHECK_HEADERS)
+    file(GLOB_RECURSE headers RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS ../app/*.h ../core/*.h ../views/*.h *.h)
+    add_library(headers_alone OBJECT)
+    target_link_libraries(headers_alone PRIVATE Graft::window Graft::test_support)
+    foreach(header IN LISTS headers)
+        file(CONFIGURE OUTPUT alone/${header}.cpp CONTENT "#include \"${header}\"\n")
+        target_sources(headers_alone PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/alone/${header}.cpp)
+    endforeach()
+endif()

@@ -3,7 +3,6 @@
 #include "app/cli/output.h"
 #include "core/formats/tflite/ops/runtime_versions.h"
 #include "core/formats/tflite/targets/target.h"
-#include "core/graph/print.h"
 #include "core/inspect/file_diff.h"
 #include "core/io/format.h"
 
@@ -28,14 +27,6 @@ void sayFields(const std::vector<FieldChange>& fields)
         else
             say("    {}: {} → {}", field, before, after);
     }
-}
-
-QJsonObject jsonOp(const Model& model, std::size_t index, NodeId id)
-{
-    const Graph& graph = model.graph(index);
-    return {{"op", jsonText(graph.node(id).op)},
-            {"tensor", jsonText(labelOf(graph, id))},
-            {"subgraph", static_cast<qint64>(index)}};
 }
 
 std::string opText(const Model& model, std::size_t index, NodeId id)
@@ -85,7 +76,7 @@ Status check(const Arguments& arguments)
 {
     const targets::Target& target = targets::named(arguments.choices.target);
     Runtime runtime;
-    Session session = chosenSession(arguments, runtime);
+    Session session = chosenSession(arguments);
     printWarnings(session.model().warnings);
     if (!formatOf(session.model()).offersTargets)
         session.add({"convert"}, {runtime}, [&] { return Applied{conversionOf(session.model())}; });

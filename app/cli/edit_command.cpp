@@ -1,5 +1,5 @@
 #include "app/cli/job.h"
-#include "core/edits/input_shape.h"
+#include "core/edits/edits.h"
 
 namespace graft::cli {
 namespace {
@@ -28,8 +28,8 @@ std::vector<Command> editsIn(const Arguments& arguments)
     }
     if (!shapes.empty())
         edits.push_back(commands::setShapes(shapes));
-    for (const std::string& end : arguments.channelsLast)
-        edits.push_back({"channels-last", {{"tensor", jsonText(end)}}});
+    for (const std::string& ioTensor : arguments.channelsLast)
+        edits.push_back({"channels-last", {{"tensor", jsonText(ioTensor)}}});
     if (!arguments.inputType.empty() || !arguments.outputType.empty())
         edits.push_back(commands::changeAllTypes(arguments.inputType, arguments.outputType));
     std::vector<edits::Renaming> renamings;

@@ -4,7 +4,6 @@
 #include "core/graph/print.h"
 #include "core/io/bundle.h"
 #include "core/io/format.h"
-#include "core/io/model_file.h"
 #include "core/rewrite/catalog.h"
 #include "core/rewrite/driver.h"
 
@@ -82,9 +81,7 @@ void sayTensors(std::string_view title, const Model& model, const std::vector<Va
     say("");
     say("{}", title);
     for (const ValueId id : ids) {
-        const Value& value = graph.value(id);
-        say("  {}: {}{}", labelOf(graph, id), typeText(value.declaredType()),
-            value.quantization.empty() ? "" : ", " + quantizationText(value.quantization));
+        say("  {}: {}", labelOf(graph, id), encodingText(graph.value(id)));
         const TensorMetadata stated = formatOf(model).inputMetadata(model, 0, id);
         for (const std::string& text : {stated.normalizationText(), stated.rangeText()}) {
             if (!text.empty())
@@ -95,11 +92,9 @@ void sayTensors(std::string_view title, const Model& model, const std::vector<Va
 
 QJsonObject jsonSite(const Model& model, const Site& site)
 {
-    const Graph& graph = model.graph(site.graph);
-    return {{"rule", jsonText(site.rule->name)},
-            {"subgraph", static_cast<qint64>(site.graph)},
-            {"op", jsonText(graph.node(site.root).op)},
-            {"tensor", jsonText(labelOf(graph, site.root))}};
+    QJsonObject json = jsonOp(model, site.graph, site.root);
+    json["rule"] = jsonText(site.rule->name);
+    return json;
 }
 
 QJsonObject jsonFindings(const Model& model, const Findings& findings)
@@ -133,7 +128,7 @@ Status info(const Arguments& arguments)
 {
     Model model;
     try {
-        model = chosenModel(arguments);
+        model = chosenSession(arguments).model();
     } catch (const SeveralModels& bundle) {
         if (arguments.cuts())
             throw;
@@ -183,8 +178,8 @@ Status listRules(const Arguments& arguments)
 
 Status matches(const Arguments& arguments)
 {
-    const RuleList rules = chosenRules(arguments, allRules());
-    const Model model = chosenModel(arguments);
+    const RuleList rules = arguments.rules.empty() ? allRules() : rulesNamed(arguments.rules);
+    const Model model = chosenSession(arguments).model();
     printWarnings(model.warnings);
     if (const auto data = arguments.choices.data.open())
         printWarnings(data->warnings(model));

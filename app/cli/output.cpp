@@ -2,33 +2,15 @@
 
 #include "core/graph/lists.h"
 #include "core/graph/print.h"
-#include "core/rewrite/catalog.h"
 #include "views/scene/text.h"
 
 #include <QJsonDocument>
 
-#include <cmath>
-
 namespace graft::cli {
 
-RuleList chosenRules(const Arguments& arguments, const RuleList& fallback)
-{
-    RuleList rules;
-    for (const std::string& name : arguments.rules) {
-        if (const Rule* rule = &ruleNamed(name); !contains(rules, rule))
-            rules.push_back(rule);
-    }
-    return rules.empty() ? fallback : rules;
-}
-
-Model chosenModel(const Arguments& arguments)
+Session chosenSession(const Arguments& arguments)
 {
     Runtime runtime;
-    return chosenSession(arguments, runtime).model();
-}
-
-Session chosenSession(const Arguments& arguments, Runtime& runtime)
-{
     Session session(openModelFile(arguments.model));
     if (arguments.cuts())
         session.add(commands::cut(arguments.inputs, arguments.outputs), {runtime});
@@ -46,6 +28,14 @@ Diagnostics unusedDataFlags(const DataChoice& choice, const Model& edited, const
     for (const std::string_view flag : data->unusedFlags(data->whicheverFits(edited, original)))
         warn(warnings, "no-effect", "{} has no effect on this data and this model.", flag);
     return warnings;
+}
+
+QJsonObject jsonOp(const Model& model, std::size_t index, NodeId id)
+{
+    const Graph& graph = model.graph(index);
+    return {{"op", jsonText(graph.node(id).op)},
+            {"tensor", jsonText(labelOf(graph, id))},
+            {"subgraph", static_cast<qint64>(index)}};
 }
 
 QJsonObject jsonVerdict(const Verdict& verdict)

@@ -11,16 +11,12 @@
 /// What the commands share: reading their arguments, and writing reports.
 namespace graft::cli {
 
-/// The rules that `--rules` names, or else the fallback.
-RuleList chosenRules(const Arguments& arguments, const RuleList& fallback);
-
 /// The model, cut to the `--inputs` and `--outputs` if there are any.
-Model chosenModel(const Arguments& arguments);
-/// A session with that cut as its step.
-Session chosenSession(const Arguments& arguments, Runtime& runtime);
+Session chosenSession(const Arguments& arguments);
 /// A warning for each flag about the format of samples that has no effect. The data may be for either model.
 Diagnostics unusedDataFlags(const DataChoice& choice, const Model& edited, const Model& original);
 
+QJsonObject jsonOp(const Model& model, std::size_t index, NodeId id);
 QJsonObject jsonVerdict(const Verdict& verdict);
 QJsonObject jsonSize(const ModelSize& size);
 void printJson(const QJsonObject& report);
@@ -34,7 +30,7 @@ Status refuseToWrite(const Arguments& arguments, const QJsonObject& report, cons
 
 /// Throws `Error` unless all that was printed has gone out.
 void flushReport();
-/// Interface the report of a command that writes files, and only then puts them in place, so that a failure leaves
+/// Ends the report of a command that writes files, and only then puts them in place, so that a failure leaves
 /// none.
 void reportAndCommit(const Arguments& arguments, QJsonObject report, const SavedModel& saved,
                      std::vector<PendingFile> files);

@@ -1,8 +1,6 @@
 #include "app/cli/job.h"
-#include "core/edits/interface_types.h"
+#include "core/edits/edits.h"
 #include "core/io/format.h"
-
-#include <cmath>
 
 namespace graft::cli {
 namespace {

@@ -1,8 +1,6 @@
 // The commands that write a model as it is: convert and render.
 
 #include "app/cli/output.h"
-#include "core/graph/lists.h"
-#include "core/io/model_file.h"
 #include "core/rewrite/catalog.h"
 #include "core/rewrite/driver.h"
 #include "core/session/export.h"
@@ -18,7 +16,7 @@ Status convert(const Arguments& arguments)
 {
     formatFor(arguments.output);
     Runtime runtime;
-    const Export made = stageExport(chosenSession(arguments, runtime), arguments.output, {runtime},
+    const Export made = stageExport(chosenSession(arguments), arguments.output, {runtime},
                                     arguments.noVerify ? std::nullopt : std::optional(CheckOptions()));
     QJsonObject report = jsonSize(sizeOf(made.session.model()));
     if (made.check)
@@ -33,7 +31,7 @@ Status convert(const Arguments& arguments)
 Status render(const Arguments& arguments)
 {
     checkPictureExtension(arguments.output);
-    const Model model = chosenModel(arguments);
+    const Model model = chosenSession(arguments).model();
     if (arguments.subgraph >= model.graphs.size())
         failFully("Cannot draw subgraph {}: {} has only {}.", arguments.subgraph, arguments.model, model.graphs.size());
 

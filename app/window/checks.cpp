@@ -11,7 +11,7 @@ Checks::Checks(Document& document) : m_document(document)
     connect(&document, &Document::opened, this, [this] {
         m_steps.drop();
         if (m_onRequest.isBusy())
-            Q_EMIT failed(tr("“%1” was stopped, since another model is open.").arg(m_onRequest.label()));
+            Q_EMIT m_document.failed(tr("“%1” was stopped, since another model is open.").arg(m_onRequest.label()));
         m_onRequest.drop();
     });
     connect(&m_steps, &JobLane::cancelled, this,
@@ -19,7 +19,7 @@ Checks::Checks(Document& document) : m_document(document)
     connect(&m_steps, &JobLane::failed, this, [this](const QString& message) {
         settle(Verdict::notChecked(Verdict::Gap::DoesNotRun, message.toStdString()));
     });
-    connect(&m_onRequest, &JobLane::failed, this, &Checks::failed);
+    connect(&m_onRequest, &JobLane::failed, &document, &Document::failed);
 }
 
 std::optional<Verdict> Checks::verdictOf(const std::shared_ptr<const Step>& step) const

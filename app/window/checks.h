@@ -3,8 +3,6 @@
 #include "app/window/document.h"
 #include "core/check/checker.h"
 
-#include <map>
-
 namespace graft {
 
 /// Checks each step of the document in the background, and the whole model when asked.
@@ -32,7 +30,6 @@ public:
 Q_SIGNALS:
     void verdictsChanged();
     void dataChanged(const QStringList& warnings);
-    void failed(const QString& message);
 
 private:
     void checkNextStep();

@@ -31,7 +31,7 @@ DiffPresenter::DiffPresenter(Document& document, SceneSource& scenes, const Grap
         m_reading.drop();
         m_other.reset();
     });
-    connect(&m_reading, &JobLane::failed, this, &DiffPresenter::failed);
+    connect(&m_reading, &JobLane::failed, &document, &Document::failed);
     connect(&document, &Document::changed, this, [this] {
         if (m_isShown)
             showCurrentStep();

@@ -24,7 +24,6 @@ public:
 Q_SIGNALS:
     /// The other file is read, so the diff should be in sight.
     void needed();
-    void failed(const QString& message);
 
 private:
     void compare(std::optional<std::size_t> graph, NodeId focus);

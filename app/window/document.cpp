@@ -5,10 +5,8 @@
 #include "core/io/bundle.h"
 #include "core/io/model_file.h"
 #include "core/rewrite/catalog.h"
-#include "core/session/fields.h"
 #include "resources/sample.h"
 #include "views/scene/text.h"
-#include <fmt/format.h>
 
 #include <QFile>
 
@@ -169,11 +167,6 @@ void Document::analyze()
         });
 }
 
-void Document::apply(const Command& command)
-{
-    addStep(currentIndex(), command);
-}
-
 void Document::applyWork(const Command& command, const std::function<Applied(const Model&, const StepContext&)>& work)
 {
     const auto job = [command, work](Session& session, const StepContext& context) {
@@ -190,21 +183,6 @@ void Document::applyMatch(const FoundMatch& found)
     };
     if (canApply())
         applyWork(commands::applyMatch(model(), found.site, m_choices), work);
-}
-
-void Document::applyRule(const Rule& rule)
-{
-    apply(commands::applyRules({std::string(rule.name)}, m_choices));
-}
-
-void Document::applyDefaultRules()
-{
-    apply(commands::applyRules({}, m_choices));
-}
-
-void Document::redoStep(const Command& command)
-{
-    addStep(currentIndex() - 1, command);
 }
 
 void Document::optimizeAndConvert(const Command& next)

@@ -51,16 +51,16 @@ public:
 
     void goTo(int index);
     void analyze();
-    void apply(const Command& command);
+    void apply(const Command& command) { addStep(currentIndex(), command); }
     /// A step whose work is other than running its command.
     void applyWork(const Command& command, const std::function<Applied(const Model&, const StepContext&)>& work);
     void applyMatch(const FoundMatch& found);
-    void applyRule(const Rule& rule);
-    void applyDefaultRules();
+    /// With no names, the default set.
+    void applyRules(const std::vector<std::string>& names) { apply(commands::applyRules(names, m_choices)); }
     /// Then, if there is a command, runs that.
     void optimizeAndConvert(const Command& next = {});
     /// Puts another step in the place of the current one.
-    void redoStep(const Command& command);
+    void redoStep(const Command& command) { addStep(currentIndex() - 1, command); }
     /// Adds a step for each of the recipe's, as far as they fit.
     void replay(const Recipe& recipe);
     void markExported(const SharedStep& step, const std::filesystem::path& path);

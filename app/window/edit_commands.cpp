@@ -1,7 +1,7 @@
 #include "app/window/edit_commands.h"
 
 #include "app/window/setting_dialogs.h"
-#include "core/edits/input_shape.h"
+#include "core/edits/edits.h"
 #include "core/graph/constant.h"
 #include "core/graph/lists.h"
 #include "core/session/fields.h"

@@ -19,7 +19,7 @@ QString earlierStepText(const Session& session)
 Exporter::Exporter(QWidget& window, Document& document, Checks& checks)
     : m_window(window), m_document(document), m_checks(checks)
 {
-    connect(&m_lane, &JobLane::failed, this, &Exporter::failed);
+    connect(&m_lane, &JobLane::failed, &document, &Document::failed);
     connect(&m_lane, &JobLane::failed, this, &Exporter::abandoned);
     connect(&m_lane, &JobLane::cancelled, this, &Exporter::abandoned);
 }
@@ -52,40 +52,34 @@ void Exporter::finish(const Request& job, const Export& made)
     QString text = step.isEmpty() ? tr("Exported %1.").arg(name) : tr("Exported %1, which is %2.").arg(name, step);
     if (const auto& check = made.check ? made.check : job.overruled)
         text += tr(" Whole model: %1.").arg(shown(verdictText(check->verdict))) + afterSpaces(check->caveats);
-    Q_EMIT noticed(text);
+    Q_EMIT m_document.noticed(text);
     const QStringList warnings = allShown(messagesOf(made.saved->warnings));
-    const auto proceed = [then = job.then] {
+    const auto proceed = [this, then = job.then] {
+        --m_openQuestions;
         if (then)
             then();
     };
+    ++m_openQuestions;
     if (warnings.isEmpty())
         return proceed();
-    ++m_openQuestions;
-    QMessageBox* box = makeMessage(m_window, QMessageBox::Information, text, warnings.join('\n'));
-    connect(box, &QDialog::finished, this, [this, proceed] {
-        --m_openQuestions;
-        proceed();
-    });
-    box->open();
+    showMessage(m_window, QMessageBox::Information, text, warnings.join('\n'), {{QMessageBox::Ok, {}, proceed}});
 }
 
 void Exporter::askDespiteFailure(const Request& job, const ModelCheck& check)
 {
-    QMessageBox* box =
-        makeMessage(m_window, QMessageBox::Warning, tr("The model no longer computes what the original does."),
-                    tr("The check failed: %1.").arg(shown(check.verdict.reason)));
-    box->setStandardButtons(QMessageBox::Save | QMessageBox::Cancel);
-    box->setDefaultButton(QMessageBox::Cancel);
-    box->button(QMessageBox::Save)->setText(tr("&Export Anyway"));
-    ++m_openQuestions;
-    connect(box, &QDialog::finished, this, [this, job, check](int answer) {
+    const auto giveUp = [this, job] {
         --m_openQuestions;
-        if (answer == QMessageBox::Save)
-            return enqueue({job.session, job.path, job.then, check});
-        Q_EMIT noticed(tr("%1 was not written.").arg(shown(job.path.filename().string())));
+        Q_EMIT m_document.noticed(tr("%1 was not written.").arg(shown(job.path.filename().string())));
         Q_EMIT abandoned();
-    });
-    box->open();
+    };
+    const auto insist = [this, job, check] {
+        --m_openQuestions;
+        enqueue({job.session, job.path, job.then, check});
+    };
+    ++m_openQuestions;
+    showMessage(m_window, QMessageBox::Warning, tr("The model no longer computes what the original does."),
+                tr("The check failed: %1.").arg(shown(check.verdict.reason)),
+                {{QMessageBox::Cancel, {}, giveUp}, {QMessageBox::Save, tr("&Export Anyway"), insist}});
 }
 
 } // namespace graft

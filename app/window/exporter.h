@@ -21,8 +21,6 @@ public:
     void start(const std::filesystem::path& path, const Document::Continuation& then = {});
 
 Q_SIGNALS:
-    void noticed(const QString& message);
-    void failed(const QString& message);
     /// An export ended with no file.
     void abandoned();
 

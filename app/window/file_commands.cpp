@@ -4,7 +4,6 @@
 #include "core/io/bundle.h"
 #include "core/io/file.h"
 #include "core/io/format.h"
-#include "core/io/model_file.h"
 #include "views/canvas/canvas.h"
 #include "views/dialogs/form_dialog.h"
 #include "views/dialogs/messages.h"
@@ -88,13 +87,10 @@ QFileDialog* makeChooser(QWidget& parent, const QString& title, const QString& f
 FileCommands::FileCommands(QWidget& window, Document& document, Checks& checks)
     : m_window(window), m_document(document), m_exporter(window, document, checks)
 {
-    connect(&checks, &Checks::failed, this, &FileCommands::showError);
     connect(&document, &Document::opened, this, [this] { remember(m_document.path()); });
     connect(&document, &Document::exported, this, &FileCommands::remember);
     connect(&document, &Document::wouldDiscard, this, &FileCommands::askToDiscard);
     connect(&document, &Document::bundleFound, this, &FileCommands::askWhichModel);
-    connect(&m_exporter, &Exporter::noticed, this, &FileCommands::noticed);
-    connect(&m_exporter, &Exporter::failed, this, &FileCommands::showError);
     connect(&m_exporter, &Exporter::abandoned, this, &FileCommands::abandoned);
     connect(&m_lane, &JobLane::failed, this, &FileCommands::abandoned);
     connect(&document, &Document::failed, this, &FileCommands::showError);
@@ -104,17 +100,12 @@ FileCommands::FileCommands(QWidget& window, Document& document, Checks& checks)
 void FileCommands::showError(const QString& message) const
 {
     if (!m_isUnattended)
-        makeMessage(m_window, QMessageBox::Warning, message)->open();
+        showMessage(m_window, QMessageBox::Warning, message);
 }
 
 void FileCommands::open(const std::filesystem::path& path)
 {
     whenSafeToLeave([this, path] { m_document.open(path); });
-}
-
-void FileCommands::openSample()
-{
-    open({});
 }
 
 void FileCommands::chooseAndOpen()
@@ -154,12 +145,12 @@ void FileCommands::chooseAndSaveRecipe()
         m_lane.start(
             tr("Saving the recipe"),
             [session = m_document.session(), path](const std::stop_token&) {
-                saveRecipe(session.recipe(session.currentIndex()), toPath(path));
+                stageRecipe(session.recipe(session.currentIndex()), toPath(path)).commit();
                 return earlierStepText(session);
             },
             [this, name = QFileInfo(path).fileName()](const QString& step) {
-                Q_EMIT noticed(step.isEmpty() ? tr("Saved %1.").arg(name)
-                                              : tr("Saved %1, which ends at %2.").arg(name, step));
+                Q_EMIT m_document.noticed(step.isEmpty() ? tr("Saved %1.").arg(name)
+                                                         : tr("Saved %1, which ends at %2.").arg(name, step));
             });
     };
     chooseOutput(tr("Save Recipe"), {tr("Recipe (*.json)")},
@@ -177,7 +168,9 @@ void FileCommands::chooseAndWrite(const QString& title, const QString& filter, c
                 withFile("write", toPath(path), [&] { writeFile(toPath(path), contents(), stop); });
                 return path;
             },
-            [this](const QString& saved) { Q_EMIT noticed(tr("Saved %1.").arg(QFileInfo(saved).fileName())); });
+            [this](const QString& saved) {
+                Q_EMIT m_document.noticed(tr("Saved %1.").arg(QFileInfo(saved).fileName()));
+            });
     };
     chooseOutput(title, {filter}, QFileInfo(baseName()).dir().filePath(harmlessName(name)), write);
 }
@@ -201,12 +194,7 @@ void FileCommands::chooseOutput(const QString& title, const QStringList& filters
     dialog->open();
 }
 
-void FileCommands::chooseAndExportModel()
-{
-    askForExport({});
-}
-
-void FileCommands::askForExport(std::function<void()> afterwards)
+void FileCommands::chooseAndExportModel(std::function<void()> afterwards)
 {
     const Format& format = formatOf(m_document.model());
     QStringList filters = filtersOf(format.fileTypes);
@@ -227,20 +215,14 @@ void FileCommands::askToDiscard(int count, const Document::Continuation& proceed
 {
     if (m_discardsUnasked)
         return proceed();
-    QMessageBox* box = makeMessage(m_window, QMessageBox::Question,
+    QMessageBox* box = showMessage(m_window, QMessageBox::Question,
                                    tr("Replace %1 that you have undone?").arg(shown(countText(count, "step"))),
-                                   tr("The new step takes their place, and no export holds them."));
-    box->setStandardButtons(QMessageBox::Discard | QMessageBox::Cancel);
-    box->button(QMessageBox::Discard)->setText(tr("&Replace"));
-    box->setDefaultButton(QMessageBox::Discard);
+                                   tr("The new step takes their place, and no export holds them."),
+                                   {{QMessageBox::Discard, tr("&Replace"), proceed}, {QMessageBox::Cancel}});
     box->setCheckBox(new QCheckBox(tr("&Do not ask again in this window")));
-    connect(box, &QDialog::finished, this, [this, box, proceed](int answer) {
-        if (answer != QMessageBox::Discard)
-            return;
-        m_discardsUnasked = box->checkBox()->isChecked();
-        proceed();
+    connect(box, &QDialog::finished, this, [this, box](int answer) {
+        m_discardsUnasked = answer == QMessageBox::Discard && box->checkBox()->isChecked();
     });
-    box->open();
 }
 
 void FileCommands::askWhichModel(const std::filesystem::path& bundle, const std::vector<std::string>& models)
@@ -273,10 +255,13 @@ void FileCommands::chooseAndExportPicture(const Canvas& canvas)
         m_lane.start(
             tr("Exporting the picture"),
             [=, theme = currentTheme()](const std::stop_token& stop) {
-                return savePicture(*scene, overlay, theme, toPath(path), stop);
+                StagedPicture staged = stagePicture(*scene, overlay, theme, toPath(path), stop);
+                staged.file.commit();
+                return staged.warning;
             },
             [this, path](const std::optional<std::string>& warning) {
-                Q_EMIT noticed(tr("Exported %1. ").arg(QFileInfo(path).fileName()) + shown(warning.value_or("")));
+                Q_EMIT m_document.noticed(tr("Exported %1. ").arg(QFileInfo(path).fileName()) +
+                                          shown(warning.value_or("")));
             });
     };
     if (canvas.scene())
@@ -305,37 +290,25 @@ void FileCommands::fillRecentMenu(QMenu& menu)
         ->setEnabled(!recentFiles().isEmpty());
 }
 
-void FileCommands::whenSafeToLeave(std::function<void()> proceed)
+void FileCommands::whenSafeToLeave(const std::function<void()>& proceed)
 {
     const QString running = m_document.runningStep();
-    if (!m_document.hasUnexportedSteps() && running.isEmpty())
-        return proceed();
-    QMessageBox* box = nullptr;
     if (m_document.hasUnexportedSteps()) {
         const int undone = m_document.session().unexportedAfter(m_document.currentIndex());
-        box = makeMessage(m_window, QMessageBox::Question,
-                          tr("%1 has steps that you have not exported.").arg(m_document.name()),
-                          undone == 0 ? tr("They will be lost unless you export the model first.")
-                                      : tr("They will be lost. An export would leave out %1 that you have undone.")
-                                            .arg(shown(countText(undone, "step"))));
-        box->setStandardButtons(QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel);
-        box->button(QMessageBox::Save)->setText(tr("&Export…"));
-        box->button(QMessageBox::Discard)->setText(tr("&Discard Steps"));
+        showMessage(m_window, QMessageBox::Question,
+                    tr("%1 has steps that you have not exported.").arg(m_document.name()),
+                    undone == 0 ? tr("They will be lost unless you export the model first.")
+                                : tr("They will be lost. An export would leave out %1 that you have undone.")
+                                      .arg(shown(countText(undone, "step"))),
+                    {{QMessageBox::Save, tr("&Export…"), [this, proceed] { chooseAndExportModel(proceed); }},
+                     {QMessageBox::Discard, tr("&Discard Steps"), proceed},
+                     {QMessageBox::Cancel}});
+    } else if (!running.isEmpty()) {
+        showMessage(m_window, QMessageBox::Question, tr("“%1” is still running.").arg(running), {},
+                    {{QMessageBox::Cancel}, {QMessageBox::Discard, tr("&Stop It"), proceed}});
     } else {
-        box = makeMessage(m_window, QMessageBox::Question, tr("“%1” is still running.").arg(running));
-        box->setStandardButtons(QMessageBox::Discard | QMessageBox::Cancel);
-        box->button(QMessageBox::Discard)->setText(tr("&Stop It"));
+        proceed();
     }
-    connect(
-        box, &QDialog::finished, this,
-        [this, proceed = std::move(proceed)](int answer) {
-            if (answer == QMessageBox::Save)
-                askForExport(proceed);
-            else if (answer == QMessageBox::Discard)
-                proceed();
-        },
-        Qt::QueuedConnection);
-    box->open();
 }
 
 } // namespace graft

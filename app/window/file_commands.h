@@ -23,9 +23,9 @@ public:
     void setUnattended() { m_isUnattended = true; }
 
     void open(const std::filesystem::path& path);
-    void openSample();
     void chooseAndOpen();
-    void chooseAndExportModel();
+    /// `afterwards` runs once it is safe to leave the model.
+    void chooseAndExportModel(std::function<void()> afterwards = {});
     void chooseAndExportPicture(const Canvas& canvas);
     void chooseAndReplayRecipe();
     void chooseAndSaveRecipe();
@@ -39,16 +39,14 @@ public:
     void showError(const QString& message) const;
     void fillRecentMenu(QMenu& menu);
     /// Runs `proceed` now, or once the user has exported or given up the steps that would be lost.
-    void whenSafeToLeave(std::function<void()> proceed);
+    void whenSafeToLeave(const std::function<void()>& proceed);
 
 Q_SIGNALS:
-    void noticed(const QString& message);
     /// A file that the user asked for was not written.
     void abandoned();
 
 private:
     void chooseOutput(const QString& title, const QStringList& filters, const QString& name, Chosen write);
-    void askForExport(std::function<void()> afterwards);
     void askToDiscard(int count, const Document::Continuation& proceed);
     void askWhichModel(const std::filesystem::path& bundle, const std::vector<std::string>& models);
     void remember(const std::filesystem::path& file) const;

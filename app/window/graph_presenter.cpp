@@ -259,7 +259,7 @@ void GraphPresenter::applyChosenMatch()
 void GraphPresenter::applyChosenRule()
 {
     if (const Rule* rule = m_widgets.matches.chosen().rule)
-        m_document.applyRule(*rule);
+        m_document.applyRules({std::string(rule->name)});
 }
 
 void GraphPresenter::applyNextMatch()

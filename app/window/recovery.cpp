@@ -129,23 +129,14 @@ void Recovery::offer()
     if (!found)
         return;
     const Recipe& recipe = found->recipe;
-    QMessageBox* box =
-        makeMessage(m_window, QMessageBox::Question, tr("Graft did not close properly. Restore your work?"),
-                    tr("%1 had %2 that you had not exported.")
-                        .arg(recipe.model.empty() ? tr("The sample") : shown(recipe.model.string()),
-                             shown(countText(std::ssize(recipe.steps), "step"))));
-    box->setStandardButtons(QMessageBox::Open | QMessageBox::Discard | QMessageBox::Cancel);
-    box->button(QMessageBox::Open)->setText(tr("&Restore"));
-    box->button(QMessageBox::Discard)->setText(tr("&Discard Steps"));
-    box->button(QMessageBox::Cancel)->setText(tr("&Later"));
-    box->setDefaultButton(QMessageBox::Open);
-    connect(box, &QDialog::finished, this, [this, found = *found](int answer) {
-        if (answer == QMessageBox::Discard)
-            removeRecovery(found.file);
-        if (answer == QMessageBox::Open)
-            restore(found, found.recipe.model, OtherFile::IsRefused);
-    });
-    box->open();
+    showMessage(m_window, QMessageBox::Question, tr("Graft did not close properly. Restore your work?"),
+                tr("%1 had %2 that you had not exported.")
+                    .arg(recipe.model.empty() ? tr("The sample") : shown(recipe.model.string()),
+                         shown(countText(std::ssize(recipe.steps), "step"))),
+                {{QMessageBox::Open, tr("&Restore"),
+                  [this, found] { restore(*found, found->recipe.model, OtherFile::IsRefused); }},
+                 {QMessageBox::Discard, tr("&Discard Steps"), [found] { removeRecovery(found->file); }},
+                 {QMessageBox::Cancel, tr("&Later")}});
 }
 
 void Recovery::restore(const Abandoned& found, const std::filesystem::path& model, OtherFile other)
@@ -179,32 +170,19 @@ void Recovery::restore(const Abandoned& found, const std::filesystem::path& mode
 
 void Recovery::askForSource(const Abandoned& found, const std::filesystem::path& model, const QString& problem)
 {
-    QMessageBox* box =
-        makeMessage(m_window, QMessageBox::Warning, problem,
-                    tr("If the model has moved, show Graft where it is. The steps are kept until then."));
-    std::error_code ignored;
-    const bool isThere = exists(fileHolding(model), ignored);
-    box->setStandardButtons(QMessageBox::Open | QMessageBox::Cancel |
-                            (isThere ? QMessageBox::Ignore : QMessageBox::NoButton));
-    box->button(QMessageBox::Open)->setText(tr("&Find the Model…"));
-    box->button(QMessageBox::Cancel)->setText(tr("&Later"));
-    if (isThere)
-        box->button(QMessageBox::Ignore)->setText(tr("&Replay on This File"));
-    box->setDefaultButton(QMessageBox::Open);
-    connect(
-        box, &QDialog::finished, this,
-        [=, this](int answer) {
-            if (answer == QMessageBox::Ignore)
-                restore(found, model, OtherFile::WillDo);
-            if (answer == QMessageBox::Open)
-                m_files.chooseModel(tr("Find the Model"), [=, this](const QString& path) {
-                    // A model in a bundle is at the same place in the bundle's new home.
-                    const bool isBundle = extensionOf(toPath(path)) == ".task";
-                    restore(found, isBundle ? toPath(path) / model.filename() : toPath(path), OtherFile::IsRefused);
-                });
-        },
-        Qt::QueuedConnection);
-    box->open();
+    const auto useFile = [=, this](const QString& path) {
+        // A model in a bundle is at the same place in the bundle's new home.
+        const bool isBundle = extensionOf(toPath(path)) == ".task";
+        restore(found, isBundle ? toPath(path) / model.filename() : toPath(path), OtherFile::IsRefused);
+    };
+    std::vector<Answer> answers{{QMessageBox::Open, tr("&Find the Model…"),
+                                 [this, useFile] { m_files.chooseModel(tr("Find the Model"), useFile); }},
+                                {QMessageBox::Cancel, tr("&Later")}};
+    if (std::error_code ignored; exists(fileHolding(model), ignored))
+        answers.push_back(
+            {QMessageBox::Ignore, tr("&Replay on This File"), [=, this] { restore(found, model, OtherFile::WillDo); }});
+    showMessage(m_window, QMessageBox::Warning, problem,
+                tr("If the model has moved, show Graft where it is. The steps are kept until then."), answers);
 }
 
 } // namespace graft

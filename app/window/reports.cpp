@@ -50,11 +50,6 @@ void Reports::open(const QString& name)
     Q_EMIT needed();
 }
 
-void Reports::save(const QString& title, const QString& filter, const QString& name, Contents contents)
-{
-    m_files.chooseAndWrite(title, filter, name, std::move(contents));
-}
-
 void Reports::showEvent(QShowEvent* event)
 {
     QTabWidget::showEvent(event);

@@ -31,7 +31,10 @@ private:
     JobLane& lane() override { return m_lane; }
     void setChoices(RuleChoices choices) override { m_document.setChoices(std::move(choices)); }
     void redoStep(const Command& command) override { m_document.redoStep(command); }
-    void save(const QString& title, const QString& filter, const QString& name, Contents contents) override;
+    void save(const QString& title, const QString& filter, const QString& name, Contents contents) override
+    {
+        m_files.chooseAndWrite(title, filter, name, std::move(contents));
+    }
 
     void showEvent(QShowEvent* event) override;
     void hideEvent(QHideEvent* event) override;

@@ -1,6 +1,6 @@
 #include "app/window/setting_dialogs.h"
 
-#include "core/edits/interface_types.h"
+#include "core/edits/edits.h"
 #include "core/io/format.h"
 #include "views/dialogs/form_dialog.h"
 #include "views/dialogs/sample_format_fields.h"

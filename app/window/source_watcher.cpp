@@ -49,19 +49,10 @@ void SourceWatcher::offerToReload()
                           : tr("The open model is still as it was.");
     if (m_document.stepCount() > 1)
         details += tr(" Reloading does your steps again on the new file.");
-    QMessageBox* box =
-        makeMessage(m_window, QMessageBox::Question, tr("%1 has changed on disk.").arg(m_document.name()), details);
-    box->setStandardButtons(QMessageBox::Open | QMessageBox::Cancel);
-    box->button(QMessageBox::Open)->setText(tr("&Reload"));
-    box->button(QMessageBox::Cancel)->setText(tr("&Not Now"));
-    // It comes unasked, perhaps while the user is typing.
-    box->setDefaultButton(QMessageBox::Cancel);
-    connect(box, &QDialog::finished, this, [this](int answer) {
-        if (answer == QMessageBox::Open)
-            reload();
-    });
-    m_offer = box;
-    box->open();
+    // It comes unasked, perhaps while the user is typing, so Enter does nothing.
+    m_offer =
+        showMessage(m_window, QMessageBox::Question, tr("%1 has changed on disk.").arg(m_document.name()), details,
+                    {{QMessageBox::Cancel, tr("&Not Now")}, {QMessageBox::Open, tr("&Reload"), [this] { reload(); }}});
 }
 
 void SourceWatcher::reload()
@@ -83,18 +74,11 @@ void SourceWatcher::reload()
 void SourceWatcher::askToLoseSteps(const Session& reloaded, const QString& failure)
 {
     const QString lost = shown(countText(m_document.stepCount() - reloaded.stepCount(), "step"));
-    QMessageBox* box = makeMessage(m_window, QMessageBox::Warning, failure,
-                                   tr("To go on with the new file, Graft would have to discard %1.").arg(lost));
-    box->setStandardButtons(QMessageBox::Discard | QMessageBox::Cancel);
-    box->button(QMessageBox::Discard)->setText(tr("&Discard and Reload"));
-    box->button(QMessageBox::Cancel)->setText(tr("&Keep the Open Model"));
-    box->setDefaultButton(QMessageBox::Cancel);
-    connect(box, &QDialog::finished, this, [this, reloaded](int answer) {
-        if (answer == QMessageBox::Discard)
-            m_document.adopt(reloaded);
-    });
-    m_offer = box;
-    box->open();
+    m_offer = showMessage(
+        m_window, QMessageBox::Warning, failure,
+        tr("To go on with the new file, Graft would have to discard %1.").arg(lost),
+        {{QMessageBox::Cancel, tr("&Keep the Open Model")},
+         {QMessageBox::Discard, tr("&Discard and Reload"), [this, reloaded] { m_document.adopt(reloaded); }}});
 }
 
 } // namespace graft

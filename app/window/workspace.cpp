@@ -47,7 +47,7 @@ void Workspace::connectActions()
         connect(action, &QAction::triggered, this, handler);
     };
     on(m_actions.open, [this] { m_files.chooseAndOpen(); });
-    on(m_actions.openSample, [this] { m_files.openSample(); });
+    on(m_actions.openSample, [this] { m_files.open({}); });
     on(m_actions.exportModel, [this] { m_files.chooseAndExportModel(); });
     on(m_actions.exportPicture, [this] { m_files.chooseAndExportPicture(frontCanvas()); });
     on(m_actions.compare, [this] {
@@ -80,7 +80,7 @@ void Workspace::connectActions()
     on(m_actions.applyMatch, [this] { m_graph.applyChosenMatch(); });
     on(m_actions.applyRule, [this] { m_graph.applyChosenRule(); });
     on(m_actions.applyNext, [this] { m_graph.applyNextMatch(); });
-    on(m_actions.optimize, [this] { m_document.applyDefaultRules(); });
+    on(m_actions.optimize, [this] { m_document.applyRules({}); });
     on(m_actions.showDiff, [this](bool isChecked) { setDiffShown(isChecked); });
     on(m_actions.nextChange, [this] { m_views.diff->goToChange(1); });
     on(m_actions.previousChange, [this] { m_views.diff->goToChange(-1); });
@@ -98,7 +98,6 @@ void Workspace::connectActions()
 
 void Workspace::connectViews()
 {
-    connect(&m_files, &FileCommands::noticed, &m_document, &Document::noticed);
     connect(&m_sourceWatcher, &SourceWatcher::sourceLost, &m_recovery, &Recovery::keepSource);
     connect(&m_document, &Document::choiceNeeded, this, [this](const Command& command, const QString& question) {
         if (command.kind == "quantize")
@@ -123,7 +122,6 @@ void Workspace::connectViews()
         m_diff.show(from, to);
     });
     connect(&m_diff, &DiffPresenter::needed, this, [this] { setDiffShown(true); });
-    connect(&m_diff, &DiffPresenter::failed, &m_files, &FileCommands::showError);
     connect(&m_views.graph->canvas(), &Canvas::menuRequested, this,
             [this](const QPoint& position) { m_actions.selectionMenu->popup(position); });
     connect(m_views.matches, &MatchesPanel::choiceChanged, this, &Workspace::refreshState);
@@ -139,22 +137,20 @@ void Workspace::connectChecks()
     connect(m_actions.checkModel, &QAction::triggered, this, [this, inputs] {
         m_checks.checkModel([this, source = inputs(), step = m_document.currentIndex()](const ModelCheck& found) {
             const auto& [verdict, caveats, warnings] = found;
-            makeMessage(
+            showMessage(
                 m_window, verdict.status == Verdict::Status::Passed ? QMessageBox::Information : QMessageBox::Warning,
                 tr("Whole model: %1.").arg(shown(verdictText(verdict))),
                 (QStringList{tr("Step %1 against the original, on %2.").arg(step).arg(source) + afterSpaces(caveats)} +
                  allShown(messagesOf(warnings)))
-                    .join("\n\n"))
-                ->open();
+                    .join("\n\n"));
         });
     });
     connect(m_actions.measureLatency, &QAction::triggered, this, [this] {
         m_checks.measureLatency([this, step = m_document.currentIndex()](const Latency& latency) {
-            makeMessage(m_window, QMessageBox::Information, shown(latencyText(latency)),
+            showMessage(m_window, QMessageBox::Information, shown(latencyText(latency)),
                         tr("The median time of one run, from the original to step %1, on this computer's CPU with "
                            "XNNPACK and one thread.")
-                            .arg(step))
-                ->open();
+                            .arg(step));
         });
     });
     const auto useData = [this](const QString& path) { m_checks.useData(path); };
@@ -168,7 +164,7 @@ void Workspace::connectChecks()
         const QString text = tr("The whole model is checked on %1.").arg(inputs());
         Q_EMIT m_document.noticed(text);
         if (!warnings.isEmpty())
-            makeMessage(m_window, QMessageBox::Information, text, warnings.join('\n'))->open();
+            showMessage(m_window, QMessageBox::Information, text, warnings.join('\n'));
     });
 }
 

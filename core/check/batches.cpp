@@ -1,7 +1,6 @@
-#include "core/check/batches.h"
+#include "core/check/special_checks.h"
 
 #include "core/graph/limits.h"
-#include "core/graph/lists.h"
 #include "core/run/slices.h"
 
 namespace graft {

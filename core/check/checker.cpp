@@ -1,17 +1,13 @@
 #include "core/check/checker.h"
 
 #include "core/check/comparison.h"
-#include "core/check/deployment.h"
-#include "core/check/replacements.h"
+#include "core/check/special_checks.h"
 #include "core/check/step_regions.h"
-#include "core/data/random_inputs.h"
 #include "core/graph/lists.h"
 #include "core/graph/region.h"
 #include "core/run/slices.h"
 
 #include <fmt/format.h>
-
-#include <cmath>
 
 namespace graft {
 
@@ -56,11 +52,6 @@ Model afterPasses(Model model, std::span<const Pass> passes)
         model.graphs.at(pass.graph) = pass.after;
     }
     return model;
-}
-
-Checker::Checker(Runtime& runtime, std::stop_token stop, std::optional<Dataset> data)
-    : m_runtime(runtime), m_stop(std::move(stop)), m_data(std::move(data))
-{
 }
 
 Verdict Checker::compareOn(const Side& before, const Side& after, const std::vector<Sample>& samples,

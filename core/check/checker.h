@@ -24,7 +24,10 @@ Model afterPasses(Model model, std::span<const Pass> passes);
 class Checker {
 public:
     /// With `data`, whole models run on that wherever it fits, and otherwise on seeded random inputs.
-    explicit Checker(Runtime& runtime, std::stop_token stop = {}, std::optional<Dataset> data = {});
+    explicit Checker(Runtime& runtime, std::stop_token stop = {}, std::optional<Dataset> data = {})
+        : m_runtime(runtime), m_stop(std::move(stop)), m_data(std::move(data))
+    {
+    }
 
     /// Runs only what the pass changed, so it works where the rest of the model cannot run.
     Verdict checkPass(const Pass& pass) const;

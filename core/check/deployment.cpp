@@ -1,4 +1,4 @@
-#include "core/check/deployment.h"
+#include "core/check/special_checks.h"
 
 #include "core/io/format.h"
 #include "core/rewrite/rounding.h"

@@ -1,7 +1,5 @@
-#include "core/check/replacements.h"
+#include "core/check/special_checks.h"
 
-#include "core/check/batches.h"
-#include "core/graph/lists.h"
 #include "core/run/slices.h"
 
 namespace graft {
@@ -113,11 +111,11 @@ private:
             inputs.emplace_back(sample.begin(), sample.begin() + inputCount);
             sample.erase(sample.begin(), sample.begin() + inputCount);
         }
-        Side ends = adapter;
-        ends.entry.outputs.erase(ends.entry.outputs.begin(), ends.entry.outputs.begin() + inputCount);
+        Side ioTensors = adapter;
+        ioTensors.entry.outputs.erase(ioTensors.entry.outputs.begin(), ioTensors.entry.outputs.begin() + inputCount);
         const auto tolerance = fidelity == Fidelity::Lossy ? std::nullopt : std::optional(modelRounding);
         return mustStillRun(
-            [&] { return compareResults(ends, expected, m_after, run(m_after, inputs), tolerance).verdict; });
+            [&] { return compareResults(ioTensors, expected, m_after, run(m_after, inputs), tolerance).verdict; });
     }
 
     const Replacement& m_replacement;

@@ -88,10 +88,10 @@ std::string interfaceMismatch(const Side& first, const Side& second)
             return fmt::format("the input '{}' has another scale or zero point", was.name);
     }
     // Most applications go by position, whatever the signatures say.
-    for (const auto& [side, ports, ends] : {std::tuple("inputs", &Entry::inputs, &Graph::inputs),
-                                            std::tuple("outputs", &Entry::outputs, &Graph::outputs)}) {
-        const auto positions = [ports = ports, ends = ends](const Side& of) {
-            const std::vector<ValueId>& all = (of.graph().*ends)();
+    for (const auto& [side, ports, ioTensors] : {std::tuple("inputs", &Entry::inputs, &Graph::inputs),
+                                                 std::tuple("outputs", &Entry::outputs, &Graph::outputs)}) {
+        const auto positions = [ports = ports, ioTensors = ioTensors](const Side& of) {
+            const std::vector<ValueId>& all = (of.graph().*ioTensors)();
             Ints found;
             for (const Signature::Port& port : of.entry.*ports)
                 found.push_back(std::ranges::find(all, port.value) - all.begin());

@@ -3,7 +3,6 @@
 #include "core/graph/tensor.h"
 #include "core/io/byte_stream.h"
 
-#include <filesystem>
 #include <functional>
 
 /// NumPy's format for one array. Each function throws `Error` with the cause.

@@ -7,8 +7,6 @@
 #include <QBuffer>
 #include <QImageReader>
 
-#include <cmath>
-
 namespace graft {
 namespace {
 

@@ -1,4 +1,4 @@
-#include "core/edits/cut.h"
+#include "core/edits/edits.h"
 
 #include "core/graph/lists.h"
 #include "core/graph/names.h"
@@ -73,11 +73,11 @@ void makeInput(Edit& edit, ValueId id)
     edit.replace(id, {.name = value.name, .type = value.declaredType(), .quantization = value.quantization});
 }
 
-std::vector<Signature::Port> portsFor(const Graph& graph, const std::vector<ValueId>& ends,
+std::vector<Signature::Port> portsFor(const Graph& graph, const std::vector<ValueId>& ioTensors,
                                       const std::vector<Signature::Port>& old, const std::vector<ValueId>& oldEnds)
 {
     std::vector<Signature::Port> ports;
-    for (const ValueId id : ends) {
+    for (const ValueId id : ioTensors) {
         const std::size_t count = ports.size();
         std::ranges::copy_if(old, std::back_inserter(ports),
                              [&](const Signature::Port& port) { return port.value == id; });
@@ -97,11 +97,11 @@ void moveSignature(Edit& edit, Signature& signature, const std::vector<ValueId>&
                    const std::vector<ValueId>& outputs)
 {
     const Graph& graph = edit.graph();
-    for (const auto& [ports, ends, oldEnds] : {std::tuple(&signature.inputs, &inputs, &graph.inputs()),
-                                               std::tuple(&signature.outputs, &outputs, &graph.outputs())}) {
+    for (const auto& [ports, ioTensors, oldEnds] : {std::tuple(&signature.inputs, &inputs, &graph.inputs()),
+                                                    std::tuple(&signature.outputs, &outputs, &graph.outputs())}) {
         for (const Signature::Port& port : *ports)
             edit.unpin(port.value);
-        *ports = portsFor(graph, *ends, *ports, *oldEnds);
+        *ports = portsFor(graph, *ioTensors, *ports, *oldEnds);
         for (const Signature::Port& port : *ports)
             edit.pin(port.value);
     }
@@ -122,12 +122,12 @@ void emptyAbandonedGraphs(const Model& before, Model& after)
     }
 }
 
-void requireDistinct(const Graph& graph, std::vector<ValueId> ends)
+void requireDistinct(const Graph& graph, std::vector<ValueId> ioTensors)
 {
-    std::ranges::sort(ends);
-    if (const auto twice = std::ranges::adjacent_find(ends); twice != ends.end())
+    std::ranges::sort(ioTensors);
+    if (const auto twice = std::ranges::adjacent_find(ioTensors); twice != ioTensors.end())
         fail("'{}' is listed twice", labelOf(graph, *twice));
-    for (const ValueId id : ends) {
+    for (const ValueId id : ioTensors) {
         if (graph.type(id).dtype == DType::Control)
             fail("'{}' has no result", labelOf(graph, id));
     }
@@ -139,12 +139,12 @@ std::vector<std::string> rejoinedNames(const Model& model, const std::vector<std
     std::vector<std::string> names;
     for (std::size_t first = 0; first < pieces.size();) {
         std::string joined = pieces[first];
-        std::size_t end = first + 1;
-        for (; end < pieces.size() && !findTensor(model, joined); ++end)
-            joined += "," + pieces[end];
+        std::size_t ioTensor = first + 1;
+        for (; ioTensor < pieces.size() && !findTensor(model, joined); ++ioTensor)
+            joined += "," + pieces[ioTensor];
         const bool isKnown = findTensor(model, joined).has_value();
         names.emplace_back(isKnown ? joined : trimmed(pieces[first]));
-        first = isKnown ? end : first + 1;
+        first = isKnown ? ioTensor : first + 1;
     }
     return names;
 }
@@ -154,7 +154,7 @@ std::vector<std::string> rejoinedNames(const Model& model, const std::vector<std
 Rewrite cut(const Model& model, std::size_t graph, std::vector<ValueId> inputs, std::vector<ValueId> outputs)
 {
     requireOwnInterface(model, graph);
-    // Nothing relied on the sizes that the file stores for an inner tensor. As an end, it needs the right ones.
+    // Nothing relied on the sizes that the file stores for an inner tensor. An input or output needs true ones.
     const Graph before = model.graph(graph).dialect().withCurrentStoredShapes(model.graph(graph));
     requireDistinct(before, inputs);
     requireDistinct(before, outputs);
@@ -187,16 +187,16 @@ Rewrite cut(const Model& model, std::size_t graph, std::vector<ValueId> inputs, 
     after = after.withGraph(graph, std::move(edit).commit());
     emptyAbandonedGraphs(model, after);
     after.warnings.clear();
-    std::vector<ValueId> ends = inputs;
-    append(ends, outputs);
-    std::vector adapters{adapterOf(model, graph, Edit(before), ends)};
+    std::vector<ValueId> ioTensors = inputs;
+    append(ioTensors, outputs);
+    std::vector adapters{adapterOf(model, graph, Edit(before), ioTensors)};
     // What is cut off may be just what cannot run, such as the decoding of a string.
     Edit rest(before);
     dropControlsFrom(rest, cutOff);
     for (const ValueId input : inputs)
         makeInput(rest, input);
     rest.setInterface(inputs, before.outputs());
-    adapters.push_back(adapterOf(model, graph, std::move(rest), ends));
+    adapters.push_back(adapterOf(model, graph, std::move(rest), ioTensors));
     return replacing("cut", Fidelity::Interface, {model, std::move(after), graph, std::move(adapters)});
 }
 

@@ -1,4 +1,4 @@
-#include "core/edits/input_shape.h"
+#include "core/edits/edits.h"
 
 #include "core/edits/follow_shapes.h"
 #include "core/graph/lists.h"

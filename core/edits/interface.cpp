@@ -170,27 +170,27 @@ Model adapterOf(const Model& model, std::size_t graph, Edit edit, const std::vec
 
 Model adapterOf(const Model& model, std::size_t graph, const Edit& wrapped)
 {
-    std::vector<ValueId> ends = wrapped.graph().inputs();
-    append(ends, wrapped.graph().outputs());
-    return adapterOf(model, graph, wrapped, ends);
+    std::vector<ValueId> ioTensors = wrapped.graph().inputs();
+    append(ioTensors, wrapped.graph().outputs());
+    return adapterOf(model, graph, wrapped, ioTensors);
 }
 
-ValueId splitOffEnd(Edit& edit, ValueId end, std::string_view suffix)
+ValueId splitOffIoTensor(Edit& edit, ValueId ioTensor, std::string_view suffix)
 {
     const Graph& graph = edit.graph();
-    const bool isInput = contains(graph.inputs(), end);
-    const NodeId producer = graph.producer(end);
-    if (isInput == contains(graph.outputs(), end) || (!isInput && producer == noNode))
-        fail("'{}' must be either an input or a computed output", labelOf(graph, end));
-    Value copy = graph.value(end);
-    copy.name = fmt::format("{}/{}", labelOf(graph, end), suffix);
+    const bool isInput = contains(graph.inputs(), ioTensor);
+    const NodeId producer = graph.producer(ioTensor);
+    if (isInput == contains(graph.outputs(), ioTensor) || (!isInput && producer == noNode))
+        fail("'{}' must be either an input or a computed output", labelOf(graph, ioTensor));
+    Value copy = graph.value(ioTensor);
+    copy.name = fmt::format("{}/{}", labelOf(graph, ioTensor), suffix);
     copy.native = nullptr;
     const ValueId inner = edit.addNamed(std::move(copy));
-    edit.replaceReads(end, inner);
+    edit.replaceReads(ioTensor, inner);
     edit.placeAt(isInput ? noNode : producer);
     if (!isInput) {
         Node node = graph.node(producer);
-        std::ranges::replace(node.outputs, end, inner);
+        std::ranges::replace(node.outputs, ioTensor, inner);
         edit.replace(producer, std::move(node));
     }
     return inner;

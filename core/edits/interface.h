@@ -29,12 +29,12 @@ void requireOwnInterface(const Model& model, std::size_t graph);
 /// The model with a graph that gives other outputs, and does only what those need. The edit may add to the graph.
 Model adapterOf(const Model& model, std::size_t graph, Edit edit, const std::vector<ValueId>& outputs);
 
-/// For an edit that only put conversions at the ends: it gives its inputs too.
+/// For an edit that only put conversions at the inputs and outputs: it gives its inputs too.
 Model adapterOf(const Model& model, std::size_t graph, const Edit& wrapped);
 
-/// Moves the readers and the producer of an input or output to a new tensor like it, which it returns. The end keeps
-/// its id, its name and its place in the signatures, and the caller joins the two.
-ValueId splitOffEnd(Edit& edit, ValueId end, std::string_view suffix);
+/// Moves the readers and the producer of an input or output to a new tensor like it, which it returns. The old one
+/// keeps its id, its name and its place in the signatures, and the caller joins the two.
+ValueId splitOffIoTensor(Edit& edit, ValueId ioTensor, std::string_view suffix);
 
 /// The nodes that the outputs need, if the tensors in `given` are there already.
 std::unordered_set<NodeId> nodesNeededFor(const Graph& graph, const std::vector<ValueId>& outputs,

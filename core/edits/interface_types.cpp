@@ -1,4 +1,4 @@
-#include "core/edits/interface_types.h"
+#include "core/edits/edits.h"
 
 #include "core/graph/lists.h"
 #include "core/graph/names.h"
@@ -80,11 +80,12 @@ Quantization scaleForEnd(const Graph& graph, ValueId id, DType dtype)
     return activationOver(*range, dtype);
 }
 
-/// Gives an end its new type, with a conversion between it and a tensor that is as it was. Returns that tensor.
+/// Gives an input or output its new type, with a conversion between it and a tensor that is as it was. Returns that
+/// tensor.
 ValueId wrapEnd(Edit& edit, ValueId id, DType dtype, const Quantization& scale)
 {
     const Value old = edit.graph().value(id);
-    const ValueId inner = splitOffEnd(edit, id, nameOf(old.type.dtype));
+    const ValueId inner = splitOffIoTensor(edit, id, nameOf(old.type.dtype));
     edit.replace(id, withType(old, dtype, scale));
     if (contains(edit.graph().inputs(), id))
         convert(edit, id, inner);
@@ -94,17 +95,17 @@ ValueId wrapEnd(Edit& edit, ValueId id, DType dtype, const Quantization& scale)
 }
 
 /// Leaves out the tensor between two conversions. Returns whether that may round differently.
-bool shortenConversions(Edit& edit, ValueId end, ValueId inner)
+bool shortenConversions(Edit& edit, ValueId ioTensor, ValueId inner)
 {
     const Graph& graph = edit.graph();
     std::vector<std::pair<ValueId, ValueId>> shortcuts;
-    if (contains(graph.inputs(), end)) {
+    if (contains(graph.inputs(), ioTensor)) {
         for (const NodeId reader : graph.readers(inner)) {
             if (isConversion(graph, reader))
-                shortcuts.emplace_back(end, graph.output(reader));
+                shortcuts.emplace_back(ioTensor, graph.output(reader));
         }
     } else if (isConversion(graph, graph.producer(inner))) {
-        shortcuts.emplace_back(graph.node(graph.producer(inner)).inputs.front(), end);
+        shortcuts.emplace_back(graph.node(graph.producer(inner)).inputs.front(), ioTensor);
     }
     bool mayDiffer = false;
     for (const auto& [from, to] : shortcuts) {
@@ -161,14 +162,14 @@ void changeTypes(Retyped& retyped, std::size_t index, WantedTypes wanted)
 
 } // namespace
 
-Retyped changeInterfaceType(const Model& model, const TensorRef& end, DType dtype)
+Retyped changeInterfaceType(const Model& model, const TensorRef& ioTensor, DType dtype)
 {
-    const Graph& graph = model.graph(end.graph);
-    if (!holdsRealNumbers(graph.value(end.value)))
-        fail("'{}' is {} with no scale, so its numbers have no other form", labelOf(graph, end.value),
-             nameOf(graph.type(end.value).dtype));
+    const Graph& graph = model.graph(ioTensor.graph);
+    if (!holdsRealNumbers(graph.value(ioTensor.value)))
+        fail("'{}' is {} with no scale, so its numbers have no other form", labelOf(graph, ioTensor.value),
+             nameOf(graph.type(ioTensor.value).dtype));
     Retyped retyped{{model}};
-    changeTypes(retyped, end.graph, {{end.value, dtype}});
+    changeTypes(retyped, ioTensor.graph, {{ioTensor.value, dtype}});
     return retyped;
 }
 
@@ -180,8 +181,9 @@ Retyped changeInterfaceTypes(const Model& model, std::optional<DType> inputs, st
             continue;
         const Graph& graph = model.graph(index);
         WantedTypes wanted;
-        for (const auto& [ends, dtype] : {std::pair(&graph.inputs(), inputs), std::pair(&graph.outputs(), outputs)}) {
-            for (const ValueId id : *ends) {
+        for (const auto& [ioTensors, dtype] :
+             {std::pair(&graph.inputs(), inputs), std::pair(&graph.outputs(), outputs)}) {
+            for (const ValueId id : *ioTensors) {
                 if (dtype && holdsRealNumbers(graph.value(id)))
                     wanted.emplace_back(id, *dtype);
             }

@@ -1,4 +1,4 @@
-#include "core/edits/rename.h"
+#include "core/edits/edits.h"
 
 #include <map>
 
@@ -43,7 +43,9 @@ void requireFirstResult(const Graph& graph, ValueId id)
         fail("'{}' is named after its op, so rename the op's first result", labelOf(graph, id));
 }
 
-Rewrite renameAll(const Model& model, const std::vector<Renaming>& renamings, bool keysOnly)
+} // namespace
+
+Rewrite renamed(const Model& model, const std::vector<Renaming>& renamings, bool keysOnly)
 {
     Model after = model;
     std::map<std::size_t, Edit> edits;
@@ -81,18 +83,6 @@ Rewrite renameAll(const Model& model, const std::vector<Renaming>& renamings, bo
     requireOwnInterface(model, 0);
     return replacing("rename", Fidelity::Interface,
                      {model, std::move(after), 0, {adapterOf(model, 0, Edit(model.graph(0)))}});
-}
-
-} // namespace
-
-Rewrite renamed(const Model& model, const std::vector<Renaming>& renamings)
-{
-    return renameAll(model, renamings, false);
-}
-
-Rewrite renamedKeys(const Model& model, const std::vector<Renaming>& renamings)
-{
-    return renameAll(model, renamings, true);
 }
 
 } // namespace graft::edits

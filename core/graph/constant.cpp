@@ -1,8 +1,6 @@
 #include "core/graph/constant.h"
 
 #include <bit>
-#include <cmath>
-#include <limits>
 
 namespace graft {
 namespace {

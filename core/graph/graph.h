@@ -61,7 +61,7 @@ public:
     std::optional<Op> producerOp(ValueId id, Kind kind) const;
     bool isProducedBy(ValueId id, Kind kind) const;
 
-    /// Holds every node and value that differs in another snapshot, in itself or in what uses it, and the rest.
+    /// The nodes and values that differ from an earlier snapshot, or whose users do.
     Parts changesSince(const Graph& earlier) const;
     /// From now on, all that is read of this object is added to `parts`. It is for a copy that one thread owns.
     void noteReadsIn(Parts* parts) { m_log.writeTo(parts); }

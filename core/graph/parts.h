@@ -11,7 +11,7 @@ class Parts {
 public:
     void add(NodeId id) { m_bits[1 + 2 * groupOf(indexOf(id))] = true; }
     void add(ValueId id) { m_bits[2 + 2 * groupOf(indexOf(id))] = true; }
-    /// All that a graph has besides, such as its order and its interface.
+    /// Stands for the rest of a graph, such as its order and its interface.
     void addRest() { m_bits[0] = true; }
 
     bool meets(const Parts& other) const { return (m_bits & other.m_bits).any(); }

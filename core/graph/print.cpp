@@ -4,10 +4,19 @@
 
 #include <fmt/format.h>
 
-#include <array>
-#include <unordered_map>
-
 namespace graft {
+namespace {
+
+std::string withPrefix(std::int64_t amount)
+{
+    std::string_view prefixes = "kMGT";
+    double scaled = static_cast<double>(amount) / 1000;
+    for (; scaled >= 999.95 && prefixes.size() > 1; prefixes.remove_prefix(1))
+        scaled /= 1000;
+    return fmt::format("{:.1f} {}", scaled, prefixes.front());
+}
+
+} // namespace
 
 std::string quantizationText(const Quantization& quantization)
 {
@@ -46,16 +55,20 @@ std::string outputRole(const Node& node, std::size_t slot)
     return node.outputs.size() == 1 ? "output" : fmt::format("output {}", slot);
 }
 
+std::string encodingText(const Value& value)
+{
+    return typeText(value.declaredType()) +
+           (value.quantization.empty() ? "" : ", " + quantizationText(value.quantization));
+}
+
+std::string amountText(std::int64_t amount)
+{
+    return amount < 10'000 ? std::to_string(amount) : withPrefix(amount);
+}
+
 std::string byteText(std::int64_t bytes)
 {
-    constexpr std::array units{"kB", "MB", "GB", "TB"};
-    if (bytes < 1000)
-        return fmt::format("{} B", bytes);
-    double amount = static_cast<double>(bytes) / 1000;
-    std::size_t unit = 0;
-    for (; amount >= 999.95 && unit + 1 < units.size(); ++unit)
-        amount /= 1000;
-    return fmt::format("{:.1f} {}", amount, units.at(unit));
+    return bytes < 1000 ? fmt::format("{} B", bytes) : withPrefix(bytes) + "B";
 }
 
 std::string countText(std::int64_t count, std::string_view one, std::string_view many)
@@ -63,35 +76,6 @@ std::string countText(std::int64_t count, std::string_view one, std::string_view
     if (count == 1)
         return fmt::format("1 {}", one);
     return many.empty() ? fmt::format("{} {}s", count, one) : fmt::format("{} {}", count, many);
-}
-
-std::string print(const Graph& graph)
-{
-    std::unordered_map<ValueId, std::size_t> numbers;
-    const auto listed = [&](const std::vector<ValueId>& ids, bool areRead) {
-        std::vector<std::string> items;
-        for (const ValueId id : ids) {
-            if (id == noValue)
-                items.emplace_back("none");
-            else if (areRead && graph.value(id).isConstant())
-                items.push_back(constantText(graph, id, 8).value_or("<" + shapeText(graph.shape(id)) + ">"));
-            else
-                items.push_back(fmt::format("%{}", numbers.try_emplace(id, numbers.size()).first->second));
-        }
-        return fmt::format("{}", fmt::join(items, ", "));
-    };
-
-    listed(graph.inputs(), false);
-    std::string text;
-    for (const NodeId id : graph.order()) {
-        const Node& node = graph.node(id);
-        const std::string activation = graph.dialect().activationName(node);
-        const std::string inputs = listed(node.inputs, true);
-        const std::string controls = node.controls.empty() ? "" : " after " + listed(node.controls, false);
-        text += fmt::format("{} = {}{}({}){}\n", listed(node.outputs, false), node.op,
-                            activation.empty() ? "" : "+" + activation, inputs, controls);
-    }
-    return text + "return " + listed(graph.outputs(), true);
 }
 
 std::string alternativesText(std::span<const std::string_view> names)

@@ -4,8 +4,6 @@
 #include "core/graph/lists.h"
 #include "core/graph/order.h"
 
-#include <fmt/format.h>
-
 #include <numeric>
 #include <unordered_set>
 
@@ -115,18 +113,6 @@ GraphCosts costsOf(const Graph& graph)
         costs.ops.emplace_back(id, cost);
     }
     return costs;
-}
-
-std::string amountText(std::int64_t amount)
-{
-    constexpr std::string_view units = "kMGT";
-    if (amount < 10'000)
-        return std::to_string(amount);
-    double scaled = static_cast<double>(amount) / 1000;
-    std::size_t unit = 0;
-    for (; scaled >= 999.95 && unit + 1 < units.size(); ++unit)
-        scaled /= 1000;
-    return fmt::format("{:.1f} {}", scaled, units[unit]);
 }
 
 } // namespace graft

@@ -23,7 +23,4 @@ struct GraphCosts {
 
 GraphCosts costsOf(const Graph& graph);
 
-/// "812", "1.4 M", "3.2 G".
-std::string amountText(std::int64_t amount);
-
 } // namespace graft

@@ -9,11 +9,9 @@
 namespace graft {
 namespace {
 
-std::string encodingText(const Graph& graph, ValueId id)
+std::string tensorText(const Graph& graph, ValueId id)
 {
-    const Value& value = graph.value(id);
-    return fmt::format("{}: {}{}", labelOf(graph, id), typeText(value.declaredType()),
-                       value.quantization.empty() ? "" : ", " + quantizationText(value.quantization));
+    return labelOf(graph, id) + ": " + encodingText(graph.value(id));
 }
 
 Attributes surroundingsOf(const Model& model, bool withAttachments)
@@ -22,16 +20,16 @@ Attributes surroundingsOf(const Model& model, bool withAttachments)
     facts.set("format", std::string(model.graph(0).dialect().formatName()));
     facts.set("subgraphs", std::ssize(model.graphs));
     const Graph& main = model.graph(0);
-    for (const auto& [role, ends] : {std::pair("input", &main.inputs()), std::pair("output", &main.outputs())}) {
-        for (std::size_t slot = 0; slot < ends->size(); ++slot)
-            facts.set(fmt::format("{} {}", role, slot), encodingText(main, (*ends)[slot]));
+    for (const auto& [role, ioTensors] : {std::pair("input", &main.inputs()), std::pair("output", &main.outputs())}) {
+        for (std::size_t slot = 0; slot < ioTensors->size(); ++slot)
+            facts.set(fmt::format("{} {}", role, slot), tensorText(main, (*ioTensors)[slot]));
     }
     for (const Signature& signature : model.signatures) {
         for (const auto& [role, ports] :
              {std::pair("input", &signature.inputs), std::pair("output", &signature.outputs)}) {
             for (const auto& [key, value] : *ports)
                 facts.set(fmt::format("signature '{}', {} '{}'", signature.key, role, key),
-                          encodingText(model.graph(signature.graph), value));
+                          tensorText(model.graph(signature.graph), value));
         }
     }
     for (const Attachment& attachment :

@@ -34,7 +34,7 @@ struct SavedModel {
 /// The format comes from the extension, and must be the model's. A failure leaves the old file as it was.
 SavedModel saveModel(const Model& model, const std::filesystem::path& path, const std::stop_token& stop = {});
 
-/// The same up to the last moment, for a caller that has more to write or to report.
+/// Writes the file without committing it, for a caller that has more to write or to report.
 std::pair<SavedModel, PendingFile> stageModel(const Model& model, const std::filesystem::path& path,
                                               const std::stop_token& stop = {});
 

@@ -1,7 +1,6 @@
 #include "core/layout/segment.h"
 
 #include <algorithm>
-#include <numeric>
 
 namespace graft::layout {
 namespace {

@@ -44,7 +44,7 @@ SegmentLayout Solver::compute(const Segment& segment, const std::stop_token& sto
             ++m_statistics.solved;
             return layout;
         } catch (const Error&) {
-            // Whatever went wrong, the next way is cheaper and starts afresh.
+            // The next attempt takes less effort, in a new worker.
             continue;
         }
     }

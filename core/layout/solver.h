@@ -21,7 +21,7 @@ public:
 
     /// Always gives a layout, unless it is cancelled. The reference lasts until `forgetUnused`.
     const SegmentLayout& solve(const Segment& segment, const std::stop_token& stop);
-    /// Interface a drawing. Layouts that no recent drawing used are dropped.
+    /// Ends a drawing. Layouts that no recent drawing used are dropped.
     void forgetUnused();
 
     const Statistics& statistics() const { return m_statistics; }

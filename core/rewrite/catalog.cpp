@@ -1,6 +1,7 @@
 #include "core/rewrite/catalog.h"
 
 #include "core/graph/error.h"
+#include "core/graph/lists.h"
 #include "core/graph/names.h"
 
 #include <array>
@@ -45,6 +46,16 @@ const Rule& ruleNamed(std::string_view name)
     if (!found)
         failFully("There is no rule named '{}'. 'graft-cli rules' lists them.", name);
     return **found;
+}
+
+RuleList rulesNamed(const std::vector<std::string>& names)
+{
+    RuleList list;
+    for (const std::string& name : names) {
+        if (const Rule* rule = &ruleNamed(name); !contains(list, rule))
+            list.push_back(rule);
+    }
+    return list;
 }
 
 } // namespace graft

@@ -9,5 +9,7 @@ const RuleList& allRules();
 RuleList defaultRules();
 /// Throws `Error` for a name that no rule has.
 const Rule& ruleNamed(std::string_view name);
+/// Each once.
+RuleList rulesNamed(const std::vector<std::string>& names);
 
 } // namespace graft

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/graph/constant.h"
+#include "core/rewrite/rule.h"
 
 /// Questions that several rules ask of a graph.
 namespace graft {

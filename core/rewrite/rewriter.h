@@ -41,7 +41,7 @@ public:
     /// The range of a tensor of the graph as it was matched. It may throw `CannotApply` too.
     Range rangeOf(ValueId id);
 
-    /// Makes `redundant` the same tensor as `original`. Where both are ends of the graph, a plain copy remains.
+    /// Makes `redundant` the same tensor as `original`. Where both are inputs or outputs, a plain copy remains.
     void bypass(ValueId redundant, ValueId original);
 
     /// A new constant with other data and shape than the weights in `id`, but stored in the same way: behind a

@@ -6,7 +6,6 @@
 
 #include <future>
 #include <mutex>
-#include <set>
 
 namespace graft {
 

@@ -110,8 +110,8 @@ std::optional<std::vector<Sample>> sliceBySlice(const Graph& graph, const Entry&
 std::vector<Sample> runInSlices(Runtime& runtime, const Model& model, const Entry& entry,
                                 const std::vector<Sample>& samples, Kernels kernels, const std::stop_token& stop)
 {
-    const auto run = [&](const Model& part, const Entry& ends, const std::vector<Sample>& inputs) {
-        return runtime.run(part, ends, inputs, kernels, stop);
+    const auto run = [&](const Model& part, const Entry& ioTensors, const std::vector<Sample>& inputs) {
+        return runtime.run(part, ioTensors, inputs, kernels, stop);
     };
     auto results = sliceBySlice(model.graph(entry.graph), entry, samples, run);
     return results ? std::move(*results) : run(model, entry, samples);

@@ -4,8 +4,6 @@
 #include "core/session/command.h"
 #include "core/session/fields.h"
 
-#include <cmath>
-
 namespace graft {
 
 std::optional<Dataset> DataChoice::open() const

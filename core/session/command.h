@@ -1,7 +1,6 @@
 #pragma once
 
-#include "core/edits/op_edits.h"
-#include "core/edits/rename.h"
+#include "core/edits/edits.h"
 #include "core/formats/tflite/quantize/report.h"
 #include "core/session/choices.h"
 

@@ -8,7 +8,8 @@
 namespace graft {
 namespace {
 
-std::string encodingText(const Value& value)
+/// What a caller must know of it. The scale of a float tensor is only a record.
+std::string callerText(const Value& value)
 {
     const bool isScaled = !isFloat(value.type.dtype) && !value.quantization.empty();
     return typeText(value.declaredType()) + (isScaled ? ", with " + quantizationText(value.quantization) : "");
@@ -36,7 +37,7 @@ void compareSide(const Graph& before, const Graph& after, bool areInputs, std::v
     for (const ValueId id : now) {
         const Value& is = after.value(id);
         if (!oldSet.contains(id)) {
-            changes.push_back(fmt::format("'{}' is a new {}, of {}.", labelOf(after, id), side, encodingText(is)));
+            changes.push_back(fmt::format("'{}' is a new {}, of {}.", labelOf(after, id), side, callerText(is)));
             continue;
         }
         const Value& was = before.value(id);
@@ -44,9 +45,9 @@ void compareSide(const Graph& before, const Graph& after, bool areInputs, std::v
             changes.push_back(fmt::format("The {} '{}' is now named '{}'.", side, was.name, is.name));
         const bool keepsShape = areInputs ? was.type.shape == is.type.shape : isOnlyMorePrecise(was.type, is.type);
         if ((!keepsShape || (!sameEncoding(was, is) && was.type.dtype != DType::Unknown)) &&
-            encodingText(was) != encodingText(is))
+            callerText(was) != callerText(is))
             changes.push_back(fmt::format("The {} '{}' was {}, and is now {}.", side, labelOf(after, id),
-                                          encodingText(was), encodingText(is)));
+                                          callerText(was), callerText(is)));
     }
     if (oldSet == nowSet && old != now)
         changes.push_back(fmt::format("The {}s are in another order.", side));

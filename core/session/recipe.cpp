@@ -10,8 +10,6 @@
 #include <QJsonDocument>
 #include <fmt/format.h>
 
-#include <map>
-
 namespace graft {
 namespace {
 
@@ -169,11 +167,6 @@ PendingFile stageRecipe(Recipe recipe, const std::filesystem::path& path)
     requireRoomForRecipe(path);
     recipe.model = recipe.model.filename();
     return withFile("write", path, [&] { return PendingFile(path, {recipeText(recipe, folderOf(path))}); });
-}
-
-void saveRecipe(const Recipe& recipe, const std::filesystem::path& path)
-{
-    stageRecipe(recipe, path).commit();
 }
 
 } // namespace graft

@@ -25,6 +25,5 @@ Recipe loadRecipe(const std::filesystem::path& path);
 void requireRoomForRecipe(const std::filesystem::path& path);
 /// A recipe is for sharing, so it names its model without the folder.
 PendingFile stageRecipe(Recipe recipe, const std::filesystem::path& path);
-void saveRecipe(const Recipe& recipe, const std::filesystem::path& path);
 
 } // namespace graft

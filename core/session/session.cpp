@@ -76,7 +76,7 @@ SharedStep Session::record(const Command& command, Applied applied, const StepCo
 {
     Rewrite& rewrite = applied.rewrite;
     const bool isCounted = rewrite.applied() > 1 && !rewrite.passes.front().replacement;
-    // What is exported is then by construction what was checked.
+    // Built from the passes, so that the export is exactly what they were checked on.
     const Model result = afterPasses(model(), rewrite.passes);
     Step step{isCounted ? fmt::format("{} ×{}", titleOf(command), rewrite.applied()) : titleOf(command),
               result,

@@ -72,7 +72,7 @@ public:
     /// Adds a step after the current one, in the place of any that are undone. If the command changes nothing, the
     /// history stays, and what is returned only has its notes. Throws an `Error` that names the step and the model.
     SharedStep add(const Command& command, const StepContext& context);
-    /// Likewise, where the caller knows a quicker way to what the command does.
+    /// The same, but `work` produces the result instead of running the command.
     SharedStep add(const Command& command, const StepContext& context, const std::function<Applied()>& work);
     /// Runs the rules, converts, and runs them again, since each format shows patterns that the other hides. With no
     /// names, the default set. Returns what each `add` did.

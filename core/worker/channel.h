@@ -2,7 +2,6 @@
 
 #include "core/graph/buffer.h"
 
-#include <chrono>
 #include <functional>
 #include <optional>
 

@@ -39,7 +39,7 @@ Buffer WorkerProcess::call(MessageKind kind, const Parcel& request, std::chrono:
                            const std::stop_token& stop)
 {
     throwIfCancelled(stop);
-    // One that died while idle says nothing about this request.
+    // A worker that died while idle is replaced, and this request is not blamed.
     if (siginfo_t info{};
         m_process != 0 && waitid(P_PID, m_process, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid != 0)
         end();

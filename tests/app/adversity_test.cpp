@@ -208,7 +208,7 @@ private Q_SLOTS:
     void aHungCheckDoesNotHoldUpTheNextModel()
     {
         hangInACheck();
-        m_user->window.workspace().files().openSample();
+        m_user->window.workspace().files().open({});
         m_user->answer(QMessageBox::Discard);
         m_user->trigger("applyNext");
         QCOMPARE(m_user->rowsOf("History").count("passed"), 1);

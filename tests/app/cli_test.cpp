@@ -66,6 +66,29 @@ private Q_SLOTS:
         QCOMPARE(run("quantize sample.tflite -o out.tflite --mode Float16 --input-type FLOAT --no-verify").status, 0);
     }
 
+    void verdictsAndWarningsHaveCodes()
+    {
+        const auto report = [&](const QString& arguments) -> QJsonValue {
+            return run(arguments + " sample.tflite -o out.tflite --json").json();
+        };
+        QCOMPARE(report("optimize --rules clamp-to-relu")["check"]["basis"].toString(), "equal");
+        QCOMPARE(report("optimize --rules fold-scale")["check"]["basis"].toString(), "within-tolerance");
+        QCOMPARE(report("quantize --mode float16")["steps"][0]["check"]["basis"].toString(), "only-ran");
+        QCOMPARE(report("optimize --rules remove-dead-ops")["steps"][0]["check"]["gap"].toString(),
+                 "nothing-to-compare");
+        const QJsonValue skipped = report("optimize --no-verify --bits 4");
+        QCOMPARE(skipped["check"]["gap"].toString(), "skipped");
+        QCOMPARE(skipped["diagnostics"][0]["code"].toString(), "no-effect");
+        QCOMPARE(skipped["diagnostics"][0]["message"], skipped["warnings"][0]);
+    }
+
+    void convertChecksItsSteps()
+    {
+        QVERIFY(!run("convert sample.tflite -o out.tflite --json").json().contains("check"));
+        const QJsonObject report = run("convert sample.tflite -o out.tflite --outputs stem/maximum --json").json();
+        QCOMPARE(report["check"]["verdict"].toString(), "passed");
+    }
+
     void aFlagWithNoEffectIsNamed()
     {
         const QString errors = run("optimize sample.tflite -o out.tflite --bits 4 --bgr --no-verify").errors;

@@ -1,4 +1,4 @@
-#include "core/edits/rename.h"
+#include "core/edits/edits.h"
 #include "tests/support/numpy_files.h"
 #include "tests/support/support.h"
 #include "tests/support/window_driver.h"

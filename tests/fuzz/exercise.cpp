@@ -1,9 +1,7 @@
 #include "tests/fuzz/exercise.h"
 
 #include "core/formats/graphdef/conversion/conversion.h"
-#include "core/formats/graphdef/dialect.h"
-#include "core/formats/graphdef/writer.h"
-#include "core/formats/tflite/file/writer.h"
+#include "core/formats/graphdef/format.h"
 #include "core/formats/tflite/format.h"
 #include "core/formats/tflite/ops/builder.h"
 #include "core/formats/tflite/targets/target.h"

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "core/formats/graphdef/reader.h"
-#include "core/formats/graphdef/writer.h"
+#include "core/formats/graphdef/format.h"
 #include "core/session/command.h"
 #include "tests/support/support.h"
 

@@ -35,7 +35,7 @@ inline Model withMetadata(Model model, const tflite::Metadata& said)
                                                              nullptr, nullptr, &groups)};
     schema::FinishRootBuffer(b, schema::CreateRootDirect(b, "Described", nullptr, nullptr, &subgraphs));
     auto extra = std::make_shared<tflite::ModelExtra>();
-    extra->ends = {model.graph(0).inputs(), model.graph(0).outputs()};
+    extra->interface = {model.graph(0).inputs(), model.graph(0).outputs()};
     extra->metadata = {{std::string(tflite::metadataName),
                         Buffer::of(std::vector(b.GetBufferPointer(), b.GetBufferPointer() + b.GetSize()))}};
     model.native = std::move(extra);

@@ -1,8 +1,7 @@
 #include "tests/support/support.h"
 
 #include "core/check/step_regions.h"
-#include "core/formats/tflite/file/reader.h"
-#include "core/formats/tflite/file/writer.h"
+#include "core/formats/tflite/format.h"
 #include "core/graph/validate.h"
 #include "core/io/file.h"
 #include "core/session/fields.h"
@@ -26,6 +25,35 @@ void requireSameEnds(const Graph& before, const Graph& after)
 }
 
 } // namespace
+
+std::string print(const Graph& graph)
+{
+    std::unordered_map<ValueId, std::size_t> numbers;
+    const auto listed = [&](const std::vector<ValueId>& ids, bool areRead) {
+        std::vector<std::string> items;
+        for (const ValueId id : ids) {
+            if (id == noValue)
+                items.emplace_back("none");
+            else if (areRead && graph.value(id).isConstant())
+                items.push_back(constantText(graph, id, 8).value_or("<" + shapeText(graph.shape(id)) + ">"));
+            else
+                items.push_back(fmt::format("%{}", numbers.try_emplace(id, numbers.size()).first->second));
+        }
+        return fmt::format("{}", fmt::join(items, ", "));
+    };
+
+    listed(graph.inputs(), false);
+    std::string text;
+    for (const NodeId id : graph.order()) {
+        const Node& node = graph.node(id);
+        const std::string activation = graph.dialect().activationName(node);
+        const std::string inputs = listed(node.inputs, true);
+        const std::string controls = node.controls.empty() ? "" : " after " + listed(node.controls, false);
+        text += fmt::format("{} = {}{}({}){}\n", listed(node.outputs, false), node.op,
+                            activation.empty() ? "" : "+" + activation, inputs, controls);
+    }
+    return text + "return " + listed(graph.outputs(), true);
+}
 
 QString printed(const Graph& graph)
 {

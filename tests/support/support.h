@@ -20,6 +20,8 @@ using tflite::Builder;
 
 inline const Shape image{1, 6, 5, 3};
 
+/// The graph as one line an op, free of names and ids: `%1 = CONV_2D+RELU(%0, <4×3×3×3>, [0, 1, 2, 3])`.
+std::string print(const Graph& graph);
 QString printed(const Graph& graph);
 Buffer bytesOf(const Model& model);
 Model reloaded(const Model& model);

@@ -145,7 +145,7 @@ private Q_SLOTS:
             sceneOf(b.finish({b.map("NEG", {b.input(image, DType::Float32, {}, "<b>&\"\xff\x01\xef\xbf\xbf")})}));
         const QTemporaryDir folder;
         const std::filesystem::path file = folder.filePath("graph.svg").toStdString();
-        savePicture(*scene, {}, Theme::dark(), file);
+        stagePicture(*scene, {}, Theme::dark(), file).file.commit();
         QXmlStreamReader svg(QByteArray::fromStdString(readText(file)));
         QStringList texts;
         while (!svg.atEnd()) {

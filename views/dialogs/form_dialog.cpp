@@ -46,8 +46,6 @@ FormDialog::FormDialog(QWidget& parent, const QString& title, const QString& exp
         try {
             m_accept();
             accept();
-        } catch (const FullError& error) {
-            showProblem(shown(error.what()));
         } catch (const Error& error) {
             showProblem(sentence(error));
         }

@@ -124,11 +124,13 @@ InspectorPage describeTensor(const Model& model, std::size_t index, ValueId id)
 void addInterface(InspectorPage& page, const Model& model, std::size_t index)
 {
     const Graph& graph = model.graph(index);
-    for (const auto& [title, ends] : {std::pair("Inputs", &graph.inputs()), std::pair("Outputs", &graph.outputs())}) {
+    for (const auto& [title, ioTensors] :
+         {std::pair("Inputs", &graph.inputs()), std::pair("Outputs", &graph.outputs())}) {
         Section section{model.graphs.size() > 1 ? title + (" of " + graphTitle(model, index)) : title};
-        for (std::size_t slot = 0; slot < ends->size(); ++slot) {
-            addTensor(section, model, index, std::to_string(slot), (*ends)[slot]);
-            if (const auto stated = formatOf(model).inputMetadata(model, index, (*ends)[slot]); !stated.means.empty())
+        for (std::size_t slot = 0; slot < ioTensors->size(); ++slot) {
+            addTensor(section, model, index, std::to_string(slot), (*ioTensors)[slot]);
+            if (const auto stated = formatOf(model).inputMetadata(model, index, (*ioTensors)[slot]);
+                !stated.means.empty())
                 section.rows.push_back(
                     {"normalization", shown(stated.normalizationText()), {}, shown(stated.rangeText())});
         }

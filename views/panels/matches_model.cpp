@@ -1,6 +1,5 @@
 #include "views/panels/matches_model.h"
 
-#include "core/graph/print.h"
 #include "core/rewrite/catalog.h"
 #include "views/panels/two_line_delegate.h"
 #include "views/scene/text.h"

@@ -1,7 +1,6 @@
 #include "views/panels/search_query.h"
 
 #include "core/graph/lists.h"
-#include "views/scene/text.h"
 
 #include <QRegularExpression>
 

@@ -47,73 +47,69 @@ Problems problemsIn(const Model& model, const std::string& targetName, const std
 /// The warnings of the step, and the ops that a target refuses or that are in the way of a conversion.
 class ProblemsPage : public ReportPage {
 public:
-    explicit ProblemsPage(ReportHost& host);
+    explicit ProblemsPage(ReportHost& host)
+        : ReportPage(host, "Problems"),
+          m_target(new QComboBox),
+          m_table(
+              new OpTable("Refused ops", {{tr("Op"), 150}, {tr("Result"), 150}, {tr("Reason")}, {tr("Fixed by"), 130}}))
+    {
+        m_target->setObjectName("Target");
+        m_target->setAccessibleName(tr("Target"));
+        m_target->addItem(tr("No target"), "");
+        for (const targets::Target* target : targets::all())
+            m_target->addItem(tr("Target: %1").arg(shown(target->name)), shown(target->name));
+        addControl(m_target);
+        body().addWidget(m_table);
+        connect(m_target, &QComboBox::activated, this, [this, &host] {
+            RuleChoices choices = host.choices();
+            choices.target = m_target->currentData().toString().toStdString();
+            host.setChoices(choices);
+        });
+        connect(m_table, &OpTable::chosen, this, &ReportPage::chosen);
+    }
 
-    void refresh() override;
+    void refresh() override
+    {
+        const std::string target = host().choices().target;
+        m_target->setCurrentIndex(m_target->findData(shown(target)));
+        host().lane().start(tr("Looking for problems"), std::bind_front(problemsIn, host().step().model, target),
+                            std::bind_front(&ProblemsPage::setProblems, this));
+    }
+
     void showSelection(const Location& location) override { m_table->showOp(location); }
 
 private:
-    void setProblems(const Problems& found);
+    void setProblems(const Problems& found)
+    {
+        const Step& step = host().step();
+        auto highlight = std::make_shared<Highlight>(step.model);
+        std::vector<OpRow> rows;
+        Diagnostics all = step.warnings;
+        append(all, found.list);
+        for (const auto& [code, message, index, id, cure] : all) {
+            const Graph& graph = step.model.graph(index);
+            const bool hasOp = graph.has(id);
+            rows.push_back({{index, {.node = hasOp ? id : noNode}},
+                            {{hasOp ? shown(graph.node(id).op) : "–"},
+                             {hasOp ? shown(labelOf(graph, id)) : ""},
+                             {shown(message)},
+                             {shown(cure)}}});
+            if (hasOp)
+                highlight->tints[index][id] = {heatColor(1), shown(code).replace('-', ' ')};
+        }
+        m_table->setRows(std::move(rows));
+        if (all.empty())
+            return showMessage(shown(found.summary));
+        setSummary((step.warnings.empty() ? ""
+                                          : shown(fmt::format("“{}” has {}. ", step.title,
+                                                              countText(std::ssize(step.warnings), "warning")))) +
+                   shown(found.summary));
+        setHighlight(std::ranges::all_of(highlight->tints, &Tints::empty) ? nullptr : std::move(highlight));
+    }
 
     QComboBox* m_target;
     OpTable* m_table;
 };
-
-ProblemsPage::ProblemsPage(ReportHost& host)
-    : ReportPage(host, "Problems"),
-      m_target(new QComboBox),
-      m_table(new OpTable("Refused ops", {{tr("Op"), 150}, {tr("Result"), 150}, {tr("Reason")}, {tr("Fixed by"), 130}}))
-{
-    m_target->setObjectName("Target");
-    m_target->setAccessibleName(tr("Target"));
-    m_target->addItem(tr("No target"), "");
-    for (const targets::Target* target : targets::all())
-        m_target->addItem(tr("Target: %1").arg(shown(target->name)), shown(target->name));
-    addControl(m_target);
-    body().addWidget(m_table);
-    connect(m_target, &QComboBox::activated, this, [this, &host] {
-        RuleChoices choices = host.choices();
-        choices.target = m_target->currentData().toString().toStdString();
-        host.setChoices(choices);
-    });
-    connect(m_table, &OpTable::chosen, this, &ReportPage::chosen);
-}
-
-void ProblemsPage::refresh()
-{
-    const std::string target = host().choices().target;
-    m_target->setCurrentIndex(m_target->findData(shown(target)));
-    host().lane().start(tr("Looking for problems"), std::bind_front(problemsIn, host().step().model, target),
-                        std::bind_front(&ProblemsPage::setProblems, this));
-}
-
-void ProblemsPage::setProblems(const Problems& found)
-{
-    const Step& step = host().step();
-    auto highlight = std::make_shared<Highlight>(step.model);
-    std::vector<OpRow> rows;
-    Diagnostics all = step.warnings;
-    append(all, found.list);
-    for (const auto& [code, message, index, id, cure] : all) {
-        const Graph& graph = step.model.graph(index);
-        const bool hasOp = graph.has(id);
-        rows.push_back({{index, {.node = hasOp ? id : noNode}},
-                        {{hasOp ? shown(graph.node(id).op) : "–"},
-                         {hasOp ? shown(labelOf(graph, id)) : ""},
-                         {shown(message)},
-                         {shown(cure)}}});
-        if (hasOp)
-            highlight->tints[index][id] = {heatColor(1), shown(code).replace('-', ' ')};
-    }
-    m_table->setRows(std::move(rows));
-    if (all.empty())
-        return showMessage(shown(found.summary));
-    setSummary((step.warnings.empty() ? ""
-                                      : shown(fmt::format("“{}” has {}. ", step.title,
-                                                          countText(std::ssize(step.warnings), "warning")))) +
-               shown(found.summary));
-    setHighlight(std::ranges::all_of(highlight->tints, &Tints::empty) ? nullptr : std::move(highlight));
-}
 
 } // namespace
 

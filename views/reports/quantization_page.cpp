@@ -61,15 +61,120 @@ QString summaryOf(const quantize::Report& report)
 /// Where a quantization loses accuracy.
 class QuantizationPage : public ReportPage {
 public:
-    explicit QuantizationPage(ReportHost& host);
+    explicit QuantizationPage(ReportHost& host)
+        : ReportPage(host, "Quantization"),
+          m_measure(new QComboBox),
+          m_keepOne(new QPushButton(tr("Keep This Op in Float"))),
+          m_keepWorst(new QPushButton(tr("Keep the Worst in Float"))),
+          m_worstCount(new QSpinBox),
+          m_table(new OpTable(
+              "Op errors", {{tr("Op"), 150}, {tr("Result")}, {tr("Own"), 84, true}, {tr("Accumulated"), 100, true}})),
+          m_histogram(new HistogramView)
+    {
+        m_measure->setAccessibleName(tr("Colour by"));
+        m_measure->addItems({tr("Colour by own noise"), tr("Colour by accumulated noise")});
+        m_keepOne->setObjectName("Keep this op");
+        m_keepWorst->setObjectName("Keep the worst");
+        m_worstCount->setObjectName("Worst count");
+        m_worstCount->setAccessibleName(tr("How many of the worst ops"));
+        m_worstCount->setButtonSymbols(QAbstractSpinBox::NoButtons);
+        m_worstCount->setRange(1, 999);
+        m_worstCount->setValue(3);
+        addControl(m_measure);
+        auto* side = new QGridLayout;
+        side->setContentsMargins(4, 0, 8, 6);
+        side->addWidget(m_histogram, 0, 0, 1, 2);
+        side->addWidget(m_keepOne, 1, 0, 1, 2);
+        side->addWidget(m_keepWorst, 2, 0);
+        side->addWidget(m_worstCount, 2, 1);
+        side->setRowStretch(0, 1);
+        body().addWidget(m_table, 1);
+        body().addLayout(side);
+        m_table->sortByColumn(ownColumn, Qt::AscendingOrder);
 
-    void refresh() override;
-    void showSelection(const Location& location) override;
+        connect(m_table, &OpTable::chosen, this, &ReportPage::chosen);
+        connect(m_measure, &QComboBox::currentIndexChanged, this, &QuantizationPage::colorByNoise);
+        connect(m_keepOne, &QPushButton::clicked, this,
+                [this, &host] { host.redoStep(commands::keepInFloat(host.step(), {m_current->name})); });
+        connect(m_keepWorst, &QPushButton::clicked, this, [this, &host] {
+            std::vector<std::string> names;
+            for (const quantize::OpReport* op : m_report->worst(static_cast<std::size_t>(m_worstCount->value())))
+                names.push_back(op->name);
+            host.redoStep(commands::keepInFloat(host.step(), names));
+        });
+    }
+
+    void refresh() override
+    {
+        m_model = host().step().model;
+        m_report = host().step().report;
+        m_measure->setVisible(m_report && !m_report->worst(1).empty());
+        showOp(nullptr);
+        if (!m_report)
+            return showMessage(tr("After Rewrite > Quantize, this shows where the accuracy goes."));
+        std::vector<OpRow> rows;
+        for (const quantize::OpReport& op : m_report->ops) {
+            rows.push_back({{op.graph, {.node = op.node}},
+                            {{shown(op.op)},
+                             {shown(op.whyFloat.empty() ? op.name : "float: " + op.whyFloat)},
+                             noiseCell(op.own),
+                             noiseCell(op.accumulated)}});
+        }
+        m_table->setRows(std::move(rows));
+        m_keepWorst->setEnabled(!m_report->worst(1).empty());
+        constexpr qsizetype mostWarnings = 2;
+        QStringList warnings = allShown(messagesOf(host().step().warnings));
+        if (const qsizetype more = warnings.size() - mostWarnings; more > 0)
+            warnings = warnings.first(mostWarnings) << tr("Problems lists %1 more.").arg(more);
+        setSummary(summaryOf(*m_report), warnings.join('\n'));
+        colorByNoise();
+        showSelection(host().selection());
+    }
+
+    void showSelection(const Location& location) override
+    {
+        const quantize::OpReport* op = reportOn(location);
+        m_table->showOp(op ? Location{op->graph, {.node = op->node}} : Location{});
+        showOp(op);
+    }
 
 private:
-    const quantize::OpReport* reportOn(const Location& location) const;
-    void colorByNoise();
-    void showOp(const quantize::OpReport* op);
+    const quantize::OpReport* reportOn(const Location& location) const
+    {
+        if (!m_report || location.graph >= m_model.graphs.size())
+            return nullptr;
+        const NodeId node = location.target.node != noNode
+                                ? location.target.node
+                                : m_model.graph(location.graph).producer(location.target.value);
+        return m_report->on(location.graph, node);
+    }
+
+    void colorByNoise()
+    {
+        if (!m_report)
+            return;
+        auto highlight = std::make_shared<Highlight>(m_model);
+        for (const quantize::OpReport& op : m_report->ops) {
+            const auto& decibels = m_measure->currentIndex() == 0 ? op.own : op.accumulated;
+            if (decibels)
+                highlight->tints[op.graph][op.node] = {noiseColor(*decibels), shown(quantize::decibelText(*decibels))};
+            else
+                highlight->tints[op.graph][op.node] =
+                    op.whyFloat.empty() ? Tint{} : Tint{currentTheme().edge.darker(130), tr("float")};
+        }
+        setHighlight(std::move(highlight));
+    }
+
+    void showOp(const quantize::OpReport* op)
+    {
+        m_current = op;
+        m_keepOne->setEnabled(op && op->whyFloat.empty());
+        if (const Summary* summary = op ? m_report->calibration.find(op->graph, op->result) : nullptr)
+            m_histogram->setHistogram(histogramOf(*summary), op->range);
+        else
+            m_histogram->showMessage(op ? tr("Its result was not measured.")
+                                        : tr("Choose an op to see the numbers in its result."));
+    }
 
     QComboBox* m_measure;
     QPushButton* m_keepOne;
@@ -81,119 +186,6 @@ private:
     std::shared_ptr<const quantize::Report> m_report;
     const quantize::OpReport* m_current = nullptr;
 };
-
-QuantizationPage::QuantizationPage(ReportHost& host)
-    : ReportPage(host, "Quantization"),
-      m_measure(new QComboBox),
-      m_keepOne(new QPushButton(tr("Keep This Op in Float"))),
-      m_keepWorst(new QPushButton(tr("Keep the Worst in Float"))),
-      m_worstCount(new QSpinBox),
-      m_table(new OpTable("Op errors",
-                          {{tr("Op"), 150}, {tr("Result")}, {tr("Own"), 84, true}, {tr("Accumulated"), 100, true}})),
-      m_histogram(new HistogramView)
-{
-    m_measure->setAccessibleName(tr("Colour by"));
-    m_measure->addItems({tr("Colour by own noise"), tr("Colour by accumulated noise")});
-    m_keepOne->setObjectName("Keep this op");
-    m_keepWorst->setObjectName("Keep the worst");
-    m_worstCount->setObjectName("Worst count");
-    m_worstCount->setAccessibleName(tr("How many of the worst ops"));
-    m_worstCount->setButtonSymbols(QAbstractSpinBox::NoButtons);
-    m_worstCount->setRange(1, 999);
-    m_worstCount->setValue(3);
-    addControl(m_measure);
-    auto* side = new QGridLayout;
-    side->setContentsMargins(4, 0, 8, 6);
-    side->addWidget(m_histogram, 0, 0, 1, 2);
-    side->addWidget(m_keepOne, 1, 0, 1, 2);
-    side->addWidget(m_keepWorst, 2, 0);
-    side->addWidget(m_worstCount, 2, 1);
-    side->setRowStretch(0, 1);
-    body().addWidget(m_table, 1);
-    body().addLayout(side);
-    m_table->sortByColumn(ownColumn, Qt::AscendingOrder);
-
-    connect(m_table, &OpTable::chosen, this, &ReportPage::chosen);
-    connect(m_measure, &QComboBox::currentIndexChanged, this, &QuantizationPage::colorByNoise);
-    connect(m_keepOne, &QPushButton::clicked, this,
-            [this, &host] { host.redoStep(commands::keepInFloat(host.step(), {m_current->name})); });
-    connect(m_keepWorst, &QPushButton::clicked, this, [this, &host] {
-        std::vector<std::string> names;
-        for (const quantize::OpReport* op : m_report->worst(static_cast<std::size_t>(m_worstCount->value())))
-            names.push_back(op->name);
-        host.redoStep(commands::keepInFloat(host.step(), names));
-    });
-}
-
-void QuantizationPage::refresh()
-{
-    m_model = host().step().model;
-    m_report = host().step().report;
-    m_measure->setVisible(m_report && !m_report->worst(1).empty());
-    showOp(nullptr);
-    if (!m_report)
-        return showMessage(tr("After Rewrite > Quantize, this shows where the accuracy goes."));
-    std::vector<OpRow> rows;
-    for (const quantize::OpReport& op : m_report->ops) {
-        rows.push_back({{op.graph, {.node = op.node}},
-                        {{shown(op.op)},
-                         {shown(op.whyFloat.empty() ? op.name : "float: " + op.whyFloat)},
-                         noiseCell(op.own),
-                         noiseCell(op.accumulated)}});
-    }
-    m_table->setRows(std::move(rows));
-    m_keepWorst->setEnabled(!m_report->worst(1).empty());
-    constexpr qsizetype mostWarnings = 2;
-    QStringList warnings = allShown(messagesOf(host().step().warnings));
-    if (const qsizetype more = warnings.size() - mostWarnings; more > 0)
-        warnings = warnings.first(mostWarnings) << tr("Problems lists %1 more.").arg(more);
-    setSummary(summaryOf(*m_report), warnings.join('\n'));
-    colorByNoise();
-    showSelection(host().selection());
-}
-
-void QuantizationPage::showSelection(const Location& location)
-{
-    const quantize::OpReport* op = reportOn(location);
-    m_table->showOp(op ? Location{op->graph, {.node = op->node}} : Location{});
-    showOp(op);
-}
-
-const quantize::OpReport* QuantizationPage::reportOn(const Location& location) const
-{
-    if (!m_report || location.graph >= m_model.graphs.size())
-        return nullptr;
-    const NodeId node = location.target.node != noNode ? location.target.node
-                                                       : m_model.graph(location.graph).producer(location.target.value);
-    return m_report->on(location.graph, node);
-}
-
-void QuantizationPage::showOp(const quantize::OpReport* op)
-{
-    m_current = op;
-    m_keepOne->setEnabled(op && op->whyFloat.empty());
-    if (const Summary* summary = op ? m_report->calibration.find(op->graph, op->result) : nullptr)
-        m_histogram->setHistogram(histogramOf(*summary), op->range);
-    else
-        m_histogram->showMessage(op ? tr("Its result was not measured.")
-                                    : tr("Choose an op to see the numbers in its result."));
-}
-
-void QuantizationPage::colorByNoise()
-{
-    if (!m_report)
-        return;
-    auto highlight = std::make_shared<Highlight>(m_model);
-    for (const quantize::OpReport& op : m_report->ops) {
-        const auto& decibels = m_measure->currentIndex() == 0 ? op.own : op.accumulated;
-        if (decibels)
-            highlight->tints[op.graph][op.node] = {noiseColor(*decibels), shown(quantize::decibelText(*decibels))};
-        else
-            highlight->tints[op.graph][op.node] =
-                op.whyFloat.empty() ? Tint{} : Tint{currentTheme().edge.darker(130), tr("float")};
-    }
-    setHighlight(std::move(highlight));
-}
 
 } // namespace
 

@@ -1,6 +1,5 @@
 #include "views/reports/report_page.h"
 
-#include "views/scene/text.h"
 #include "views/style.h"
 
 #include <QBoxLayout>

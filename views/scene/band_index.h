@@ -88,7 +88,7 @@ private:
 
     static bool meet(const QRectF& one, const QRectF& other)
     {
-        // One branch, since four would each be a guess.
+        // One branch instead of four, which the processor would mispredict.
         return std::min(std::min(other.bottom() - one.top(), one.bottom() - other.top()),
                         std::min(other.right() - one.left(), one.right() - other.left())) > 0;
     }

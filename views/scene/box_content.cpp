@@ -54,13 +54,13 @@ public:
     {
     }
 
-    void fill(bool showsEnds)
+    void fill(bool showsInterface)
     {
         m_scene.boxes.reserve(m_graph.inputs().size() + m_graph.order().size() + m_graph.outputs().size());
         m_scene.edges.reserve(2 * m_graph.order().size());
         m_scene.nodeBoxes.assign(m_graph.nodeLimit(), Scene::noBox);
         for (const ValueId id : m_graph.inputs())
-            m_sources[indexOf(id)] = showsEnds ? addEnd(SceneBox::Role::Input, id) : outside;
+            m_sources[indexOf(id)] = showsInterface ? addEnd(SceneBox::Role::Input, id) : outside;
         const std::size_t firstOp = m_scene.boxes.size();
         for (const NodeId id : m_graph.order()) {
             if (isFoldedIntoReaders(m_graph, id))
@@ -75,7 +75,7 @@ public:
         for (std::size_t box = firstOp; box < m_scene.boxes.size(); ++box)
             fillOp(box);
         for (const ValueId id : m_graph.outputs()) {
-            if (showsEnds)
+            if (showsInterface)
                 connect(id, addEnd(SceneBox::Role::Output, id));
         }
         for (auto id = m_graph.order().rbegin(); id != m_graph.order().rend(); ++id) {
@@ -241,10 +241,10 @@ QString Ruler::elided(const QString& text, double limit, Qt::TextElideMode mode)
            brief.right(mode == Qt::ElideRight ? 0 : fitting(brief, room, true));
 }
 
-Scene unplacedScene(std::shared_ptr<const Graph> graph, Rulers& rulers, bool showsEnds, const Scene* earlier)
+Scene unplacedScene(std::shared_ptr<const Graph> graph, Rulers& rulers, bool showsInterface, const Scene* earlier)
 {
     Scene scene{std::move(graph)};
-    SceneFiller(scene, rulers, earlier).fill(showsEnds);
+    SceneFiller(scene, rulers, earlier).fill(showsInterface);
     return scene;
 }
 

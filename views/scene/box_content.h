@@ -36,7 +36,7 @@ struct Rulers {
 
 /// A scene with its boxes filled and sized and its edges joined, but nothing placed. The boxes of unchanged ops
 /// are taken from an `earlier` scene.
-Scene unplacedScene(std::shared_ptr<const Graph> graph, Rulers& rulers, bool showsEnds = true,
+Scene unplacedScene(std::shared_ptr<const Graph> graph, Rulers& rulers, bool showsInterface = true,
                     const Scene* earlier = nullptr);
 
 /// "f32", "i8".

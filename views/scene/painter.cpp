@@ -86,7 +86,7 @@ private:
     {
         static const std::vector<Mark> none;
         const auto found = m_overlay.marks.find(box);
-        // Two kinds of colour at once would say nothing.
+        // Marks are hidden under a highlight, whose colours they would confuse.
         return found == m_overlay.marks.end() || m_tints ? none : found->second;
     }
 

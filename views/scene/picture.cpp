@@ -4,7 +4,6 @@
 #include "core/graph/lists.h"
 #include "core/graph/print.h"
 #include "core/io/file.h"
-#include "core/io/model_file.h"
 #include "views/scene/painter.h"
 
 #include <QBuffer>
@@ -115,14 +114,6 @@ void checkPictureExtension(const std::filesystem::path& path)
     if (!contains(extensions, extensionOf(path)))
         failFully("Cannot write {}: the name of a picture must end in {}.", path.string(),
                   alternativesText(extensions));
-}
-
-std::optional<std::string> savePicture(const Scene& scene, const Overlay& overlay, const Theme& theme,
-                                       const std::filesystem::path& path, const std::stop_token& stop)
-{
-    StagedPicture staged = stagePicture(scene, overlay, theme, path, stop);
-    staged.file.commit();
-    return staged.warning;
 }
 
 StagedPicture stagePicture(const Scene& scene, const Overlay& overlay, const Theme& theme,

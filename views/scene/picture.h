@@ -15,11 +15,7 @@ const std::vector<FileType>& pictureTypes();
 /// Throws `Error` unless the name is that of one of those.
 void checkPictureExtension(const std::filesystem::path& path);
 
-/// Writes the whole scene, and returns a warning if the format made it lose detail. A failure leaves the old file.
-std::optional<std::string> savePicture(const Scene& scene, const Overlay& overlay, const Theme& theme,
-                                       const std::filesystem::path& path, const std::stop_token& stop = {});
-
-/// The same up to the last moment.
+/// The whole scene in a file that is yet to be committed, with a warning if the format made it lose detail.
 struct StagedPicture {
     PendingFile file;
     std::int64_t fileBytes = 0;

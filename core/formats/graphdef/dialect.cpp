@@ -1,4 +1,4 @@
-#include "core/formats/graphdef/dialect.h"
+#include "core/formats/graphdef/format.h"
 
 #include "core/formats/graphdef/op_table.h"
 #include "core/formats/graphdef/translation.h"

@@ -1,9 +1,6 @@
 #include "core/formats/graphdef/format.h"
 
 #include "core/formats/graphdef/conversion/conversion.h"
-#include "core/formats/graphdef/dialect.h"
-#include "core/formats/graphdef/reader.h"
-#include "core/formats/graphdef/writer.h"
 #include "core/formats/tflite/format.h"
 #include "core/io/file.h"
 #include "core/io/text.h"

@@ -1,7 +1,6 @@
-#include "core/formats/graphdef/reader.h"
+#include "core/formats/graphdef/format.h"
 
 #include "core/formats/graphdef/attributes.h"
-#include "core/formats/graphdef/dialect.h"
 #include "core/formats/graphdef/encoding.h"
 #include "core/formats/graphdef/flow.h"
 #include "core/formats/graphdef/op_table.h"

@@ -1,4 +1,4 @@
-#include "core/formats/graphdef/writer.h"
+#include "core/formats/graphdef/format.h"
 
 #include "core/formats/graphdef/attributes.h"
 #include "core/formats/graphdef/op_table.h"

@@ -2,9 +2,6 @@
 
 #include "core/formats/tflite/file/extras.h"
 #include "core/formats/tflite/file/metadata.h"
-#include "core/formats/tflite/file/reader.h"
-#include "core/formats/tflite/file/writer.h"
-#include "core/formats/tflite/ops/dialect.h"
 #include "core/graph/limits.h"
 #include "core/graph/print.h"
 #include "core/io/zip.h"

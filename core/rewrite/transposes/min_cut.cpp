@@ -11,7 +11,7 @@ std::size_t MinCut::addItem()
     return m_arcsFrom.size() - 1;
 }
 
-// A group is one arc of room 1, that flow between any two of its members must pass.
+// A group is one arc of capacity 1, through which all flow between its members passes.
 void MinCut::addGroup(const std::vector<std::size_t>& members)
 {
     const std::size_t entry = addItem();

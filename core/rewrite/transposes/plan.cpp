@@ -44,25 +44,26 @@ public:
         return true;
     }
 
-    /// Those that it met, and took to stay.
+    /// The ops that the search reached and left in their layout.
     const std::vector<NodeId>& wideOps() const { return m_skipped; }
 
     std::optional<TransposePlan> choose()
     {
-        std::vector<Interface> ends;
-        ends.reserve(m_tensors.size());
+        std::vector<Neighbours> around;
+        around.reserve(m_tensors.size());
         int present = 0;
         int unavoidable = 0;
         for (const ValueId tensor : m_tensors) {
-            ends.push_back(endsOf(tensor));
-            present += ends.back().transposes;
+            around.push_back(neighboursOf(tensor));
+            present += around.back().transposes;
             unavoidable +=
-                contains(ends.back().members, MinCut::inside) && contains(ends.back().members, MinCut::outside) ? 1 : 0;
+                contains(around.back().members, MinCut::inside) && contains(around.back().members, MinCut::outside) ? 1
+                                                                                                                    : 0;
         }
         // Most transposes sit right beside an op that cannot move, which needs no cut to see.
         if (present <= unavoidable)
             return std::nullopt;
-        for (const Interface& some : ends)
+        for (const Neighbours& some : around)
             m_cut.addGroup(some.members);
         TransposePlan plan{.permutation = m_permutation, .saved = present - m_cut.solve()};
         if (plan.saved <= 0)
@@ -73,7 +74,7 @@ public:
         }
         const auto isMovedOp = [&](std::size_t item) { return item != MinCut::inside && m_cut.isInside(item); };
         for (std::size_t index = 0; index < m_tensors.size(); ++index) {
-            const auto& [members, transposes, flexible] = ends[index];
+            const auto& [members, transposes, flexible] = around[index];
             const int needed =
                 std::ranges::all_of(members, [&](std::size_t item) { return m_cut.isInside(item); }) ? 0 : 1;
             if (transposes <= needed && std::ranges::none_of(members, isMovedOp))
@@ -93,8 +94,8 @@ private:
         bool isVisited = false;
     };
 
-    /// What is at the ends of one tensor.
-    struct Interface {
+    /// The producer and the readers of one tensor.
+    struct Neighbours {
         std::vector<std::size_t> members;
         /// Those that convert between the two layouts.
         int transposes = 0;
@@ -142,32 +143,32 @@ private:
             std::ranges::for_each(m_graph.node(id).outputs, [&](ValueId output) { reach(output); });
     }
 
-    void addEnd(Interface& ends, NodeId id, ValueId tensor, bool isProducer)
+    void addNeighbour(Neighbours& around, NodeId id, ValueId tensor, bool isProducer)
     {
         const auto order = permutationOf(m_graph, id);
         // A transpose with the region on both sides cannot serve both.
         if (order &&
             m_isReached.contains(m_graph.node(id).inputs.front()) != m_isReached.contains(m_graph.output(id))) {
-            ends.flexible.emplace(id, *order);
+            around.flexible.emplace(id, *order);
             if (*order == (isProducer ? m_permutation : m_undo)) {
-                ends.members.push_back(MinCut::inside);
-                ++ends.transposes;
+                around.members.push_back(MinCut::inside);
+                ++around.transposes;
             }
             return;
         }
         const Candidate* candidate = candidateAt(id, tensor, isProducer);
-        ends.members.push_back(candidate ? candidate->item : MinCut::outside);
+        around.members.push_back(candidate ? candidate->item : MinCut::outside);
     }
 
-    Interface endsOf(ValueId tensor)
+    Neighbours neighboursOf(ValueId tensor)
     {
-        Interface ends;
+        Neighbours around;
         if (m_graph.isPinned(tensor))
-            ends.members.push_back(MinCut::outside);
-        addEnd(ends, m_graph.producer(tensor), tensor, true);
+            around.members.push_back(MinCut::outside);
+        addNeighbour(around, m_graph.producer(tensor), tensor, true);
         for (const NodeId reader : m_graph.readers(tensor))
-            addEnd(ends, reader, tensor, false);
-        return ends;
+            addNeighbour(around, reader, tensor, false);
+        return around;
     }
 
     const Graph& m_graph;
@@ -177,7 +178,7 @@ private:
     std::vector<NodeId> m_skipped;
     std::vector<ValueId> m_tensors;
     std::unordered_set<ValueId> m_isReached;
-    /// Tensors, each with how many of the ops at its ends have been visited.
+    /// Tensors, each with how many of its producer and readers have been visited.
     std::deque<std::pair<ValueId, std::size_t>> m_frontier;
     std::unordered_map<NodeId, std::optional<Candidate>> m_candidates;
     MinCut m_cut;

@@ -16,7 +16,7 @@ struct TransposePlan {
     std::vector<ValueId> tensors;
     /// The transposes that make or read those tensors and that can take either layout, with their permutations.
     std::map<NodeId, Ints> transposes;
-    /// How many transposes there are fewer afterwards.
+    /// How many transposes it saves.
     int saved = 0;
 };
 

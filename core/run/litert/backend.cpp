@@ -2,7 +2,7 @@
 
 #include "core/formats/tflite/file/state_fields.h"
 #include "core/formats/tflite/file/stored_shapes.h"
-#include "core/formats/tflite/file/writer.h"
+#include "core/formats/tflite/format.h"
 #include "core/formats/tflite/ops/inference/graph_shapes.h"
 #include "core/formats/tflite/ops/op_table.h"
 #include "core/formats/tflite/ops/subgraphs.h"
@@ -107,9 +107,9 @@ Model withOneSignature(const Model& model, const Entry& entry, const std::vector
     const Graph& graph = edit.graph();
     // Its keys sort in the order of the entry.
     Signature signature{"run", entry.graph};
-    for (const auto& [ports, ends] :
+    for (const auto& [ports, ioTensors] :
          {std::pair(&signature.inputs, &graph.inputs()), std::pair(&signature.outputs, &graph.outputs())}) {
-        for (const ValueId id : *ends)
+        for (const ValueId id : *ioTensors)
             ports->push_back({fmt::format("{:08}", ports->size()), id});
     }
     // The copies at the outputs may cause overwrites that the file does not have, and those are always prevented.

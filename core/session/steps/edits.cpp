@@ -1,10 +1,7 @@
 // The steps that edit inputs, outputs, ops and constants.
 
+#include "core/edits/edits.h"
 #include "core/data/npy.h"
-#include "core/edits/channels_last.h"
-#include "core/edits/cut.h"
-#include "core/edits/input_shape.h"
-#include "core/edits/interface_types.h"
 #include "core/io/file.h"
 #include "core/session/steps/references.h"
 #include "core/session/steps/step_kind.h"
@@ -39,9 +36,9 @@ Applied runShapes(const Fields& fields, const Model& model, const StepContext& /
 
 Applied runChannelsLast(const Fields& fields, const Model& model, const StepContext& /*context*/)
 {
-    const edits::TensorRef end = tensorIn(model, fields);
-    Applied applied{edits::channelsLast(model, end)};
-    const Value& value = applied.rewrite.result.graph(end.graph).value(end.value);
+    const edits::TensorRef ioTensor = tensorIn(model, fields);
+    Applied applied{edits::channelsLast(model, ioTensor)};
+    const Value& value = applied.rewrite.result.graph(ioTensor.graph).value(ioTensor.value);
     applied.notes = {fmt::format("'{}' is now {}.", fields.text("tensor"), shapeText(value.type.shape))};
     return applied;
 }
@@ -85,7 +82,7 @@ StepKind renameStep()
 {
     return {"rename", "names keys", "Rename",
             [](const Fields& fields, const Model& model, const StepContext&) {
-                return Applied{(fields.flag("keys") ? edits::renamedKeys : edits::renamed)(model, renamingsIn(fields))};
+                return Applied{edits::renamed(model, renamingsIn(fields), fields.flag("keys"))};
             },
             true};
 }

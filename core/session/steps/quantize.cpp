@@ -1,4 +1,4 @@
-#include "core/edits/interface_types.h"
+#include "core/edits/edits.h"
 #include "core/formats/tflite/quantize/quantizer.h"
 #include "core/graph/lists.h"
 #include "core/session/session.h"

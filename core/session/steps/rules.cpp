@@ -39,11 +39,7 @@ Applied withChoices(const Model& model, const RuleList& rules, RuleChoices choic
 
 Applied runRules(const Fields& fields, const Model& model, const StepContext& context)
 {
-    RuleList rules;
-    for (const std::string& name : fields.texts("rules")) {
-        if (const Rule* rule = &ruleNamed(name); !contains(rules, rule))
-            rules.push_back(rule);
-    }
+    RuleList rules = rulesNamed(fields.texts("rules"));
     const bool isDefaultSet = rules.empty();
     if (const std::string target = fields.text("target", ""); rules.empty())
         rules = target.empty() ? defaultRules() : targets::named(target).defaultRules();

@@ -1,12 +1,7 @@
-#include "core/edits/channels_last.h"
-#include "core/edits/cut.h"
+#include "core/edits/edits.h"
 #include "core/edits/follow_shapes.h"
-#include "core/edits/input_shape.h"
-#include "core/edits/interface_types.h"
-#include "core/edits/op_edits.h"
-#include "core/edits/rename.h"
 #include "core/formats/tflite/file/extras.h"
-#include "core/formats/tflite/file/reader.h"
+#include "core/formats/tflite/format.h"
 #include "tests/support/raw_model.h"
 #include "tests/support/support.h"
 
@@ -213,7 +208,7 @@ private Q_SLOTS:
         const Model model = checked(renamed(fork(), {{"tanh", "neg"}, {"neg", "tanh"}, {"a", "scores"}}));
         QCOMPARE(endsOf(model), "input → neg tanh");
         QCOMPARE(portsOf(model), "b=tanh in=input scores=neg");
-        QCOMPARE(checked(renamedKeys(fork(), {{"serve", "detect"}})).signatures.at(0).key, "detect");
+        QCOMPARE(checked(renamed(fork(), {{"serve", "detect"}}, true)).signatures.at(0).key, "detect");
     }
 
     void takenNamesAreRefused()

@@ -1,5 +1,4 @@
 #include "core/data/npy.h"
-#include "core/formats/tflite/file/reader.h"
 #include "core/formats/tflite/format.h"
 #include "core/inspect/constant_view.h"
 #include "core/inspect/costs.h"

@@ -1,9 +1,7 @@
 // Weights after the FlatBuffer and in other files. The large files here are mostly holes, and cost no disk.
 
-#include "core/edits/rename.h"
-#include "core/formats/tflite/file/reader.h"
+#include "core/edits/edits.h"
 #include "core/formats/tflite/file/trailer.h"
-#include "core/formats/tflite/file/writer.h"
 #include "core/formats/tflite/format.h"
 #include "core/io/file.h"
 #include "core/io/model_file.h"

@@ -1,4 +1,3 @@
-#include "core/formats/tflite/file/reader.h"
 #include "core/formats/tflite/format.h"
 #include "core/graph/limits.h"
 #include "core/io/file.h"

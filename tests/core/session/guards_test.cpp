@@ -1,5 +1,5 @@
-#include "core/check/deployment.h"
-#include "core/edits/op_edits.h"
+#include "core/check/special_checks.h"
+#include "core/edits/edits.h"
 #include "core/session/session.h"
 #include "tests/support/frozen_graphs.h"
 #include "tests/support/model_metadata.h"

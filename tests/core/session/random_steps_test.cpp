@@ -1,5 +1,5 @@
 #include "core/data/npy.h"
-#include "core/edits/op_edits.h"
+#include "core/edits/edits.h"
 #include "core/graph/print.h"
 #include "core/session/fields.h"
 #include "core/session/session.h"

@@ -1,6 +1,6 @@
 #include "core/data/npy.h"
-#include "core/formats/graphdef/reader.h"
-#include "core/formats/tflite/file/reader.h"
+#include "core/formats/graphdef/format.h"
+#include "core/formats/tflite/format.h"
 #include "core/formats/tflite/ops/runtime_versions.h"
 #include "core/formats/tflite/targets/target.h"
 #include "core/io/file.h"
@@ -110,7 +110,7 @@ private Q_SLOTS:
         work.apply({"type", {{"tensor", "input"}, {"type", "uint8"}}});
         work.apply(commands::changeAllTypes("", "int8"));
 
-        saveRecipe(work.recipe, pathOf("recipe.json"));
+        stageRecipe(work.recipe, pathOf("recipe.json")).commit();
         const Recipe loaded = loadRecipe(pathOf("recipe.json"));
         QCOMPARE(loaded.model, "network.tflite");
         QVERIFY(loaded.steps == work.recipe.steps);
@@ -242,10 +242,10 @@ private Q_SLOTS:
     void aRecipeReplacesOnlyARecipe()
     {
         saveModel(network(), pathOf("model.tflite"));
-        VERIFY_CONTAINS(errorOf([&] { saveRecipe({}, pathOf("model.tflite")); }), "not a recipe");
+        VERIFY_CONTAINS(errorOf([&] { stageRecipe({}, pathOf("model.tflite")).commit(); }), "not a recipe");
         QCOMPARE(sizeOf(loadModel(pathOf("model.tflite"))), sizeOf(network()));
-        saveRecipe({}, pathOf("twice.json"));
-        saveRecipe({"/private/folder/second.tflite"}, pathOf("twice.json"));
+        stageRecipe({}, pathOf("twice.json")).commit();
+        stageRecipe({"/private/folder/second.tflite"}, pathOf("twice.json")).commit();
         QCOMPARE(loadRecipe(pathOf("twice.json")).model, "second.tflite");
     }
 

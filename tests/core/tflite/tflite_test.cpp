@@ -1,7 +1,6 @@
 #include "core/check/step_regions.h"
 #include "core/formats/tflite/file/extras.h"
-#include "core/formats/tflite/file/reader.h"
-#include "core/formats/tflite/file/writer.h"
+#include "core/formats/tflite/format.h"
 #include "core/graph/diff.h"
 #include "tests/support/random_graph.h"
 #include "tests/support/raw_model.h"

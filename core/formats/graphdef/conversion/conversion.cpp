@@ -2,7 +2,7 @@
 
 #include "core/formats/graphdef/conversion/draft.h"
 #include "core/formats/tflite/file/extras.h"
-#include "core/formats/tflite/ops/dialect.h"
+#include "core/formats/tflite/format.h"
 #include "core/formats/tflite/ops/op_table.h"
 #include "core/formats/tflite/ops/versions.h"
 #include "core/graph/edit.h"

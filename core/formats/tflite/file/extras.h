@@ -86,7 +86,7 @@ struct ModelExtra : Native {
     std::string description;
     std::vector<Metadata> metadata;
     /// Of the main graph, as the metadata knows them.
-    Interface ends;
+    Interface interface;
     std::vector<Buffer> unnamedMetadata;
     std::vector<Buffer> unreferencedBuffers;
     /// The starts of the buffers that the file keeps after its FlatBuffer.

@@ -4,7 +4,6 @@
 #include "core/graph/error.h"
 #include "core/graph/limits.h"
 
-#include <cmath>
 #include <fmt/ranges.h>
 #include <metadata_generated.h>
 
@@ -83,22 +82,22 @@ private:
     std::int64_t m_bytesLeft = limits::repeatedBytes;
 };
 
-std::string endsText(std::string_view side, const std::vector<TensorMetadata>& ends,
-                     const std::vector<TensorGroup>& groups)
+std::string tensorsText(std::string_view side, const std::vector<TensorMetadata>& ioTensors,
+                        const std::vector<TensorGroup>& groups)
 {
     std::string text;
-    for (std::size_t number = 0; const TensorMetadata& end : ends) {
-        text += fmt::format("\n{} {}: {}\n", side, ++number, end.name);
-        if (!end.description.empty())
-            text += fmt::format("  {}\n", end.description);
-        if (!end.means.empty())
-            text += fmt::format("  normalization: {}\n", end.normalizationText());
-        if (!end.rangeText().empty())
-            text += fmt::format("  {}\n", end.rangeText());
-        if (end.sampleRate > 0)
-            text += fmt::format("  sample rate: {} Hz\n", end.sampleRate);
-        if (!end.files.empty())
-            text += fmt::format("  files: {}\n", fmt::join(end.files, ", "));
+    for (std::size_t number = 0; const TensorMetadata& ioTensor : ioTensors) {
+        text += fmt::format("\n{} {}: {}\n", side, ++number, ioTensor.name);
+        if (!ioTensor.description.empty())
+            text += fmt::format("  {}\n", ioTensor.description);
+        if (!ioTensor.means.empty())
+            text += fmt::format("  normalization: {}\n", ioTensor.normalizationText());
+        if (!ioTensor.rangeText().empty())
+            text += fmt::format("  {}\n", ioTensor.rangeText());
+        if (ioTensor.sampleRate > 0)
+            text += fmt::format("  sample rate: {} Hz\n", ioTensor.sampleRate);
+        if (!ioTensor.files.empty())
+            text += fmt::format("  files: {}\n", fmt::join(ioTensor.files, ", "));
     }
     for (const auto& [name, tensors] : groups)
         text += fmt::format("\n{} group {}: {}\n", side, name, fmt::join(tensors, ", "));
@@ -112,7 +111,7 @@ std::string Metadata::text() const
     std::string text;
     for (const auto& [label, fact] : facts)
         text += fmt::format("{}: {}\n", label, fact);
-    return text + endsText("input", inputs, inputGroups) + endsText("output", outputs, outputGroups);
+    return text + tensorsText("input", inputs, inputGroups) + tensorsText("output", outputs, outputGroups);
 }
 
 std::optional<Metadata> decodeMetadata(const Buffer& bytes)
@@ -138,7 +137,7 @@ TensorMetadata metadataOfInput(const Model& model, std::size_t graph, ValueId in
         return {};
     const auto entry = std::ranges::find(extra->metadata, metadataName, &ModelExtra::Metadata::name);
     const auto decoded = entry == extra->metadata.end() ? std::nullopt : decodeMetadata(entry->data);
-    const std::vector<ValueId>& inputs = extra->ends.inputs;
+    const std::vector<ValueId>& inputs = extra->interface.inputs;
     const auto position = static_cast<std::size_t>(std::ranges::find(inputs, input) - inputs.begin());
     return decoded && position < std::min(inputs.size(), decoded->inputs.size()) ? decoded->inputs[position]
                                                                                  : TensorMetadata{};

@@ -1,10 +1,8 @@
-#include "core/formats/tflite/file/reader.h"
+#include "core/formats/tflite/format.h"
 
+#include "core/formats/tflite/file/checks.h"
 #include "core/formats/tflite/file/extras.h"
 #include "core/formats/tflite/file/shape_guesses.h"
-#include "core/formats/tflite/file/verification.h"
-#include "core/formats/tflite/file/warnings.h"
-#include "core/formats/tflite/ops/dialect.h"
 #include "core/formats/tflite/ops/op_table.h"
 #include "core/graph/edit.h"
 #include "core/graph/error.h"
@@ -111,7 +109,7 @@ public:
         for (auto& [index, edit] : m_signedGraphs)
             m_model.graphs[index] = std::make_shared<const Graph>(std::move(edit).assembled());
         readModelFields();
-        m_extra->ends = {m_model.graph(0).inputs(), m_model.graph(0).outputs()};
+        m_extra->interface = {m_model.graph(0).inputs(), m_model.graph(0).outputs()};
         m_model.source = m_file;
         m_model.native = m_extra;
         m_model.warnings = warningsAbout(m_model);

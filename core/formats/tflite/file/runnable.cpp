@@ -1,4 +1,4 @@
-#include "core/formats/tflite/file/runnable.h"
+#include "core/formats/tflite/file/checks.h"
 
 #include "core/formats/tflite/file/extras.h"
 #include "core/graph/error.h"

@@ -4,10 +4,9 @@
 
 namespace graft::tflite {
 
-/// A file gives a size for each dynamic dimension, and some runtimes trust it. In the graphs that were edited, this
-/// makes those sizes follow from the ones of the inputs again.
+/// A file gives a size for each dynamic dimension, and some runtimes trust it. This makes those sizes follow from the
+/// ones of the inputs again: in the graphs of a model that were edited, or in one graph.
 Model withCurrentStoredShapes(Model model);
-/// The same for one graph, edited or not.
 Graph withCurrentStoredShapes(const Graph& graph);
 
 } // namespace graft::tflite

@@ -109,8 +109,8 @@ private:
         if (old.empty())
             return list;
         std::vector<AnyOffset> items;
-        for (const ValueId end : after) {
-            const auto position = static_cast<std::size_t>(std::ranges::find(before, end) - before.begin());
+        for (const ValueId ioTensor : after) {
+            const auto position = static_cast<std::size_t>(std::ranges::find(before, ioTensor) - before.begin());
             items.push_back(position < std::min(old.size(), before.size()) ? old[position] : addTable({}));
         }
         return m_builder.CreateVector(items).Union();

@@ -15,7 +15,7 @@ struct Interface {
 };
 
 /// TFLITE_METADATA describes inputs and outputs by position. This gives it the new order, with a blank entry for a
-/// new end, and takes the ends that are gone out of their groups. Empty if it is damaged.
+/// new tensor, and takes those that are gone out of their groups. Empty if it is damaged.
 std::optional<Buffer> metadataForInterface(const Buffer& metadata, const Interface& before, const Interface& after);
 
 } // namespace graft::tflite

@@ -1,7 +1,7 @@
 // A FlatBuffer may point at one part any number of times, so a small file can describe a huge model. These checks
 // come before anything is copied out of it.
 
-#include "core/formats/tflite/file/verification.h"
+#include "core/formats/tflite/file/checks.h"
 
 #include "core/formats/tflite/file/extras.h"
 #include "core/graph/error.h"
@@ -85,7 +85,7 @@ void checkExpansion(const schema::Model& model, const Buffer& file, std::size_t 
     };
     std::uint64_t inMemory = flatBufferSize + limits::repeatedBytes;
     std::uint64_t onDisk = file.size() + limits::repeatedBytes;
-    // The reader has better words for a range that leaves the file.
+    // The reader reports a range that leaves the file, with a clearer message.
     const auto appended = [&](std::uint64_t offset, std::uint64_t size) {
         return offset > 1 && offset <= file.size() && size <= file.size() - offset ? size : 0;
     };

@@ -1,8 +1,8 @@
-#include "core/formats/tflite/file/writer.h"
+#include "core/formats/tflite/format.h"
 
+#include "core/formats/tflite/file/checks.h"
 #include "core/formats/tflite/file/extras.h"
 #include "core/formats/tflite/file/metadata.h"
-#include "core/formats/tflite/file/runnable.h"
 #include "core/formats/tflite/file/stored_shapes.h"
 #include "core/formats/tflite/ops/runtime_versions.h"
 #include "core/graph/error.h"
@@ -282,9 +282,9 @@ private:
 
     Offset<schema::SignatureDef> writeSignature(const Signature& signature)
     {
-        const auto ports = [&](const std::vector<Signature::Port>& ends) {
+        const auto ports = [&](const std::vector<Signature::Port>& list) {
             std::vector<Offset<schema::TensorMap>> maps;
-            for (const auto& [key, value] : ends) {
+            for (const auto& [key, value] : list) {
                 const auto index = static_cast<std::uint32_t>(m_tensorIndices.at(signature.graph)[indexOf(value)]);
                 maps.push_back(schema::CreateTensorMap(m_builder, m_builder.CreateString(key), index));
             }
@@ -324,8 +324,8 @@ private:
             }
             auto current = std::optional(isEdited && name == "min_runtime_version" ? runtimeVersion(data) : data);
             if (name == metadataName)
-                current =
-                    metadataForInterface(data, m_extra.ends, {m_model.graph(0).inputs(), m_model.graph(0).outputs()});
+                current = metadataForInterface(data, m_extra.interface,
+                                               {m_model.graph(0).inputs(), m_model.graph(0).outputs()});
             if (!current)
                 fail("its TFLITE_METADATA is damaged, and cannot follow the new inputs and outputs");
             // Buffers are told apart by address, so each must outlive the table of them.

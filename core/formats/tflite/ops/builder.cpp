@@ -1,7 +1,7 @@
 #include "core/formats/tflite/ops/builder.h"
 
 #include "core/formats/tflite/file/extras.h"
-#include "core/formats/tflite/ops/dialect.h"
+#include "core/formats/tflite/format.h"
 #include "core/formats/tflite/ops/op_table.h"
 #include "core/formats/tflite/ops/translation.h"
 #include "core/formats/tflite/ops/versions.h"

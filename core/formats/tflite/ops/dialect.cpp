@@ -1,4 +1,4 @@
-#include "core/formats/tflite/ops/dialect.h"
+#include "core/formats/tflite/format.h"
 
 #include "core/formats/tflite/file/extras.h"
 #include "core/formats/tflite/file/stored_shapes.h"
@@ -8,12 +8,10 @@
 #include "core/formats/tflite/ops/subgraphs.h"
 #include "core/formats/tflite/ops/translation.h"
 #include "core/graph/edit.h"
-#include "core/graph/graph.h"
 #include "core/graph/lists.h"
 
 namespace graft::tflite {
 namespace {
-
 class TfliteDialect final : public Dialect {
 public:
     std::string_view formatName() const override { return "tflite"; }

@@ -6,7 +6,6 @@
 #include "core/graph/names.h"
 
 #include <model_generated.h>
-#include <unordered_map>
 
 namespace graft::tflite {
 namespace {

@@ -2,8 +2,6 @@
 
 #include "core/graph/dialect.h"
 
-#include <array>
-
 namespace graft::tflite {
 
 /// What Graft knows of a builtin op.

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
+#include <QVersionNumber>
 
 namespace graft::tflite {
 namespace {
@@ -126,16 +126,6 @@ const std::unordered_map<std::string_view, FirstReleases>& firstReleases()
     return table;
 }
 
-std::array<int, 3> releaseNumbers(std::string_view text)
-{
-    std::array<int, 3> numbers{};
-    for (int& number : numbers) {
-        std::from_chars(text.data(), text.data() + text.size(), number);
-        text.remove_prefix(std::min(text.size(), std::min(text.find('.'), text.size()) + 1));
-    }
-    return numbers;
-}
-
 } // namespace
 
 std::string oldestRuntimeText(const Model& model, const OldestRuntime& oldest)
@@ -147,7 +137,7 @@ std::string oldestRuntimeText(const Model& model, const OldestRuntime& oldest)
 
 bool isOlderRelease(std::string_view first, std::string_view second)
 {
-    return releaseNumbers(first) < releaseNumbers(second);
+    return QVersionNumber::fromString(first).normalized() < QVersionNumber::fromString(second).normalized();
 }
 
 std::optional<OldestRuntime> oldestRuntime(const Model& model)

@@ -41,7 +41,7 @@ std::vector<ValueId> measuredResultsOf(const Graph& graph, const std::vector<Val
 {
     const std::vector<bool> picked = pickedTensors(graph);
     const std::unordered_set<ValueId> isOutput(outputs.begin(), outputs.end());
-    std::vector<ValueId> ends;
+    std::vector<ValueId> watched;
     std::unordered_set<ValueId> seen;
     for (std::deque pending(outputs.begin(), outputs.end()); !pending.empty(); pending.pop_front()) {
         const ValueId id = pending.front();
@@ -53,11 +53,11 @@ std::vector<ValueId> measuredResultsOf(const Graph& graph, const std::vector<Val
         const bool decides = isFloat32(graph, id) && !picked[indexOf(id)] &&
                              (isOutput.contains(id) || (isActivation(graph, id) && !isOnlyMoved));
         if (decides || (isOutput.contains(id) && isFloat32(graph, id)))
-            ends.push_back(id);
+            watched.push_back(id);
         if (!decides && producer && producer->kind != Kind::ShapeOf)
             pending.insert(pending.end(), producer->inputs.begin(), producer->inputs.end());
     }
-    return ends;
+    return watched;
 }
 
 class Measurement {
@@ -98,13 +98,13 @@ private:
                  std::vector<OutputReport>& outputs, const std::vector<Sample>& samples, Runtime& runtime,
                  const std::stop_token& stop) const
     {
-        std::vector<ValueId> ends = measuredResultsOf(reference(), valuesOf(m_entry.outputs));
-        std::erase_if(ends, [&](ValueId id) { return !graph().has(id); });
-        std::vector candidates{whole(ops, ends)};
+        std::vector<ValueId> watched = measuredResultsOf(reference(), valuesOf(m_entry.outputs));
+        std::erase_if(watched, [&](ValueId id) { return !graph().has(id); });
+        std::vector candidates{whole(ops, watched)};
         // The two kinds of kernel may differ by much more than rounding, and an application may have either.
-        const bool triesBoth = !ends.empty() && !isWorthSlicing(reference());
+        const bool triesBoth = !watched.empty() && !isWorthSlicing(reference());
         if (triesBoth)
-            candidates.emplace_back(whole({}, ends)).avoidsXnnpack = true;
+            candidates.emplace_back(whole({}, watched)).avoidsXnnpack = true;
         if (!alone.empty())
             candidates.push_back(isolated(alone));
         if (candidates.front().references.empty())
@@ -115,11 +115,11 @@ private:
         for (std::size_t index = 0; index < ops.size(); ++index)
             ops[index]->accumulated = noise.front().at(index).decibels();
         const std::vector<bool> picked = pickedTensors(reference());
-        for (std::size_t index = 0; index < ends.size(); ++index) {
+        for (std::size_t index = 0; index < watched.size(); ++index) {
             const Noise& first = noise.front().at(ops.size() + index);
             const double decibels = std::min(first.decibels(), (triesBoth ? noise[1].at(index) : first).decibels());
-            outputs.push_back({labelOf(graph(), ends[index]), decibels, 0, ends[index], first.signal > 0,
-                               picked[indexOf(ends[index])]});
+            outputs.push_back({labelOf(graph(), watched[index]), decibels, 0, watched[index], first.signal > 0,
+                               picked[indexOf(watched[index])]});
         }
         for (std::size_t index = 0; index < alone.size(); ++index)
             alone[index]->own = noise.back().at(index).decibels();
@@ -144,13 +144,13 @@ private:
         return result == results.end() ? noValue : *result;
     }
 
-    Candidate whole(const std::vector<OpReport*>& ops, const std::vector<ValueId>& ends) const
+    Candidate whole(const std::vector<OpReport*>& ops, const std::vector<ValueId>& watched) const
     {
         std::vector<ValueId> results;
-        results.reserve(ops.size() + ends.size());
+        results.reserve(ops.size() + watched.size());
         for (const OpReport* op : ops)
             results.push_back(resultOf(*op));
-        append(results, ends);
+        append(results, watched);
         Candidate candidate{
             m_quantized, {{}, m_entry.graph, m_entry.inputs, portsOf(graph(), results)}, valuesOf(m_entry.inputs)};
         std::ranges::transform(results, std::back_inserter(candidate.references),
@@ -215,25 +215,25 @@ void measureErrors(Report& report, const Model& floats, const Model& quantized,
     for (const Entry& entry : data.fittingEntries(floats)) {
         const std::vector<Sample> samples = data.firstSamples(floats, entry, measuredSamples);
         const std::vector<OpReport*>& ops = opsByGraph[entry.graph];
-        std::vector<OutputReport> ends;
+        std::vector<OutputReport> watched;
         try {
             try {
                 const auto withSizesFixed = backendOf(floats).withSizesFixed;
                 Measurement(withSizesFixed(floats, entry, samples), withSizesFixed(quantized, entry, samples), entry,
                             graphs[entry.graph])
-                    .run(ops, ends, samples, runtime, stop);
+                    .run(ops, watched, samples, runtime, stop);
             } catch (const Error&) {
                 Entry part = entry;
                 part.graph = 0;
                 Measurement(runnablePart(floats, entry), runnablePart(quantized, entry), part, graphs[entry.graph])
-                    .run(ops, ends, samples, runtime, stop);
+                    .run(ops, watched, samples, runtime, stop);
             }
             report.errorSource =
                 fmt::format("Errors are measured on {} of {}.", countText(std::ssize(samples), "sample"), source);
             const std::vector<ValueId> outputs = valuesOf(entry.outputs);
-            for (OutputReport& end : ends) {
-                end.graph = entry.graph;
-                (contains(outputs, end.tensor) ? report.outputs : report.deciders).push_back(end);
+            for (OutputReport& result : watched) {
+                result.graph = entry.graph;
+                (contains(outputs, result.tensor) ? report.outputs : report.deciders).push_back(result);
             }
         } catch (const Error& error) {
             report.errorSource = fmt::format("Errors were not measured: {}.", error.what());

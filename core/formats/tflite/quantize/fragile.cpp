@@ -1,7 +1,6 @@
 #include "core/formats/tflite/quantize/fragile.h"
 
 #include "core/formats/tflite/quantize/constraints.h"
-#include "core/graph/constant.h"
 #include "core/graph/lists.h"
 
 #include <cmath>
@@ -74,10 +73,10 @@ public:
                 m_graph.has(node.outputs.front()))
                 lookAt(id, node);
         }
-        for (const auto* ends : {&m_graph.inputs(), &m_graph.outputs()}) {
-            for (const ValueId end : *ends) {
-                if (m_ranges.hasInfinity(end))
-                    m_found.ends[end] = {"it holds infinity"};
+        for (const auto* ioTensors : {&m_graph.inputs(), &m_graph.outputs()}) {
+            for (const ValueId ioTensor : *ioTensors) {
+                if (m_ranges.hasInfinity(ioTensor))
+                    m_found.ioTensors[ioTensor] = {"it holds infinity"};
             }
         }
         return std::move(m_found);
@@ -204,7 +203,7 @@ private:
             if (!isActivation(m_graph, tensor) || !(this->*follows)(producer, tensor))
                 continue;
             if (producer == noNode)
-                m_found.ends.emplace(tensor, why);
+                m_found.ioTensors.emplace(tensor, why);
             else if (m_found.ops.emplace(producer, why.reason).second)
                 append(pending, m_graph.node(producer).inputs);
         }
@@ -218,7 +217,7 @@ private:
             const ValueId tensor = pending.back();
             pending.pop_back();
             if (m_graph.isPinned(tensor))
-                m_found.ends.emplace(tensor, why);
+                m_found.ioTensors.emplace(tensor, why);
             for (const NodeId reader : m_graph.readers(tensor)) {
                 const bool passesOn = takesApart(m_graph.node(reader)) || (onlyMoves(reader) && leadsToParts(reader));
                 if (passesOn && m_found.ops.emplace(reader, why.reason).second) {

@@ -22,7 +22,7 @@ struct Fragile {
     /// The ops among those at which the damage would be done.
     std::vector<NodeId> causes;
     /// The inputs and outputs that must not become integers either.
-    std::map<ValueId, End> ends;
+    std::map<ValueId, End> ioTensors;
 };
 
 Fragile fragileIn(const Graph& graph, const RangeSource& ranges, const Options& options);

@@ -1,6 +1,6 @@
 #include "core/formats/tflite/quantize/quantizer.h"
 
-#include "core/edits/interface_types.h"
+#include "core/edits/edits.h"
 #include "core/formats/tflite/quantize/constraints.h"
 #include "core/formats/tflite/quantize/errors.h"
 #include "core/formats/tflite/quantize/numbers.h"
@@ -62,7 +62,7 @@ void requireSomeRange(const Plan& plan, const Calibration& calibration)
          "which need none");
 }
 
-/// Weights kept their former scales only for the quantizer. An end that is to change its type needs its range.
+/// Weights kept their former scales only for the quantizer. An input or output whose type will change needs its range.
 Graph withFloatRanges(Graph graph, const Graph& floats, std::size_t index, const Options& options,
                       const Calibration& calibration)
 {
@@ -72,16 +72,16 @@ Graph withFloatRanges(Graph graph, const Graph& floats, std::size_t index, const
             edit.replace(id, withType(edit.graph().value(id), DType::Float32, {}));
     }
     const RangeSource ranges(floats, index, calibration);
-    for (const auto& [ends, dtype] :
+    for (const auto& [ioTensors, dtype] :
          {std::pair(&floats.inputs(), options.inputType), std::pair(&floats.outputs(), options.outputType)}) {
-        for (const ValueId id : *ends) {
+        for (const ValueId id : *ioTensors) {
             const auto extent = dtype != DType::Float32 && isActivation(floats, id) ? ranges.of(id) : std::nullopt;
             if (!extent)
                 continue;
-            Value end = floats.value(id);
-            end.quantization.min = {extent->range.min};
-            end.quantization.max = {extent->range.max};
-            edit.replace(id, std::move(end));
+            Value ioTensor = floats.value(id);
+            ioTensor.quantization.min = {extent->range.min};
+            ioTensor.quantization.max = {extent->range.max};
+            edit.replace(id, std::move(ioTensor));
         }
     }
     return std::move(edit).commit();
@@ -155,13 +155,13 @@ std::vector<KeptOps> protectFragileOps(const Model& floats, Report& report)
     for (std::size_t index = 0; options.needsRanges() && index < floats.graphs.size(); ++index) {
         const Graph& graph = floats.graph(index);
         Fragile fragile = fragileIn(graph, RangeSource(graph, index, report.calibration), options);
-        for (const auto& [end, why] : fragile.ends) {
-            const bool isInput = contains(graph.inputs(), end);
+        for (const auto& [ioTensor, why] : fragile.ioTensors) {
+            const bool isInput = contains(graph.inputs(), ioTensor);
             const DType dtype = isInput ? options.inputType : options.outputType;
             if (dtype == DType::Float32 || (dtype == DType::Int16 && why.fitsInt16) || isCalled(floats, index))
                 continue;
             const std::string harm = fmt::format("{} would ruin the {} '{}': {}", nameOf(dtype),
-                                                 isInput ? "input" : "output", labelOf(graph, end), why.reason);
+                                                 isInput ? "input" : "output", labelOf(graph, ioTensor), why.reason);
             if (options.protectsSignal())
                 throw Refused(harm + (isInput ? ". Leave it in float"
                                               : ". Leave it in float, or make its parts separate outputs"));
@@ -210,7 +210,7 @@ Attempt withSignalKept(const Model& floats, std::vector<KeptOps> kept, Report& r
     };
     Attempt first = reported();
     const std::vector<OutputReport> ruined = ruinedOutputs(report);
-    // Noise in place of data says little about the signal.
+    // Results on random data say little about real accuracy.
     if (ruined.empty() || data->isRandom())
         return first;
     const std::string harm = fmt::format("'{}' has {}", ruined.front().name, decibelText(ruined.front().decibels));
@@ -270,10 +270,10 @@ Quantized quantizeModel(const Model& model, const Options& asked, const std::opt
         append(report.warnings, data->warnings(floats));
     Quantized quantized{replacing("quantize", Fidelity::Lossy, {model, result}), {}, std::move(report)};
     const auto wanted = [](DType dtype) { return dtype == DType::Float32 ? std::nullopt : std::optional(dtype); };
-    edits::Retyped ends =
+    edits::Retyped ioTensors =
         edits::changeInterfaceTypes(quantized.rewrite.result, wanted(options.inputType), wanted(options.outputType));
-    quantized.rewrite.extend(std::move(ends.rewrite));
-    quantized.notes = std::move(ends.notes);
+    quantized.rewrite.extend(std::move(ioTensors.rewrite));
+    quantized.notes = std::move(ioTensors.notes);
     return quantized;
 }
 

@@ -1,6 +1,5 @@
 #include "core/formats/tflite/quantize/report.h"
 
-#include "core/graph/lists.h"
 #include "core/graph/print.h"
 
 #include <cmath>

@@ -38,7 +38,7 @@ struct Report {
     /// How many samples the errors were measured on, and what those are; or why they were not.
     std::string errorSource;
     std::vector<OpReport> ops;
-    /// Each on whichever kernels give it less: XNNPACK's or the interpreter's own.
+    /// Each has the lower of its results on XNNPACK and on the builtin kernels.
     std::vector<OutputReport> outputs;
     /// The results that decide the outputs which are indices or picked by them, such as the scores before an ARG_MAX.
     std::vector<OutputReport> deciders;

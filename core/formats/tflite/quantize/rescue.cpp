@@ -9,13 +9,13 @@ namespace graft::quantize {
 namespace {
 
 constexpr double rescuedFrom = 15;
-/// Enough where more would cost much of what quantizing saves.
+/// The goal instead, where the higher one would keep many weights in float.
 constexpr double tolerableFrom = 12;
 
 using Suspects = std::vector<const OpReport*>;
 
 /// For each op of a graph by id, how many ops lie between it and the nearest place below it where the signal breaks
-/// down. An op is often innocent of the noise that it magnifies, so those before it are the next to suspect.
+/// down. An op often magnifies noise from earlier ops, so those are tried next.
 std::vector<std::size_t> distancesToBreaks(const Graph& graph, const Suspects& ops)
 {
     constexpr double healthy = 30;

@@ -5,7 +5,7 @@
 
 #include <functional>
 
-/// The last line of defence: an output that measures near 0 dB gets its signal back, whatever took it.
+/// Keeps ops in float when an output measures near 0 dB, whatever the cause.
 namespace graft::quantize {
 
 inline constexpr double ruinedBelow = 6;

@@ -1,7 +1,7 @@
 #include "core/formats/tflite/targets/target.h"
 
 #include "core/formats/tflite/file/extras.h"
-#include "core/formats/tflite/ops/dialect.h"
+#include "core/formats/tflite/format.h"
 #include "core/graph/constant.h"
 #include "core/graph/lists.h"
 #include "core/graph/names.h"

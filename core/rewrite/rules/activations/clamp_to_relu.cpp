@@ -3,7 +3,6 @@
 
 #include "core/rewrite/fusion.h"
 #include "core/rewrite/patterns.h"
-#include "core/rewrite/rule.h"
 
 #include <fmt/format.h>
 

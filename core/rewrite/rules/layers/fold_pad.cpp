@@ -3,7 +3,6 @@
 
 #include "core/graph/permutation.h"
 #include "core/rewrite/patterns.h"
-#include "core/rewrite/rule.h"
 #include "core/rewrite/transposes/plan.h"
 
 #include <fmt/format.h>

@@ -5,7 +5,6 @@
 #include "core/graph/lists.h"
 #include "core/graph/print.h"
 #include "core/rewrite/patterns.h"
-#include "core/rewrite/rule.h"
 
 #include <fmt/format.h>
 

@@ -1,8 +1,6 @@
 // BATCH_TO_SPACE_ND(CONV_2D(SPACE_TO_BATCH_ND(x, block)), block)  =>  CONV_2D(x, dilation = block)
 
 #include "core/rewrite/patterns.h"
-#include "core/rewrite/rounding.h"
-#include "core/rewrite/rule.h"
 
 namespace graft::rules {
 namespace {

@@ -1,7 +1,6 @@
 // QUANTIZE(DEQUANTIZE(x)) to the type, scale and zero point of x  =>  x
 
 #include "core/rewrite/patterns.h"
-#include "core/rewrite/rule.h"
 
 namespace graft::rules {
 namespace {

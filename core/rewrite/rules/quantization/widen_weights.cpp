@@ -1,7 +1,6 @@
 // DEQUANTIZE(float16 weights)  =>  the same numbers as float32
 
 #include "core/rewrite/patterns.h"
-#include "core/rewrite/rule.h"
 
 namespace graft::rules {
 namespace {

@@ -1,7 +1,6 @@
 // ADD(x, BROADCAST_TO(y, shape of x))  =>  ADD(x, y)
 
 #include "core/rewrite/patterns.h"
-#include "core/rewrite/rule.h"
 
 #include <fmt/format.h>
 

@@ -3,7 +3,6 @@
 
 #include "core/graph/lists.h"
 #include "core/rewrite/patterns.h"
-#include "core/rewrite/rule.h"
 
 namespace graft::rules {
 namespace {

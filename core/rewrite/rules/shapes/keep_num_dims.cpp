@@ -1,7 +1,6 @@
 // RESHAPE(FULLY_CONNECTED([A,B,I]), [A,B,O])  =>  FULLY_CONNECTED([A,B,I], keep_num_dims)
 
 #include "core/rewrite/patterns.h"
-#include "core/rewrite/rule.h"
 
 namespace graft::rules {
 namespace {

@@ -1,7 +1,6 @@
 // RESHAPE(SQUEEZE(EXPAND_DIMS(x)), s)  =>  RESHAPE(x, s)
 
 #include "core/rewrite/patterns.h"
-#include "core/rewrite/rule.h"
 
 #include <fmt/format.h>
 

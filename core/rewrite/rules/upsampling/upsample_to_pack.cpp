@@ -2,7 +2,6 @@
 
 #include "core/rewrite/patterns.h"
 #include "core/rewrite/repetition.h"
-#include "core/rewrite/rule.h"
 
 #include <fmt/format.h>
 

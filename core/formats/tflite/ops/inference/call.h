@@ -5,7 +5,7 @@
 
 namespace graft::tflite::inference {
 
-/// Interface the inference of one node, and leaves the rank of its results open.
+/// Ends the inference of one node, and leaves the rank of its results open.
 class RankUnknown : public std::exception {};
 
 using Results = std::vector<Inferred>;

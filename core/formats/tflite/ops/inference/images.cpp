@@ -1,7 +1,6 @@
 // Ops over the height and width of an image.
 
 #include "core/formats/tflite/ops/inference/call.h"
-#include "core/graph/lists.h"
 
 namespace graft::tflite::inference {
 namespace {

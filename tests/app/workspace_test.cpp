@@ -1,0 +1,97 @@
+#include "tests/support/frozen_graphs.h"
+#include "tests/support/window_driver.h"
+
+#include <QMenu>
+#include <QTemporaryDir>
+
+using namespace graft;
+using namespace graft::test;
+
+class WorkspaceTest : public QObject {
+    Q_OBJECT
+
+    QTemporaryDir m_folder;
+
+    QString frozenLayer() const
+    {
+        frozen::Text text;
+        const std::string layer = text.conv("conv", text.input(Shape{1, 6, 5, 3}), {3, 3, 3, 4});
+        text.op("y", "Maximum", {layer, text.floats("zero", {}, {0})});
+        writeText(toPath(m_folder.filePath("layer.pbtxt")), text.text());
+        return m_folder.filePath("layer.pbtxt");
+    }
+
+    static QString titlesIn(const Document& document)
+    {
+        QStringList titles;
+        for (int index = 1; index < document.stepCount(); ++index)
+            titles.append(document.step(index)->title.c_str());
+        return titles.join(", ");
+    }
+
+private Q_SLOTS:
+    void initTestCase() { keepUserFilesIn(m_folder.path()); }
+
+    void oneActionOptimizesConvertsAndOptimizesAgain()
+    {
+        WindowDriver user;
+        user.open(frozenLayer());
+        user.trigger("optimizeAndConvert");
+        QCOMPARE(titlesIn(user.document()), "Optimize, Convert to TFLite, Optimize");
+        QCOMPARE(printed(user.document().model().graph(0)).count("CONV_2D+RELU"), 1);
+        QVERIFY(!user.find<QAction>("optimizeAndConvert").isVisible());
+    }
+
+    void quantizingAFrozenGraphConvertsItFirst()
+    {
+        WindowDriver user;
+        user.open(frozenLayer());
+        user.trigger("quantize");
+        user.field<QAbstractButton>("Use random data (for size and speed only)").click();
+        user.confirm();
+        QCOMPARE(titlesIn(user.document()), "Optimize, Convert to TFLite, Optimize, Quantize to int8 on random data");
+    }
+
+    void aStepKeepsAllOfItsWarnings()
+    {
+        Builder b;
+        const ValueId flat = b.reshape(b.input({1, 1, 4}), {1, 4});
+        const Model model = Model::of(b.finish({b.map("TANH", {flat}), b.map("ABS", {flat})}));
+        saveModel(model, toPath(m_folder.filePath("fork.tflite")));
+        WindowDriver user;
+        user.open(m_folder.filePath("fork.tflite"));
+        user.select("RESHAPE");
+        user.trigger("bypass");
+        VERIFY_CONTAINS(user.rowsOf("History"), "2 warnings");
+        user.trigger("undo");
+
+        auto& history = user.find<HistoryPanel>();
+        const QPoint row = history.visualItemRect(history.topLevelItem(1)).center();
+        QContextMenuEvent click(QContextMenuEvent::Mouse, row, history.viewport()->mapToGlobal(row));
+        QCoreApplication::sendEvent(history.viewport(), &click);
+        QMenu* menu = history.findChild<QMenu*>();
+        QCOMPARE(menu->actions().front()->text(), "Show Its Warnings");
+        menu->actions().front()->trigger();
+        menu->close();
+        user.settle();
+        VERIFY_CONTAINS(user.rowsOf("Refused ops"), "The output 'tanh' was float32 1×4");
+        VERIFY_CONTAINS(user.rowsOf("Refused ops"), "The output 'abs' was float32 1×4");
+    }
+
+    void twoWorkspacesShareNoState()
+    {
+        WindowDriver first;
+        WindowDriver second;
+        first.trigger("openSample");
+        second.open(frozenLayer());
+        first.find<QAction>("optimize").trigger();
+        QVERIFY(first.document().jobs().busyLane());
+        QVERIFY(!second.document().jobs().busyLane());
+        first.settle();
+        QCOMPARE(first.document().stepCount(), 2);
+        QCOMPARE(second.document().stepCount(), 1);
+    }
+};
+
+QTEST_MAIN(WorkspaceTest)
+#include "workspace_test.moc"

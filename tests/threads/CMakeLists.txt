@@ -1,0 +1,16 @@
+set(INVOKE _ZN11QMetaObject16invokeMethodImplEP7QObjectPN9QtPrivate15QSlotObjectBaseEN2Qt14ConnectionTypeEPv)
+set(START _ZN11QThreadPool5startESt8functionIFvvEEi)
+set(WAIT _ZN11QThreadPool11waitForDoneEi)
+
+add_library(qt_handoffs OBJECT qt_handoffs.cpp)
+target_link_libraries(qt_handoffs PRIVATE Qt6::Core)
+foreach(call IN ITEMS INVOKE START WAIT)
+    target_compile_definitions(qt_handoffs PRIVATE GRAFT_${call}="${${call}}")
+    target_link_options(qt_handoffs INTERFACE LINKER:--wrap=${${call}})
+endforeach()
+
+if(CMAKE_CXX_FLAGS_DEBUG MATCHES sanitize=thread)
+    foreach(suite IN ITEMS job_lane random_actions)
+        target_link_libraries(${suite}_test PRIVATE qt_handoffs)
+    endforeach()
+endif()
