@@ -55,16 +55,17 @@ function(graft_suites kind)
         else()
             add_dependencies(${kind}_suites ${name}_test)
         endif()
-        add_test(NAME ${name} COMMAND ${name}_test)
+        # After an uncaught exception, Qt's handler reports the abort over and over, without end.
+        add_test(NAME ${name} COMMAND ${name}_test -nocrashhandler)
         set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 600
-                             ENVIRONMENT "QT_QPA_PLATFORM=offscreen;QTEST_DISABLE_STACK_DUMP=1")
+                             ENVIRONMENT "QT_QPA_PLATFORM=offscreen")
     endforeach()
 endfunction()
 
 graft_suites(core
     SUITES core/graph/graph core/tflite/tflite core/io/model_file core/io/limits core/io/large_model
            core/layout/layout core/worker/worker
-           core/rewrite/driver core/rewrite/rules core/rewrite/property core/tflite/op_names
+           core/rewrite/driver core/rewrite/rules core/rewrite/property core/tflite/op_names core/tflite/targets
            core/check/checker core/data/dataset core/graphdef/graphdef core/graphdef/graphdef_rules
            core/graphdef/conversion core/quantize/quantize core/quantize/integer_ops core/edits/edits
            core/inspect/inspect core/session/recipe core/session/guards core/session/random_steps

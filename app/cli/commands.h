@@ -25,6 +25,9 @@ struct Arguments {
     std::string outputType;
     quantize::Options quantizing;
     std::optional<std::size_t> worstCount;
+    std::optional<std::int64_t> ram;
+    std::optional<std::int64_t> flash;
+    bool run = false;
     bool givesBits = false;
     bool json = false;
     bool noVerify = false;

@@ -166,9 +166,11 @@ Status listRules(const Arguments& arguments)
         rules.append(QJsonObject{{"name", jsonText(rule->name)},
                                  {"description", jsonText(rule->description)},
                                  {"fidelity", jsonText(nameOf(rule->fidelity))},
-                                 {"default", rule->isDefault}});
+                                 {"default", rule->isDefault},
+                                 {"for_targets", rule->family == RuleFamily::Lowering}});
         if (!arguments.json)
-            say("{:<24} {:<9} {:<8} {}", rule->name, nameOf(rule->fidelity), rule->isDefault ? "default" : "optional",
+            say("{:<24} {:<9} {:<8} {}", rule->name, nameOf(rule->fidelity),
+                rule->isDefault ? "default" : (rule->family == RuleFamily::Lowering ? "target" : "optional"),
                 rule->description);
     }
     if (arguments.json)
@@ -184,7 +186,7 @@ Status matches(const Arguments& arguments)
     if (const auto data = arguments.choices.data.open())
         printWarnings(data->warnings(model));
     printWarnings(unusedDataFlags(arguments.choices.data, model, model));
-    const Findings findings = findMatches(model, rules, arguments.choices.settings());
+    const Findings findings = findMatches(model, rules, arguments.choices.settings(!arguments.rules.empty()));
     if (arguments.json) {
         printJson(jsonFindings(model, findings));
         return Status::Done;

@@ -118,7 +118,7 @@ void Job::warnOfUnusedFlags()
     else
         append(m_warnings, unusedDataFlags(data, model(), m_session.source().model));
     const bool takesSettings =
-        std::ranges::any_of(m_arguments.rules, [](const std::string& name) { return usesChoices(ruleNamed(name)); });
+        std::ranges::any_of(m_arguments.rules, [](const std::string& name) { return ruleNamed(name).usesChoices; });
     for (const auto& [flag, isGiven] :
          {std::pair("--bits", m_arguments.givesBits), std::pair("--narrow-range", choices.narrowRange)}) {
         if (isGiven && !takesSettings)

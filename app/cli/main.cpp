@@ -48,8 +48,8 @@ public:
         withNoVerify(optimizing);
         optimizing->add_flag("--latency", m_arguments.latency, "Measure the time of one run, before and after");
 
-        withTarget(optimizing, "Introduce no op that this target lacks");
-        withTarget(matching, "Leave out what this target lacks");
+        withTarget(optimizing, "Lower the ops that this target refuses, and introduce no others");
+        withTarget(matching, "Add the lowerings for this target, and leave out what it lacks");
         optimizing
             ->add_option("--recipe", m_arguments.recipe, "Replay the steps of this recipe instead of the default set")
             ->type_name("FILE");
@@ -60,10 +60,7 @@ public:
         withModel(command("diff", "Show what differs between two models", diffFiles))
             ->add_option("OTHER", m_arguments.otherModel, "The model to compare it with")
             ->required();
-        withTarget(
-            withCut(withModel(command("check", "List the ops that a target refuses, without running anything", check))),
-            "The runtime to check for")
-            ->required();
+        addCheck();
 
         CLI::App* verifying = withModel(command("verify", "Compare the results of two models on the runtime", verify));
         verifying->add_option("OTHER", m_arguments.otherModel, "The model to compare it with")->required();
@@ -93,7 +90,7 @@ public:
 private:
     using Command = Status (*)(const Arguments&);
 
-    static constexpr const char* modelOutput = "The .tflite, .pb or .pbtxt file to write";
+    static constexpr const char* modelOutput = "The .tflite, .cc, .pb or .pbtxt file to write";
 
     template <typename List>
     static CLI::Option* addList(CLI::App* command, const char* name, List& into, const char* description)
@@ -108,13 +105,28 @@ private:
         return added->callback([this, run] { m_chosen = run; });
     }
 
+    void addCheck()
+    {
+        CLI::App* added =
+            withCut(withModel(command("check", "List the ops that a target refuses, and what would help", check)));
+        withTarget(added, "The runtime to check for")->required();
+        added->add_flag("--run", m_arguments.run, "For gpu: also run it on this machine's Vulkan driver");
+        withData(added);
+        for (const auto& [name, limit] :
+             {std::pair("--ram", &m_arguments.ram), std::pair("--flash", &m_arguments.flash)})
+            added->add_option(name, *limit, "For micro: fail unless it fits in so many bytes, such as 256k or 1M")
+                ->transform(CLI::AsSizeValue(false).description(""))
+                ->check(CLI::Range(std::int64_t{0}, INT64_MAX).description(""))
+                ->type_name("SIZE");
+    }
+
     void addQuantize()
     {
         using namespace graft::quantize;
         Options& options = m_arguments.quantizing;
         CLI::App* added =
             withOutput(withCut(withModel(command("quantize", "Store a model in fewer bits", quantizeFile))),
-                       "The .tflite file to write");
+                       "The .tflite or .cc file to write");
         const std::vector<std::string> modes(modeNames.begin(), modeNames.end());
         const auto setMode = [&options](const std::string& name) { options.mode = modeNamed(name); };
         oneOf(added->add_option_function<std::string>("--mode", setMode, "int8 unless given"), modes);
@@ -123,6 +135,7 @@ private:
             ->add_flag("--random-data", m_arguments.choices.data.isRandom,
                        "Calibrate on noise in --value-range; accuracy will be poor")
             ->excludes("--data");
+        withTarget(added, "Lower what this target refuses, and write only what it runs");
         added->add_flag("--strict", options.isStrict, "Fail rather than leave an op in float");
         added->add_flag("--per-tensor", options.isPerTensor, "One scale for all channels of a layer's weights");
         added->add_flag(

@@ -18,7 +18,7 @@ void explainUnusedRules(Job& job, const Arguments& arguments, const std::vector<
         const Rule* rule = &ruleNamed(name);
         if (std::ranges::count(passes, rule, &Pass::rule) > 0)
             continue;
-        const Findings findings = findMatches(job.model(), {rule}, arguments.choices.settings());
+        const Findings findings = findMatches(job.model(), {rule}, arguments.choices.settings(true));
         if (!findings.nearMisses.empty())
             job.note(
                 fmt::format("{} changed nothing. Its first near miss: {}.", name, findings.nearMisses.front().reason));

@@ -30,6 +30,13 @@ Diagnostics unusedDataFlags(const DataChoice& choice, const Model& edited, const
     return warnings;
 }
 
+std::string opText(const Model& model, std::size_t index, NodeId id)
+{
+    const Graph& graph = model.graph(index);
+    return fmt::format("{} '{}'{}", graph.node(id).op, labelOf(graph, id),
+                       index == 0 ? "" : fmt::format(" in subgraph {}", index));
+}
+
 QJsonObject jsonOp(const Model& model, std::size_t index, NodeId id)
 {
     const Graph& graph = model.graph(index);

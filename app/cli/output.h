@@ -16,6 +16,8 @@ Session chosenSession(const Arguments& arguments);
 /// A warning for each flag about the format of samples that has no effect. The data may be for either model.
 Diagnostics unusedDataFlags(const DataChoice& choice, const Model& edited, const Model& original);
 
+/// "ADD 'sum' in subgraph 2".
+std::string opText(const Model& model, std::size_t index, NodeId id);
 QJsonObject jsonOp(const Model& model, std::size_t index, NodeId id);
 QJsonObject jsonVerdict(const Verdict& verdict);
 QJsonObject jsonSize(const ModelSize& size);

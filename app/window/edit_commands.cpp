@@ -6,6 +6,7 @@
 #include "core/graph/lists.h"
 #include "core/session/fields.h"
 #include "views/dialogs/form_dialog.h"
+#include "views/dialogs/shape_fields.h"
 #include "views/scene/text.h"
 
 #include <QAction>
@@ -198,17 +199,8 @@ void EditCommands::askForShape()
     std::vector<ValueId> inputs = graph().inputs();
     std::ranges::stable_partition(inputs, [&](ValueId id) { return id == tensor(); });
     constexpr std::size_t mostFields = 12;
-    for (const ValueId id : std::span(inputs).first(std::min(inputs.size(), mostFields))) {
-        const QString sizes =
-            graph().shape(id).empty() ? QString() : shown(shapeText(graph().shape(id))).replace("×", ", ");
-        QLineEdit* field = form->addText(form->fontMetrics()
-                                             .elidedText(shown(labelOf(graph(), id)), Qt::ElideMiddle, 220)
-                                             .replace('&', "&&")
-                                             .replace('<', "‹"),
-                                         sizes);
-        field->setPlaceholderText(sizes);
-        fields.emplace_back(reference(id), field);
-    }
+    for (const ValueId id : std::span(inputs).first(std::min(inputs.size(), mostFields)))
+        fields.emplace_back(reference(id), addShapeField(*form, labelOf(graph(), id), graph().shape(id)));
     form->ask([this, fields] {
         std::vector<std::pair<std::string, Shape>> shapes;
         for (const auto& [name, field] : fields) {

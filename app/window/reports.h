@@ -30,6 +30,7 @@ private:
     Evaluator evaluator() override { return m_document.runtime().evaluator(); }
     JobLane& lane() override { return m_lane; }
     void setChoices(RuleChoices choices) override { m_document.setChoices(std::move(choices)); }
+    void apply(const Command& command) override { m_document.apply(command); }
     void redoStep(const Command& command) override { m_document.redoStep(command); }
     void save(const QString& title, const QString& filter, const QString& name, Contents contents) override
     {

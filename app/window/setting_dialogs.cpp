@@ -81,6 +81,10 @@ void askToQuantize(QWidget& window, Document& document, FileCommands& files, con
     QCheckBox* refines = form->addCheck(translated("Re&fine ranges and biases, and protect the signal"), !old.isPlain);
     const QCheckBox* perTensor = form->addCheck(translated("One scale &per tensor of weights"), old.isPerTensor);
     const QCheckBox* strict = form->addCheck(translated("&Strict: refuse to leave an op in float"), old.isStrict);
+    const std::string target = document.choices().target;
+    const QCheckBox* keepsToTarget =
+        target.empty() ? nullptr
+                       : form->addCheck(translated("Write only what the &target %1 runs").arg(shown(target)), true);
     const auto enableFields = [=] {
         for (QWidget* field : std::initializer_list<QWidget*>{random, input, output})
             form->setRowEnabled(field,
@@ -102,7 +106,8 @@ void askToQuantize(QWidget& window, Document& document, FileCommands& files, con
                                   typeIn(input),
                                   typeIn(output),
                                   {},
-                                  old.skippedNodes};
+                                  old.skippedNodes,
+                                  keepsToTarget && keepsToTarget->isChecked() ? target : ""};
         for (const QString& op : skipped->text().replace(',', ' ').split(' ', Qt::SkipEmptyParts))
             options.skippedOps.push_back(op.toStdString());
         RuleChoices choices = document.choices();

@@ -29,6 +29,8 @@ std::string replyTo(const Message& request)
         return wire::encode(answer(wire::decode<TimeRequest>(request.body)));
     case MessageKind::Noise:
         return wire::encode(answer(wire::decode<NoiseRequest>(request.body)));
+    case MessageKind::Gpu:
+        return wire::encode(answer(wire::decode<GpuRequest>(request.body)));
     default:
         fail("the worker does not know this request");
     }

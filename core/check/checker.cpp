@@ -44,16 +44,6 @@ bool breaksBaseline(const Pass& pass)
 
 } // namespace
 
-Model afterPasses(Model model, std::span<const Pass> passes)
-{
-    for (const Pass& pass : passes) {
-        if (pass.replacement)
-            model = pass.replacement->after;
-        model.graphs.at(pass.graph) = pass.after;
-    }
-    return model;
-}
-
 Verdict Checker::compareOn(const Side& before, const Side& after, const std::vector<Sample>& samples,
                            const Standard& standard) const
 {
@@ -143,9 +133,12 @@ Verdict Checker::checkPass(const Pass& pass) const
     const auto regions = changedRegions(pass);
     Verdict verdict = regions.empty() ? Verdict::nothingToCompare() : Verdict{};
     for (const RegionPair& region : regions) {
-        const Model before = Model::of(compacted(region.before));
-        const Model after = Model::of(compacted(region.after));
-        verdict.merge(compare({before, entryOf(before)}, {after, entryOf(after)}, standard));
+        // A region comes last, so that its ops find the subgraphs that they run.
+        std::array models{Model{pass.callees}, Model{pass.callees}};
+        models[0].graphs.push_back(std::make_shared<const Graph>(compacted(region.before)));
+        models[1].graphs.push_back(std::make_shared<const Graph>(compacted(region.after)));
+        const std::size_t last = pass.callees.size();
+        verdict.merge(compare({models[0], entryOf(models[0], last)}, {models[1], entryOf(models[1], last)}, standard));
         if (verdict.status == Verdict::Status::Failed)
             break;
     }

@@ -17,9 +17,6 @@ struct Latency {
 /// "4.21 ms → 3.05 ms (1.38× as fast)".
 std::string latencyText(const Latency& latency);
 
-/// The model that the checks of these passes are about.
-Model afterPasses(Model model, std::span<const Pass> passes);
-
 /// Compares snapshots by running them. It is cheap to make, and each call blocks.
 class Checker {
 public:

@@ -16,16 +16,6 @@ bool takesTooLongToLoad(const Graph& graph)
     return graph.order().size() > longestDeployed && isWorthSlicing(graph);
 }
 
-bool hasIntegerSteps(const Side& side)
-{
-    const Graph& graph = side.graph();
-    return std::ranges::any_of(graph.order(), [&](NodeId id) {
-        return rounds(graph, id) || std::ranges::any_of(graph.node(id).outputs, [&](ValueId output) {
-                   return graph.has(output) && !graph.value(output).quantization.empty();
-               });
-    });
-}
-
 class DeployedRuns {
 public:
     DeployedRuns(const Side& side, const std::optional<Dataset>& data, Runtime& runtime, const std::stop_token& stop)
@@ -88,7 +78,7 @@ private:
                                : m_runtime.runAsDeployed(m_side.model, m_side.entry, sample, kernels, m_stop);
         std::optional tolerance = kernels == Kernels::Xnnpack ? otherKernels : modelRounding;
         // A step that XNNPACK rounds the other way may grow without bound in a deep model.
-        if (kernels == Kernels::Xnnpack && hasIntegerSteps(m_side))
+        if (kernels == Kernels::Xnnpack && hasIntegerSteps(m_side.graph()))
             tolerance.reset();
         const Verdict verdict = compareResults(m_side, {m_meant[index]}, m_side, {got}, tolerance).verdict;
         return verdict.status == Verdict::Status::Failed ? verdict.reason : "";

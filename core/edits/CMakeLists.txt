@@ -1,1 +1,1 @@
-graft_library(edits LINKS Graft::rewrite)
+graft_library(edits LINKS Graft::catalog)

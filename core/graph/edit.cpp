@@ -237,6 +237,13 @@ void Edit::placeAt(NodeId anchor)
     m_nextPlace = anchor == noNode ? 0 : m_places.at(indexOf(anchor));
 }
 
+void Edit::setOrder(const std::vector<NodeId>& order)
+{
+    fillPlaces(m_places, m_graph, m_nextPlace);
+    for (std::size_t place = 0; place < order.size(); ++place)
+        m_places.at(indexOf(order[place])) = place;
+}
+
 std::vector<NodeId> Edit::sweep()
 {
     while (!m_maybeUnused.empty()) {

@@ -60,6 +60,8 @@ public:
 
     /// New nodes run where this one does, as far as their inputs allow. With `noNode`, they run first.
     void placeAt(NodeId anchor);
+    /// The nodes run in this order, as far as their inputs allow. It must name them all.
+    void setOrder(const std::vector<NodeId>& order);
     /// Removes what the changes so far left unused, and returns the nodes around them.
     std::vector<NodeId> sweep();
     /// Removes every value and op that nothing uses, whoever left it.

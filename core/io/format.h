@@ -21,6 +21,8 @@ struct Written {
     /// The file, in order. Large weights are still those of the source, not copies.
     std::vector<Buffer> pieces;
     Diagnostics warnings;
+    /// Other files that belong to it, such as a header.
+    std::vector<std::pair<std::filesystem::path, Buffer>> companions;
 };
 
 /// Some ops have no form in the other format. Its message lists them.

@@ -99,12 +99,12 @@ bool isSourceChanged(const Model& model)
 SavedModel saveModel(const Model& model, const std::filesystem::path& path, const std::stop_token& stop)
 {
     auto staged = stageModel(model, path, stop);
-    staged.second.commit();
+    std::ranges::for_each(staged.second, &PendingFile::commit);
     return std::move(staged.first);
 }
 
-std::pair<SavedModel, PendingFile> stageModel(const Model& model, const std::filesystem::path& path,
-                                              const std::stop_token& stop)
+std::pair<SavedModel, std::vector<PendingFile>> stageModel(const Model& model, const std::filesystem::path& path,
+                                                           const std::stop_token& stop)
 {
     if (needsConversion(model, path))
         failFully("Cannot write {}: the graph has not been converted to {}.", path.string(), formatFor(path).title);
@@ -115,7 +115,10 @@ std::pair<SavedModel, PendingFile> stageModel(const Model& model, const std::fil
         SavedModel saved{.warnings = std::move(written.warnings)};
         for (const Buffer& piece : written.pieces)
             saved.fileBytes += std::ssize(piece);
-        return std::pair(std::move(saved), PendingFile(path, written.pieces, stop));
+        std::vector files{PendingFile(path, written.pieces, stop)};
+        for (const auto& [companion, bytes] : written.companions)
+            files.emplace_back(companion, std::vector{bytes}, stop);
+        return std::pair(std::move(saved), std::move(files));
     });
 }
 

@@ -35,7 +35,7 @@ struct SavedModel {
 SavedModel saveModel(const Model& model, const std::filesystem::path& path, const std::stop_token& stop = {});
 
 /// Writes the file without committing it, for a caller that has more to write or to report.
-std::pair<SavedModel, PendingFile> stageModel(const Model& model, const std::filesystem::path& path,
-                                              const std::stop_token& stop = {});
+std::pair<SavedModel, std::vector<PendingFile>> stageModel(const Model& model, const std::filesystem::path& path,
+                                                           const std::stop_token& stop = {});
 
 } // namespace graft

@@ -13,12 +13,6 @@ namespace rules {
 #undef GRAFT_RULE
 } // namespace rules
 
-std::string_view nameOf(Fidelity fidelity)
-{
-    constexpr std::array names{"exact", "rounding", "lossy", "interface"};
-    return names.at(static_cast<std::size_t>(fidelity));
-}
-
 const RuleList& allRules()
 {
     static const RuleList list{
@@ -33,10 +27,11 @@ const RuleList& allRules()
     return list;
 }
 
-RuleList defaultRules()
+RuleList defaultRules(const RuleSettings& settings)
 {
     RuleList list = allRules();
-    std::erase_if(list, [](const Rule* rule) { return !rule->isDefault; });
+    std::erase_if(
+        list, [&](const Rule* rule) { return !rule->isDefault && (settings.target.empty() || !rule->servesTargets); });
     return list;
 }
 

@@ -6,7 +6,8 @@ namespace graft {
 
 /// In the order in which they run best.
 const RuleList& allRules();
-RuleList defaultRules();
+/// With a target, they include the rules that replace what it refuses.
+RuleList defaultRules(const RuleSettings& settings = {});
 /// Throws `Error` for a name that no rule has.
 const Rule& ruleNamed(std::string_view name);
 /// Each once.

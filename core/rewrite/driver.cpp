@@ -8,6 +8,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 
 namespace graft {
 namespace {
@@ -75,9 +76,29 @@ Diagnostic leftAsItIs(const Site& site, const Graph& graph, const Diagnostic& re
             site.graph, site.root};
 }
 
+/// Micro prepares the ops of every subgraph, even of one that nothing runs.
+void emptyUncalled(Model& model, const Graph& formerCaller)
+{
+    std::set<std::size_t> indices;
+    for (const NodeId id : formerCaller.order()) {
+        for (const std::int64_t called : formerCaller.dialect().calledGraphs(formerCaller.node(id)))
+            indices.insert(static_cast<std::size_t>(called));
+    }
+    for (const std::size_t index : indices) {
+        if (index == 0 || index >= model.graphs.size() || isCalled(model, index) ||
+            std::ranges::count(model.signatures, index, &Signature::graph) > 0)
+            continue;
+        const auto callee = model.graphs[index];
+        Edit empty{Graph(callee->dialect(), callee->name())};
+        empty.continueIds(*callee);
+        model.graphs[index] = std::make_shared<const Graph>(std::move(empty).commit());
+        emptyUncalled(model, *callee);
+    }
+}
+
 void addPass(Rewrite& rewrite, Pass pass)
 {
-    rewrite.result.graphs.at(pass.graph) = pass.after;
+    rewrite.result = afterPasses(std::move(rewrite.result), {&pass, 1});
     rewrite.passes.push_back(std::move(pass));
 }
 
@@ -119,14 +140,21 @@ public:
     }
 
 private:
+    /// The lowerings see to this themselves, so that their highlights show the same.
+    bool isWanted(const Graph& graph, NodeId root) const
+    {
+        return !m_options->defaultOnly || !m_rule->servesTargets || m_rule->family == RuleFamily::Lowering ||
+               m_options->settings.refusal(graph, root);
+    }
+
     void applyAll(const Model& model, PassRunner& runner)
     {
         const Graph& graph = runner.graph();
         const std::vector<NodeId>& order = model.graph(m_graph).order();
         if (m_rule->matchAll) {
-            for (const auto& [root, match] : m_rule->matchAll(model.graph(m_graph))) {
-                if (!m_unsafe.contains(root))
-                    runner.apply(root, match, false);
+            for (const auto& [root, outcome] : m_rule->matchAll(model, m_graph, m_options->settings)) {
+                if (const auto* match = std::get_if<Match>(&outcome); match && !m_unsafe.contains(root))
+                    runner.apply(root, *match, false);
             }
             return;
         }
@@ -138,7 +166,7 @@ private:
             throwIfCancelled(m_options->stop);
             const NodeId root = worklist.pop();
             const bool isOpen = graph.has(root) && startsAt(*m_rule, graph.node(root).kind) &&
-                                !m_impossible.contains(root) && !m_unsafe.contains(root);
+                                !m_impossible.contains(root) && !m_unsafe.contains(root) && isWanted(graph, root);
             const Outcome outcome = isOpen ? tryRule(*m_rule, graph, root, m_options->settings) : NoMatch{};
             const auto* match = std::get_if<Match>(&outcome);
             if (!match)
@@ -147,7 +175,7 @@ private:
                 upstream = nodesFeedingRounding(model, m_graph);
             const bool isUpstream = !upstream.empty() && anyMarked(upstream, match->nodes);
             const bool feedsRounding = isUpstream && match->fidelity.value_or(m_rule->fidelity) != Fidelity::Exact;
-            if (feedsRounding && m_options->defaultOnly)
+            if (feedsRounding && m_options->defaultOnly && m_rule->family != RuleFamily::Lowering)
                 continue;
             try {
                 worklist.pushWithReaders(runner.apply(root, *match, feedsRounding));
@@ -167,7 +195,45 @@ private:
     std::map<NodeId, Diagnostic> m_unsafe;
 };
 
+/// Gives each runner turns until none finds anything. False if they do not come to an end.
+bool runToFixedPoint(Rewrite& rewrite, std::size_t index, const std::vector<RuleRunner*>& runners)
+{
+    std::int64_t applied = 0;
+    std::int64_t largest = std::ssize(rewrite.result.graph(index).order());
+    for (std::size_t turn = 0, idle = 0; idle < runners.size(); ++turn) {
+        if (turn == mostRounds * runners.size() || applied > mostMatchesPerNode * largest)
+            return false;
+        auto pass = runners[turn % runners.size()]->run(rewrite.result);
+        idle = pass ? 0 : idle + 1;
+        if (!pass)
+            continue;
+        applied += pass->applied;
+        if (pass->rule->family == RuleFamily::Lowering)
+            largest = std::max(largest, std::ssize(pass->after->order()));
+        addPass(rewrite, std::move(*pass));
+    }
+    return true;
+}
+
 } // namespace
+
+std::string_view nameOf(Fidelity fidelity)
+{
+    constexpr std::array names{"exact", "rounding", "lossy", "interface"};
+    return names.at(static_cast<std::size_t>(fidelity));
+}
+
+Model afterPasses(Model model, std::span<const Pass> passes)
+{
+    for (const Pass& pass : passes) {
+        if (pass.replacement)
+            model = pass.replacement->after;
+        model.graphs.at(pass.graph) = pass.after;
+        if (!pass.callees.empty())
+            emptyUncalled(model, *pass.before);
+    }
+    return model;
+}
 
 std::int64_t Rewrite::applied() const
 {
@@ -225,23 +291,27 @@ Rewrite applyRules(const Model& model, const RuleList& rules, const RewriteOptio
 {
     Rewrite rewrite{model};
     for (const std::size_t index : soundGraphs(model)) {
-        std::int64_t budget = mostMatchesPerNode * std::ssize(model.graph(index).order());
-        // A fixed point is reached once every rule in turn has found nothing.
-        std::size_t idle = 0;
         std::vector<RuleRunner> runners;
         for (const Rule* rule : rules)
             runners.emplace_back(*rule, index, options);
-        for (std::size_t turn = 0; idle < rules.size(); ++turn) {
-            if (turn == mostRounds * rules.size() || budget < 0) {
+        for (const RuleStage stage : {RuleStage::Simplify, RuleStage::Lower, RuleStage::Order}) {
+            // The new rules go first, and the others need another turn only if one of those has found something.
+            std::vector<RuleRunner*> due;
+            bool isStirred = stage == RuleStage::Simplify;
+            for (std::size_t number = 0; number < rules.size(); ++number) {
+                if (rules[number]->stage <= stage)
+                    due.push_back(&runners[number]);
+                if (auto pass = !isStirred && rules[number]->stage == stage ? runners[number].run(rewrite.result)
+                                                                            : std::nullopt) {
+                    addPass(rewrite, std::move(*pass));
+                    isStirred = true;
+                }
+            }
+            if (isStirred && !runToFixedPoint(rewrite, index, due)) {
                 warn(rewrite.warnings, "endless-rules",
                      "The rules kept undoing each other's work, so they were stopped.");
                 break;
             }
-            auto pass = runners[turn % rules.size()].run(rewrite.result);
-            idle = pass ? 0 : idle + 1;
-            budget -= pass ? pass->applied : 0;
-            if (pass)
-                addPass(rewrite, std::move(*pass));
         }
         for (const RuleRunner& runner : runners)
             runner.addWarnings(rewrite.warnings);

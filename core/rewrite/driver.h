@@ -22,7 +22,11 @@ struct FoundMatch {
     /// It rounds, and a later op would magnify that, so the default set leaves it for the user to pick.
     bool feedsRounding = false;
 
-    bool isDefault() const { return site.rule->isDefault && !feedsRounding; }
+    /// A lowering matches only where a target needs it, so it is not optional.
+    bool isDefault() const
+    {
+        return site.rule->family == RuleFamily::Lowering || (site.rule->isDefault && !feedsRounding);
+    }
 };
 
 struct NearMiss {
@@ -69,7 +73,12 @@ struct Pass {
     /// The nodes of all its matches.
     std::vector<NodeId> matched;
     std::shared_ptr<const Replacement> replacement;
+    /// If it replaced an op that runs a subgraph, all graphs of the model before.
+    std::vector<std::shared_ptr<const Graph>> callees;
 };
+
+/// The model that these passes lead to. A subgraph whose last call they replace is emptied, and keeps its number.
+Model afterPasses(Model model, std::span<const Pass> passes);
 
 struct Rewrite {
     Model result;

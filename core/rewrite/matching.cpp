@@ -28,24 +28,16 @@ public:
 
     void lookAt(const Graph& graph, std::size_t index, NodeId root)
     {
-        for (const std::size_t number : rulesStartingAt(graph.node(root).kind)) {
-            const Site site{m_rules[number], index, root};
-            Outcome outcome = tryRule(*site.rule, graph, root, m_settings);
-            if (auto* declined = std::get_if<Declined>(&outcome)) {
-                m_byRule[number].nearMisses.push_back({site, std::move(declined->reason)});
-            } else if (auto* match = std::get_if<Match>(&outcome)) {
-                const Fidelity fidelity = match->fidelity.value_or(site.rule->fidelity);
-                m_byRule[number].matches.push_back({site, std::move(*match), fidelity});
-            }
-        }
+        for (const std::size_t number : rulesStartingAt(graph.node(root).kind))
+            add(number, index, root, tryRule(*m_rules[number], graph, root, m_settings));
     }
 
-    void lookAtWhole(const Graph& graph, std::size_t index)
+    void lookAtWhole(const Model& model, std::size_t index)
     {
         for (std::size_t number = 0; number < m_rules.size(); ++number) {
-            const Rule& rule = *m_rules[number];
-            for (auto& [root, match] : rule.matchAll ? rule.matchAll(graph) : std::map<NodeId, Match>())
-                m_byRule[number].matches.push_back({{&rule, index, root}, std::move(match), rule.fidelity});
+            const auto& matchAll = m_rules[number]->matchAll;
+            for (auto& [root, outcome] : matchAll ? matchAll(model, index, m_settings) : std::map<NodeId, Outcome>())
+                add(number, index, root, std::move(outcome));
         }
     }
 
@@ -93,6 +85,17 @@ public:
     }
 
 private:
+    void add(std::size_t number, std::size_t index, NodeId root, Outcome outcome)
+    {
+        const Site site{m_rules[number], index, root};
+        if (auto* declined = std::get_if<Declined>(&outcome)) {
+            m_byRule[number].nearMisses.push_back({site, std::move(declined->reason)});
+        } else if (auto* match = std::get_if<Match>(&outcome)) {
+            const Fidelity fidelity = match->fidelity.value_or(site.rule->fidelity);
+            m_byRule[number].matches.push_back({site, std::move(*match), fidelity});
+        }
+    }
+
     const std::vector<std::size_t>& rulesStartingAt(Kind kind)
     {
         const auto [entry, isNew] = m_numbers.try_emplace(kind);
@@ -157,7 +160,7 @@ Findings findMatches(const Model& model, const RuleList& rules, const RuleSettin
 {
     FindingsCollector collector(rules, settings);
     for (const std::size_t index : soundGraphs(model)) {
-        collector.lookAtWhole(model.graph(index), index);
+        collector.lookAtWhole(model, index);
         for (const NodeId id : model.graph(index).order()) {
             throwIfCancelled(stop);
             collector.lookAt(model.graph(index), index, id);
@@ -180,7 +183,7 @@ Analysis analysisOf(const Model& model, const RuleList& rules, const RuleSetting
             reads[index][id / rootsPerBlock].add(idAt<NodeId>(id));
         holds[index] =
             earlier ? carryOver(*earlier, graph, index, reads[index]) : std::vector<bool>(reads[index].size());
-        collector.lookAtWhole(graph, index);
+        collector.lookAtWhole(model, index);
         Graph watched = graph;
         for (const NodeId id : graph.order()) {
             if (holds[index][blockOf(id)])

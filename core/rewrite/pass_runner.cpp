@@ -5,7 +5,8 @@
 namespace graft {
 
 PassRunner::PassRunner(const Model& model, std::size_t graph, const Rule& rule, const RewriteOptions& options)
-    : m_settings(options.settings),
+    : m_model(model),
+      m_settings(options.settings),
       m_edit(model.graph(graph), options.evaluator,
              options.measure ? [&model, graph, &options] { return options.measure(model, graph, options.stop); }
                              : std::function<Ranges()>(),
@@ -16,6 +17,8 @@ PassRunner::PassRunner(const Model& model, std::size_t graph, const Rule& rule, 
 
 const std::vector<NodeId>& PassRunner::apply(NodeId root, const Match& match, bool feedsRounding)
 {
+    if (graph().node(root).kind == Kind::Opaque && !graph().dialect().calledGraphs(graph().node(root)).empty())
+        m_pass.callees = m_model.graphs;
     m_edit.placeAt(root);
     match.apply(m_edit);
     ++m_pass.applied;
@@ -30,7 +33,10 @@ PassRunner::Result PassRunner::finish() &&
     if (m_pass.applied == 0)
         return {};
     try {
-        m_pass.after = std::make_shared<const Graph>(std::move(m_edit).commit());
+        Graph after = std::move(m_edit).commit();
+        // Any other rule is optional, and gives way rather than add a copy.
+        m_pass.after = std::make_shared<const Graph>(
+            m_pass.rule->family == RuleFamily::Lowering ? withoutOverwrites(std::move(after)) : std::move(after));
     } catch (const Error& error) {
         failFully("The rule {} was not applied, because {}.", m_pass.rule->name, error.what());
     }
@@ -67,17 +73,18 @@ PassRunner::Result PassRunner::blameOverwrites(const Graph& after) const
 PassRunner::Result PassRunner::blameRefusals(const Graph& after) const
 {
     const Graph& before = *m_pass.before;
-    const auto wasRefused = [&](NodeId id) { return before.has(id) && !m_settings.refusal(before, id).empty(); };
+    const auto wasRefused = [&](NodeId id) { return before.has(id) && m_settings.refusal(before, id); };
     std::unordered_set<NodeId> involved;
     std::string reason;
     for (const auto& [root, touched] : m_changes) {
-        // A match may trade one refused op for another.
-        if (!m_settings.refusal || wasRefused(root) || std::ranges::any_of(touched, wasRefused))
+        // A match may trade one refused op for another, which a lowering then takes further.
+        if (!m_settings.refusal || m_pass.rule->family == RuleFamily::Lowering || wasRefused(root) ||
+            std::ranges::any_of(touched, wasRefused))
             continue;
         for (const NodeId id : touched) {
-            if (std::string refusal = after.has(id) ? m_settings.refusal(after, id) : ""; !refusal.empty()) {
+            if (auto refusal = after.has(id) ? m_settings.refusal(after, id) : std::nullopt) {
                 involved.insert(id);
-                reason = std::move(refusal);
+                reason = std::move(refusal->message);
             }
         }
     }

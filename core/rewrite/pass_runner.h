@@ -32,6 +32,7 @@ private:
     Result blameRefusals(const Graph& after) const;
     Result blame(const std::unordered_set<NodeId>& involved, Diagnostic reason) const;
 
+    const Model& m_model;
     const RuleSettings& m_settings;
     Rewriter m_edit;
     Pass m_pass;

@@ -1,6 +1,7 @@
 #include "core/rewrite/patterns.h"
 
 #include "core/graph/lists.h"
+#include <bit>
 
 namespace graft {
 
@@ -70,6 +71,12 @@ std::optional<std::vector<NodeId>> shapeComputation(const Graph& graph, ValueId 
             append(pending, graph.node(producer).inputs);
     }
     return nodes;
+}
+
+bool cornersAreExact(std::int64_t size, std::int64_t enlarged)
+{
+    const std::int64_t factor = enlarged / size;
+    return std::has_single_bit(static_cast<std::uint64_t>(factor)) && enlarged * factor < 65536;
 }
 
 bool isPlainWindow(const Params& params)

@@ -30,6 +30,10 @@ std::optional<double> scalarBeside(const Graph& graph, ValueId constant, ValueId
 std::optional<std::pair<std::int64_t, std::int64_t>> samePadding(std::int64_t size, std::int64_t kernel,
                                                                  std::int64_t stride, std::int64_t dilation);
 
+/// Whether a nearest-neighbour resize by a whole factor is exact without half-pixel centres. Its kernel multiplies by
+/// the reciprocal in float32.
+bool cornersAreExact(std::int64_t size, std::int64_t enlarged);
+
 /// The nodes that compute a list of sizes from constants and from the shapes of tensors, if that is all it takes.
 std::optional<std::vector<NodeId>> shapeComputation(const Graph& graph, ValueId id);
 

@@ -10,6 +10,15 @@ bool rounds(const Graph& graph, NodeId id)
     return kind == Kind::Quantize || kind == Kind::Round || contains(fakeQuantKinds, kind) || isHybrid(graph, id);
 }
 
+bool hasIntegerSteps(const Graph& graph)
+{
+    return std::ranges::any_of(graph.order(), [&](NodeId id) {
+        return rounds(graph, id) || std::ranges::any_of(graph.node(id).outputs, [&](ValueId output) {
+                   return graph.has(output) && !graph.value(output).quantization.empty();
+               });
+    });
+}
+
 bool roundsAnywhere(const Model& model)
 {
     return std::ranges::any_of(model.graphs, [](const auto& graph) {

@@ -14,4 +14,7 @@ std::vector<bool> nodesFeedingRounding(const Model& model, std::size_t index);
 
 bool anyMarked(const std::vector<bool>& marks, const std::vector<NodeId>& nodes);
 
+/// Whether any op rounds, or gives a quantized result.
+bool hasIntegerSteps(const Graph& graph);
+
 } // namespace graft

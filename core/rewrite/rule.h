@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/graph/model.h"
 #include "core/rewrite/rewriter.h"
 
 #include <functional>
@@ -18,7 +19,23 @@ enum class Fidelity : std::uint8_t {
 std::string_view nameOf(Fidelity fidelity);
 
 /// Each has a folder under rules/, and a colour in the window.
-enum class RuleFamily : std::uint8_t { Cleanup, Activations, Upsampling, Layout, Shapes, Layers, Quantization };
+enum class RuleFamily : std::uint8_t {
+    Cleanup,
+    Activations,
+    Upsampling,
+    Layout,
+    Shapes,
+    Layers,
+    Quantization,
+    Lowering
+};
+
+/// A set of rules runs until none matches, once for each of these, with the rules of that stage and of those before.
+enum class RuleStage : std::uint8_t {
+    Simplify,
+    Lower, ///< It takes apart, or ties together, what an earlier rule may still recognize.
+    Order, ///< It is about the ops that are left in the end.
+};
 
 struct NoMatch {};
 
@@ -48,9 +65,13 @@ struct RuleSettings {
     /// There is data, so `Rewriter::rangeOf` has answers.
     bool canMeasure = false;
     /// With a target: why it cannot run a node, or nothing if it can.
-    std::function<std::string(const Graph&, NodeId)> refusal;
+    std::function<std::optional<Diagnostic>(const Graph&, NodeId)> refusal;
     /// Likewise, for a new op of a kind and type.
     std::function<std::string(Kind, DType)> refusalOfNew;
+    /// Empty for none.
+    std::string_view target;
+    /// The rules were asked for by name. With no target, they then lower what any target refuses.
+    bool areNamed = false;
 };
 
 using Outcome = std::variant<NoMatch, Declined, Match>;
@@ -64,14 +85,20 @@ struct Rule {
     bool isDefault = true;
     /// It matches all over a healthy model, so its matches point at no flaw.
     bool fitsEveryLayer = false;
+    /// With a target, the default set applies it to the ops that the target refuses.
+    bool servesTargets = false;
+    /// It takes the FakeQuant settings and the data.
+    bool usesChoices = false;
+    RuleStage stage = RuleStage::Simplify;
     /// The kinds of node that a match can start from. Empty for all.
     std::vector<Kind> roots;
     /// Changes nothing, and depends on nothing but its arguments.
     std::function<Outcome(const Graph&, NodeId)> match;
     /// Instead of `match`, for a rule that has settings.
     std::function<Outcome(const Graph&, NodeId, const RuleSettings&)> matchWith;
-    /// Instead of `match`, for a rule that must look at the whole graph. Its matches, by root, must not overlap.
-    std::function<std::map<NodeId, Match>(const Graph&)> matchAll;
+    /// Instead of `match`, for a rule that must look at a whole graph of the model. Its matches, by root, must not
+    /// overlap.
+    std::function<std::map<NodeId, Outcome>(const Model&, std::size_t graph, const RuleSettings&)> matchAll;
 };
 
 using RuleList = std::vector<const Rule*>;

@@ -6,4 +6,4 @@ graft_library(run SOURCES backend.cpp entry.cpp runtime.cpp slices.cpp
               LINKS Graft::rewrite Graft::io Graft::summary Graft::worker)
 
 # Only the worker links this, since a runtime may crash on a model.
-graft_library(interpreters SOURCES api.cpp interpreter.cpp serving.cpp LINKS Graft::summary ${CMAKE_DL_LIBS})
+graft_library(interpreters SOURCES api.cpp error_log.cpp gpu.cpp interpreter.cpp serving.cpp LINKS Graft::summary ${CMAKE_DL_LIBS})

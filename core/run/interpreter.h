@@ -17,6 +17,7 @@ public:
 namespace litert {
 /// For a program with no model, it only loads the library.
 std::unique_ptr<Interpreter> interpreterFor(const Program& program);
+GpuReply runOnGpu(const GpuRequest& request);
 } // namespace litert
 
 } // namespace graft

@@ -23,6 +23,7 @@ enum class Kernels : std::uint8_t {
     Builtin,   ///< The interpreter's own optimized kernels.
     Reference, ///< Slow, but a result does not depend on where an element lies in memory.
     Xnnpack,   ///< What applications get by default.
+    Gpu,       ///< The WebGPU accelerator in float32, and the CPU for what that leaves.
 };
 
 /// A model with one entry, as its backend has prepared it.
@@ -109,7 +110,31 @@ struct NoiseRequest {
     }
 };
 
+/// Runs a program whose kernels are `Kernels::Gpu` once.
+struct GpuRequest {
+    static constexpr MessageKind kind = MessageKind::Gpu;
+
+    Program program;
+    Sample sample;
+
+    static auto fields(auto& self) { return std::tie(self.program, self.sample); }
+};
+
+struct GpuReply {
+    bool hasDriver = true;
+    /// Both are zero if it took every op.
+    std::int64_t acceleratedOps = 0;
+    std::int64_t otherOps = 0;
+    Sample results;
+
+    static auto fields(auto& self)
+    {
+        return std::tie(self.hasDriver, self.acceleratedOps, self.otherOps, self.results);
+    }
+};
+
 bool answer(const LoadRequest& request);
+GpuReply answer(const GpuRequest& request);
 RunReply answer(const RunRequest& request);
 std::vector<double> answer(const TimeRequest& request);
 /// For each output of each candidate.

@@ -108,6 +108,15 @@ Sample Runtime::runAsDeployed(const Model& model, const Entry& entry, const Samp
         .results.front();
 }
 
+GpuReply Runtime::runOnGpu(const Model& model, const Entry& entry, const Sample& sample, const std::stop_token& stop)
+{
+    GpuReply reply = call(GpuRequest{programOf(model, entry, Kernels::Gpu), sample}, stop);
+    if (!reply.hasDriver)
+        throw RuntimeUnavailable(
+            "there is no Vulkan driver that LiteRT can use. Install one for the GPU, or Mesa's lavapipe");
+    return reply;
+}
+
 std::vector<double> Runtime::time(const Model& model, const Entry& entry, Sample sample, std::uint32_t runs,
                                   const std::stop_token& stop)
 {

@@ -44,6 +44,9 @@ public:
     /// plan for the memory.
     Sample runAsDeployed(const Model& model, const Entry& entry, const Sample& sample, Kernels kernels,
                          const std::stop_token& stop);
+    /// Throws `RuntimeUnavailable` if there is no Vulkan driver.
+    GpuReply runOnGpu(const Model& model, const Entry& entry, const Sample& sample, const std::stop_token& stop);
+
     /// The seconds that each of some runs takes, with XNNPACK on one thread, after one run to warm up.
     std::vector<double> time(const Model& model, const Entry& entry, Sample sample, std::uint32_t runs,
                              const std::stop_token& stop);

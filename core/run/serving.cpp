@@ -95,6 +95,11 @@ bool answer(const LoadRequest& request)
     return open(request.program) != nullptr;
 }
 
+GpuReply answer(const GpuRequest& request)
+{
+    return litert::runOnGpu(request);
+}
+
 RunReply answer(const RunRequest& request)
 {
     std::vector<std::unique_ptr<Interpreter>> threads(threadsFor(request, Lanes::count, 4));

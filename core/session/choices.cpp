@@ -69,11 +69,14 @@ DataChoice DataChoice::of(const Command& command)
     return fromJson(Fields{command.arguments}.object("data"));
 }
 
-RuleSettings RuleChoices::settings() const
+RuleSettings RuleChoices::settings(bool areRulesNamed) const
 {
     if (fakeQuantBits < 2 || fakeQuantBits > 16)
         failFully("A FakeQuant has 2 to 16 bits, not {}.", fakeQuantBits);
-    RuleSettings chosen{fakeQuantBits, narrowRange, !data.empty()};
+    RuleSettings chosen{.fakeQuantBits = fakeQuantBits,
+                        .narrowRange = narrowRange,
+                        .canMeasure = !data.empty(),
+                        .areNamed = areRulesNamed};
     if (!target.empty())
         targets::named(target).restrict(chosen);
     return chosen;

@@ -37,7 +37,7 @@ struct RuleChoices {
     DataChoice data;
 
     /// Throws `Error` for a choice that is out of range.
-    RuleSettings settings() const;
+    RuleSettings settings(bool areRulesNamed = false) const;
 
     /// Only what differs from the defaults.
     QJsonObject toJson() const;

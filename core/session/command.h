@@ -42,8 +42,6 @@ struct Applied {
 /// What `commands::applyMatch` does, for a match that is at hand.
 Applied applyFoundMatch(const Model& model, const FoundMatch& found, const RuleChoices& choices,
                         const StepContext& context);
-/// Whether a rule takes the FakeQuant settings and the data.
-bool usesChoices(const Rule& rule);
 
 Command withData(Command command, const DataChoice& data);
 /// Of a command that quantizes.

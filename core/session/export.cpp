@@ -18,10 +18,10 @@ Export stageExport(Session session, const std::filesystem::path& path, const Ste
             return made;
         append(warnings, made.check->warnings);
     }
-    auto [saved, file] = stageModel(made.session.model(), path, context.stop);
+    auto [saved, files] = stageModel(made.session.model(), path, context.stop);
     append(saved.warnings, warnings);
     made.saved = std::move(saved);
-    made.files = {std::move(file)};
+    made.files = std::move(files);
     return made;
 }
 

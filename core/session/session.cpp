@@ -75,7 +75,7 @@ void Session::goTo(int index)
 SharedStep Session::record(const Command& command, Applied applied, const StepContext& context)
 {
     Rewrite& rewrite = applied.rewrite;
-    const bool isCounted = rewrite.applied() > 1 && !rewrite.passes.front().replacement;
+    const bool isCounted = rewrite.applied() > 1 && std::ranges::all_of(rewrite.passes, &Pass::rule);
     // Built from the passes, so that the export is exactly what they were checked on.
     const Model result = afterPasses(model(), rewrite.passes);
     Step step{isCounted ? fmt::format("{} ×{}", titleOf(command), rewrite.applied()) : titleOf(command),

@@ -37,6 +37,7 @@ class CliTest : public QObject {
         for (const char* name : {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"})
             environment.remove(name);
         environment.insert("XDG_CONFIG_HOME", m_folder.path());
+        environment.insert("VK_ICD_FILENAMES", m_folder.filePath("no-driver.json"));
         QProcess process;
         process.setProcessEnvironment(environment);
         process.setWorkingDirectory(m_folder.path());
@@ -56,6 +57,26 @@ private Q_SLOTS:
         QCOMPARE(report["inputs"][0]["name"].toString(), "image");
         QCOMPARE(report["inputs"][0]["shape"].toArray().size(), 4);
         VERIFY_CONTAINS(run("info sample.tflite").output, "image: float32 1×");
+    }
+
+    void checkSaysWhetherItFits()
+    {
+        QCOMPARE(run("optimize sample.tflite -o small.cc --target micro --no-verify").status, 0);
+        const QJsonObject memory = run("check small.cc --target micro --json").json()["memory"].toObject();
+        const qint64 arena = memory["arena_bytes"].toInteger();
+        QCOMPARE(run(QString("check small.cc --target micro --ram %1 --flash 1M").arg(arena)).status, 0);
+        QCOMPARE(run(QString("check small.cc --target micro --ram %1").arg(arena - 1)).status, 1);
+        QCOMPARE(run("check small.cc --target micro --flash 1kB").status, 1);
+        for (const char* flags : {"micro --ram lots", "micro --ram -1", "gpu --ram 1M", "micro --run"})
+            QCOMPARE(run(QString("check small.cc --target ") + flags).status, 2);
+    }
+
+    void withoutADriverTheGpuIsNotAsked()
+    {
+        const Result result = run("check sample.tflite --target gpu --run --json");
+        QCOMPARE(result.status, 3);
+        QVERIFY(result.json()["ran"].isNull());
+        VERIFY_CONTAINS(result.errors, "no Vulkan driver");
     }
 
     void namesIgnoreCaseAndSpaces()

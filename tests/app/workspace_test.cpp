@@ -1,7 +1,10 @@
 #include "tests/support/frozen_graphs.h"
 #include "tests/support/window_driver.h"
 
+#include <QLabel>
+#include <QLineEdit>
 #include <QMenu>
+#include <QPushButton>
 #include <QTemporaryDir>
 
 using namespace graft;
@@ -40,6 +43,29 @@ private Q_SLOTS:
         QCOMPARE(titlesIn(user.document()), "Optimize, Convert to TFLite, Optimize");
         QCOMPARE(printed(user.document().model().graph(0)).count("CONV_2D+RELU"), 1);
         QVERIFY(!user.find<QAction>("optimizeAndConvert").isVisible());
+    }
+
+    void problemsLeadFromRefusedToAccepted()
+    {
+        Builder b;
+        saveModel(Model::of(b.finish({b.op("TILE", {b.input({-1, -1, 2}), b.ints({1, 1, 2})}, {-1, -1, 4})})),
+                  toPath(m_folder.filePath("open.tflite")));
+        WindowDriver user;
+        user.open(m_folder.filePath("open.tflite"));
+        user.document().setChoices({.target = "micro"});
+        user.trigger("problemsReport");
+        QVERIFY(!user.find<QPushButton>("Fix All").isVisible());
+        user.find<QPushButton>("Pin the Sizes").click();
+        user.field<QLineEdit>("input").setText("1, 5, 2");
+        user.confirm();
+        VERIFY_CONTAINS(user.rowsOf("Refused ops"), "lower-tile");
+        user.find<QPushButton>("Fix All").click();
+        user.settle();
+        VERIFY_CONTAINS(user.find<QLabel>("Problems summary").text(), "micro accepts every op");
+
+        user.trigger("memoryReport");
+        VERIFY_CONTAINS(user.find<QLabel>("Memory summary").text(), "with 128 B of activations");
+        VERIFY_CONTAINS(user.rowsOf("Live tensors"), "float32 1×5×4");
     }
 
     void quantizingAFrozenGraphConvertsItFirst()

@@ -242,6 +242,10 @@ namespace {
 
 const RuleSuite cleanupRulesTest(std::type_identity<CleanupRulesTest>{});
 
+const RuleSample twiceSample("merge-duplicates", RuleSample::AnyType, [](RandomGraph& /*g*/, Builder& b, ValueId x) {
+    return b.map("MAXIMUM", {b.map("RELU6", {x}), b.map("RELU6", {x})});
+});
+
 const RuleSample broadcastSample("drop-broadcast", RuleSample::FloatOnly, [](RandomGraph& g, Builder& b, ValueId x) {
     const Shape shape = b.shape(x);
     if (dynamicCount(shape) > 0)

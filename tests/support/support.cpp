@@ -99,8 +99,9 @@ Rewrite applied(const Graph& graph, const QString& rules)
     RuleList list;
     for (const QString& name : rules.split(',', Qt::SkipEmptyParts))
         list.push_back(&ruleNamed(name.toStdString()));
-    return applyRules(Model::of(graph), list.empty() ? defaultRules() : list,
-                      {.defaultOnly = list.empty(), .evaluator = runtime().evaluator()});
+    return applyRules(
+        Model::of(graph), list.empty() ? defaultRules() : list,
+        {.defaultOnly = list.empty(), .evaluator = runtime().evaluator(), .settings = {.areNamed = !list.empty()}});
 }
 
 QString rewritten(const Graph& graph, const QString& rules)

@@ -167,7 +167,8 @@ private Q_SLOTS:
         const Model sample = sampleModel();
         const auto analysis = std::make_shared<const Analysis>(Analysis{sample, findMatches(sample, allRules())});
         model.setAnalysis(analysis);
-        QCOMPARE(model.rowCount({}), std::ssize(allRules()));
+        const auto isListed = [](const Rule* rule) { return rule->family != RuleFamily::Lowering; };
+        QCOMPARE(model.rowCount({}), std::ranges::count_if(allRules(), isListed));
         for (const FoundMatch& found : analysis->findings.matches)
             QVERIFY(model.entryAt(model.indexOf(found.site)).match == &found);
         model.setAnalysis(nullptr);

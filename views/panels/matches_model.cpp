@@ -31,6 +31,9 @@ void MatchesModel::setAnalysis(std::shared_ptr<const Analysis> analysis)
                 group.entries.push_back({rule, nullptr, &nearMiss});
         }
     }
+    std::erase_if(m_groups, [](const Group& group) {
+        return group.rule->family == RuleFamily::Lowering && group.entries.empty();
+    });
     std::ranges::stable_sort(m_groups, {},
                              [](const Group& group) { return std::pair(group.matches == 0, group.entries.empty()); });
     endResetModel();

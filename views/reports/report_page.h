@@ -26,6 +26,7 @@ public:
     /// Its job is dropped when the step or the tab changes, and the page shows a failure.
     virtual JobLane& lane() = 0;
     virtual void setChoices(RuleChoices choices) = 0;
+    virtual void apply(const Command& command) = 0;
     virtual void redoStep(const Command& command) = 0;
     virtual void save(const QString& title, const QString& filter, const QString& name, Contents contents) = 0;
 };

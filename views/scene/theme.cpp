@@ -92,6 +92,8 @@ QColor ruleColor(const Rule& rule)
         return 0xa3b31e;
     case RuleFamily::Quantization:
         return 0xe0579b;
+    case RuleFamily::Lowering:
+        return 0xd9a406;
     default:
         return 0x8b93a3;
     }

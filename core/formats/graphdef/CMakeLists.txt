@@ -7,6 +7,7 @@ add_custom_command(
     DEPENDS graph.proto)
 set_source_files_properties(${generated}/graph.pb.cc PROPERTIES COMPILE_OPTIONS -w SKIP_PRECOMPILE_HEADERS ON)
 
-graft_library(graphdef LINKS Graft::tflite protobuf::libprotobuf HEADERS <google/protobuf/message.h>)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp conversion/*.cpp)
+graft_library(graphdef SOURCES ${sources} LINKS Graft::tflite protobuf::libprotobuf HEADERS <google/protobuf/message.h>)
 target_sources(graft_graphdef PRIVATE ${generated}/graph.pb.cc)
 target_include_directories(graft_graphdef SYSTEM PRIVATE ${generated})

@@ -82,7 +82,7 @@ const std::vector<OpInfo>& rows()
         {"OneHot", Pure, Family::Data, "indices depth on off"},
         {"ReverseV2", Pure, Family::Data, "input axes"},
         {"Unpack Where ZerosLike", Pure, Family::Data},
-        {"CropAndResize ResizeBicubic ResizeArea DecodeWav DecodeJpeg DecodePng ScatterNd Unique", Opaque,
+        {"CropAndResize ResizeBicubic ResizeArea DecodeWav DecodeJpeg DecodePng RandomUniform ScatterNd Unique", Opaque,
          Family::Data},
 
         {"FakeQuantWithMinMaxArgs FakeQuantWithMinMaxVars", FakeQuant, Family::Quantization, "input min max", "-"},
@@ -91,6 +91,7 @@ const std::vector<OpInfo>& rows()
         {"Dequantize QuantizeV2 QuantizeAndDequantizeV2 QuantizeAndDequantizeV3 QuantizeAndDequantizeV4", Opaque,
          Family::Quantization},
 
+        {"TFLite_Detection_PostProcess", Opaque, Family::Custom, "boxes scores anchors"},
         {"Enter Exit Switch Merge NextIteration LoopCond RefEnter RefExit RefSwitch RefMerge RefNextIteration NoOp "
          "Assert If While StatelessIf StatelessWhile PartitionedCall StatefulPartitionedCall Variable VariableV2 "
          "VarHandleOp ReadVariableOp Assign AssignVariableOp TensorArrayV3 TensorArrayReadV3 TensorArrayWriteV3 "

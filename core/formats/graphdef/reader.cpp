@@ -150,6 +150,8 @@ private:
         std::int64_t counted = node.op() == "TopKV2" ? 2 : 0;
         if (node.op() == "Unpack" || opInfo(node.op()).kind == Kind::Split)
             counted = attributeOf(node, node.op() == "Unpack" ? "num" : "num_split").i();
+        if (node.op() == "TFLite_Detection_PostProcess")
+            counted = 4;
         if (node.op() == "IdentityN")
             counted = attributeOf(node, "T").list().type_size();
         return std::max(m_entries[position].resultCount, static_cast<std::size_t>(std::max<std::int64_t>(counted, 0)));

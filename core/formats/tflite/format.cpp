@@ -2,8 +2,11 @@
 
 #include "core/formats/tflite/file/extras.h"
 #include "core/formats/tflite/file/metadata.h"
+#include "core/formats/tflite/micro/c_source.h"
 #include "core/graph/limits.h"
+#include "core/graph/lists.h"
 #include "core/graph/print.h"
+#include "core/io/file.h"
 #include "core/io/zip.h"
 
 namespace graft::tflite {
@@ -68,26 +71,39 @@ void requireWeightsIn(const Model& model, const std::filesystem::path& folder)
              fmt::join(missing, "', '"));
 }
 
+const FileType& cSource()
+{
+    static const FileType type{"C++ array for Micro", {".cc", ".cpp"}};
+    return type;
+}
+
+std::optional<Model> readAnyForm(const Buffer& file, const std::filesystem::path& path)
+{
+    // Looking through a large frozen graph would only take time.
+    const bool mayBeSource = !hasIdentifier(file) && file.text().substr(0, 4096).find('\0') == std::string_view::npos &&
+                             !extensionOf(path).starts_with(".pb");
+    const Buffer bytes = (mayBeSource ? micro::modelInCSource(file.text()) : std::nullopt).value_or(file);
+    return hasIdentifier(bytes) ? std::optional(withWeightsIn(read(bytes), path.parent_path())) : std::nullopt;
+}
+
+Written writeAnyForm(const Model& model, const std::filesystem::path& path)
+{
+    requireWeightsIn(model, path.parent_path());
+    return contains(cSource().extensions, extensionOf(path)) ? micro::asCSource(model, write(model), path)
+                                                             : write(model);
+}
+
 } // namespace
 
 const Format& format()
 {
     static const Format tflite{.title = "TFLite",
                                .noun = "a .tflite model",
-                               .fileTypes = {{"LiteRT model", {".tflite", ".lite"}}},
+                               .fileTypes = {{"LiteRT model", {".tflite", ".lite"}}, cSource()},
                                .dialect = &dialect(),
                                .backend = "LiteRT",
-                               .read =
-                                   [](const Buffer& file, const std::filesystem::path& path) {
-                                       return hasIdentifier(file)
-                                                  ? std::optional(withWeightsIn(read(file), path.parent_path()))
-                                                  : std::nullopt;
-                                   },
-                               .write =
-                                   [](const Model& model, const std::filesystem::path& path) {
-                                       requireWeightsIn(model, path.parent_path());
-                                       return write(model);
-                                   },
+                               .read = readAnyForm,
+                               .write = writeAnyForm,
                                .hasMagic = hasIdentifier,
                                .offersQuantizing = true,
                                .offersTargets = true,

@@ -1,5 +1,6 @@
 #include "core/graph/lists.h"
 #include "core/graph/permutation.h"
+#include "core/rewrite/patterns.h"
 #include "core/rewrite/transposes/plan.h"
 
 namespace graft {
@@ -80,7 +81,11 @@ private:
                 read != m_plan.transposes.end() && read->second == m_undo)
                 return m_graph.output(reader);
         }
-        return addTranspose(tensor, tensor, m_undo);
+        if (!isReshapedForEither(m_graph, tensor, m_undo))
+            return addTranspose(tensor, tensor, m_undo);
+        const ValueId twin = addTwin(tensor);
+        m_edit.redefine(twin, {Kind::Reshape, {reshapedFrom(m_graph, tensor)}, {.sizes = m_graph.shape(twin)}});
+        return twin;
     }
 
     void moveOp(NodeId id, const MovedOp& moved)

@@ -5,6 +5,7 @@
 
 #include "core/graph/lists.h"
 #include "core/graph/permutation.h"
+#include "core/rewrite/patterns.h"
 #include "core/rewrite/transposes/min_cut.h"
 
 #include <deque>
@@ -156,6 +157,9 @@ private:
             }
             return;
         }
+        // Such a reshape gives either layout for nothing.
+        if (isProducer && isReshapedForEither(m_graph, tensor, m_undo))
+            return;
         const Candidate* candidate = candidateAt(id, tensor, isProducer);
         around.members.push_back(candidate ? candidate->item : MinCut::outside);
     }
@@ -185,6 +189,19 @@ private:
 };
 
 } // namespace
+
+bool movesOnlyOnes(const Shape& shape, Ints permutation)
+{
+    std::erase_if(permutation, [&](std::int64_t axis) { return shape.at(static_cast<std::size_t>(axis)) == 1; });
+    return std::ranges::is_sorted(permutation);
+}
+
+bool isReshapedForEither(const Graph& graph, ValueId tensor, const Ints& permutation)
+{
+    return graph.type(tensor).rank() == permutation.size() && movesOnlyOnes(graph.shape(tensor), permutation) &&
+           graph.soleReader(tensor) != noNode && isReshapeTarget(graph.type(tensor)) &&
+           reshapedFrom(graph, tensor) != noValue;
+}
 
 std::optional<Ints> permutationOf(const Graph& graph, NodeId id)
 {

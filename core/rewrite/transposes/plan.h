@@ -26,6 +26,12 @@ std::optional<TransposePlan> planTransposes(const Graph& graph, NodeId root, Val
 
 void applyPlan(Rewriter& edit, const TransposePlan& plan);
 
+/// Whether a permutation leaves the elements of a tensor of this shape in their order.
+bool movesOnlyOnes(const Shape& shape, Ints permutation);
+
+/// Whether a reshape makes the tensor for one reader, and could as well make its transpose.
+bool isReshapedForEither(const Graph& graph, ValueId tensor, const Ints& permutation);
+
 /// The permutation of a node that does nothing but transpose.
 std::optional<Ints> permutationOf(const Graph& graph, NodeId id);
 

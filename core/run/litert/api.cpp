@@ -50,12 +50,41 @@ Api open(const std::string& path)
     bind(api.createHostBuffer, "LiteRtCreateTensorBufferFromHostMemory");
     bind(api.destroyBuffer, "LiteRtDestroyTensorBuffer");
     bind(api.run, "LiteRtRunCompiledModel");
-    if (api.createEnvironment(0, nullptr, &api.environment) != 0)
+    bind(api.getInputRequirements, "LiteRtGetCompiledModelInputBufferRequirements");
+    bind(api.getOutputRequirements, "LiteRtGetCompiledModelOutputBufferRequirements");
+    bind(api.createBufferFor, "LiteRtCreateManagedTensorBufferFromRequirements");
+    bind(api.lockBuffer, "LiteRtLockTensorBuffer");
+    bind(api.unlockBuffer, "LiteRtUnlockTensorBuffer");
+    // It would otherwise load the GPU's library too.
+    const EnvironmentOption cpuOnly{EnvironmentOption::Tag::Accelerators, EnvironmentOption::Type::Integer,
+                                    cpuAccelerator};
+    if (api.createEnvironment(1, &cpuOnly, &api.environment) != 0)
         fail("LiteRT cannot start");
     return api;
 }
 
 } // namespace
+
+RankedType rankedType(DType dtype, const Shape& shape)
+{
+    using enum DType;
+    static const std::map<DType, int> codes{{Float32, 1}, {Int32, 2},     {UInt8, 3},    {Int64, 4},    {Bool, 6},
+                                            {Int16, 7},   {Complex64, 8}, {Int8, 9},     {Float16, 10}, {Float64, 11},
+                                            {UInt32, 16}, {UInt16, 17},   {BFloat16, 19}};
+    if (!codes.contains(dtype) || shape.size() > Layout::largestRank)
+        fail("a tensor of {} cannot be passed to LiteRT", typeText({dtype, shape}));
+    RankedType type{codes.at(dtype)};
+    type.layout.rank = shape.size();
+    std::ranges::copy(shape, type.layout.dimensions.begin());
+    return type;
+}
+
+Shape shapeOf(const Layout& layout)
+{
+    if (layout.rank > Layout::largestRank)
+        fail("a tensor of rank {} cannot be passed to LiteRT", +layout.rank);
+    return {layout.dimensions.begin(), layout.dimensions.begin() + layout.rank};
+}
 
 const Api& load(const std::string& path)
 {

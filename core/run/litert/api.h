@@ -1,7 +1,9 @@
 #pragma once
 
+#include "core/graph/tensor_type.h"
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <string>
 
 /// The few parts of LiteRT's C interface that Graft calls. Its wheel has no headers, so they are declared here,
@@ -10,10 +12,12 @@ namespace graft::litert {
 
 using Status = int;
 using Handle = void*;
+using Owned = std::unique_ptr<void, void (*)(void*)>;
 
 /// `packaging/dev` pins the same one.
 inline constexpr std::string_view liteRtRelease = "2.2.0";
 inline constexpr int cpuAccelerator = 1;
+inline constexpr int gpuAccelerator = 2;
 inline constexpr std::size_t hostAlignment = 64;
 
 struct Layout {
@@ -32,8 +36,19 @@ struct RankedType {
 
 static_assert(sizeof(RankedType) == 72);
 
+struct EnvironmentOption {
+    enum class Tag : int { LibraryFolder = 22, Accelerators = 24 };
+    enum class Type : int { Integer = 2, Text = 8 };
+
+    Tag tag;
+    alignas(8) Type type;
+    /// The number, or the address of the text.
+    std::intptr_t value;
+};
+static_assert(sizeof(EnvironmentOption) == 24);
+
 struct Api {
-    Status (*createEnvironment)(int optionCount, const void* options, Handle* environment);
+    Status (*createEnvironment)(int optionCount, const EnvironmentOption* options, Handle* environment);
     Status (*createModelFromBuffer)(Handle environment, const void* bytes, std::size_t size, Handle* model);
     void (*destroyModel)(Handle model);
     Status (*createOptions)(Handle* options);
@@ -50,15 +65,24 @@ struct Api {
                                bool allocate);
     Status (*createHostBuffer)(const RankedType* type, void* bytes, std::size_t size, void (*release)(void*),
                                Handle* buffer);
+    Status (*getInputRequirements)(Handle compiled, std::size_t signature, std::size_t input, Handle* requirements);
+    Status (*getOutputRequirements)(Handle compiled, std::size_t signature, std::size_t output, Handle* requirements);
+    Status (*createBufferFor)(Handle environment, const RankedType* type, Handle requirements, Handle* buffer);
+    Status (*lockBuffer)(Handle buffer, void** bytes, int isForWriting);
+    Status (*unlockBuffer)(Handle buffer);
     void (*destroyBuffer)(Handle buffer);
     Status (*run)(Handle compiled, std::size_t signature, std::size_t inputCount, Handle* inputs,
                   std::size_t outputCount, Handle* outputs);
 
-    /// One for the whole process.
+    /// One for the whole process, with the CPU alone.
     Handle environment;
 };
 
 /// Loads the library once. Throws `Error` if it is missing or is another release.
 const Api& load(const std::string& path);
+
+/// Throws `Error` for a type that LiteRT has no code for.
+RankedType rankedType(DType dtype, const Shape& shape);
+Shape shapeOf(const Layout& layout);
 
 } // namespace graft::litert

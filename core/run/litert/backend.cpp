@@ -98,6 +98,26 @@ void keepMemoryApart(Edit& edit, const std::unordered_set<NodeId>& spared)
     }
 }
 
+/// Its keys sort in the order of the graph's inputs and outputs.
+Signature signatureOver(const Graph& graph)
+{
+    Signature signature{"run"};
+    for (const auto& [ports, ioTensors] :
+         {std::pair(&signature.inputs, &graph.inputs()), std::pair(&signature.outputs, &graph.outputs())}) {
+        for (const ValueId id : *ioTensors)
+            ports->push_back({fmt::format("{:08}", ports->size()), id});
+    }
+    return signature;
+}
+
+/// With no op added, since the question is which ops the accelerator takes.
+Model asExported(const Model& model, const Entry& entry)
+{
+    Edit edit(tflite::withCurrentStoredShapes(model).graph(0));
+    edit.setInterface(valuesOf(entry.inputs), valuesOf(entry.outputs));
+    return Model{model.graphs, {signatureOver(edit.graph())}}.withGraph(0, edit.graph());
+}
+
 /// `entry` is of the main graph.
 Model withOneSignature(const Model& model, const Entry& entry, const std::vector<Shape>& shapes, Memory memory)
 {
@@ -105,13 +125,7 @@ Model withOneSignature(const Model& model, const Entry& entry, const std::vector
     opened.setInterface(valuesOf(entry.inputs), fillableOutputs(opened, entry, shapes, memory));
     Edit edit(withCopiesAtTheirSources(std::move(opened)));
     const Graph& graph = edit.graph();
-    // Its keys sort in the order of the entry.
-    Signature signature{"run", entry.graph};
-    for (const auto& [ports, ioTensors] :
-         {std::pair(&signature.inputs, &graph.inputs()), std::pair(&signature.outputs, &graph.outputs())}) {
-        for (const ValueId id : *ioTensors)
-            ports->push_back({fmt::format("{:08}", ports->size()), id});
-    }
+    Signature signature = signatureOver(graph);
     // The copies at the outputs may cause overwrites that the file does not have, and those are always prevented.
     std::unordered_set<NodeId> planned;
     if (memory == Memory::AsPlanned) {
@@ -159,10 +173,14 @@ Program programOf(const Model& model, const Entry& entry, Kernels kernels, const
     // The other signatures would make each run cost as much as the whole file.
     const Model part = tflite::startingAt(model, entry.graph);
     const Entry main{entry.key, 0, entry.inputs, entry.outputs};
-    Program program{
-        .model = {tflite::writeForRunning(withOneSignature(
-            memory == Memory::AsPlanned ? tflite::withCurrentStoredShapes(part) : part, main, shapes, memory))}};
-    program.stateBytes = tflite::stateBytesOf(program.model.pieces.front());
+    const Model runnable =
+        kernels == Kernels::Gpu
+            ? asExported(part, main)
+            : withOneSignature(memory == Memory::AsPlanned ? tflite::withCurrentStoredShapes(part) : part, main, shapes,
+                               memory);
+    Program program{.model = {tflite::writeForRunning(runnable)}};
+    if (kernels != Kernels::Gpu)
+        program.stateBytes = tflite::stateBytesOf(program.model.pieces.front());
     program.customOps = fmt::format("{}", fmt::join(customOps(part), ", "));
     for (const Signature::Port& port : entry.outputs)
         program.outputTypes.push_back(model.graph(entry.graph).type(port.value).dtype);

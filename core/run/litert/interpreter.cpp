@@ -2,62 +2,17 @@
 
 #include "core/graph/error.h"
 #include "core/run/litert/api.h"
-
-#include <sys/mman.h>
-#include <unistd.h>
+#include "core/run/litert/error_log.h"
 
 #include <chrono>
 #include <map>
-#include <sstream>
 
 namespace graft::litert {
 namespace {
 
-using Owned = std::unique_ptr<void, void (*)(void*)>;
-
 constexpr std::int64_t largestOutput = std::int64_t{1} << 31;
 constexpr std::size_t spareRoom = std::size_t{4} << 20;
 constexpr std::size_t allSpareRoom = std::size_t{2} << 30;
-
-/// LiteRT explains its failures only on standard error, so that is kept in memory and read back.
-class ErrorLog {
-public:
-    ErrorLog() : m_file(memfd_create("litert-log", 0)) { listen(); }
-    ~ErrorLog() { close(m_file); }
-    ErrorLog(const ErrorLog&) = delete;
-    ErrorLog& operator=(const ErrorLog&) = delete;
-
-    /// Several interpreters take turns.
-    void listen() const { dup2(m_file, STDERR_FILENO); }
-
-    /// Forgets the errors that have been dealt with.
-    void clear() const
-    {
-        if (ftruncate(m_file, 0) == 0)
-            lseek(m_file, 0, SEEK_SET);
-    }
-
-    /// The first error, which is the cause of the others, without the place in LiteRT's source.
-    std::string firstError() const
-    {
-        std::string text(1 << 16, '\0');
-        text.resize(static_cast<std::size_t>(std::max<ssize_t>(pread(m_file, text.data(), text.size(), 0), 0)));
-        std::istringstream lines(text);
-        for (std::string line; std::getline(lines, line);) {
-            if (!line.starts_with("ERROR: "))
-                continue;
-            line.erase(0, std::string_view("ERROR: ").size());
-            if (const std::size_t source = line.find(".cc:"); source < line.find(' '))
-                line.erase(0, std::min(line.find(' '), line.size() - 1) + 1);
-            if (line.find(".cc:") == std::string::npos && !line.empty())
-                return line.substr(0, line.find_last_not_of(". ") + 1);
-        }
-        return "it gives no reason";
-    }
-
-private:
-    int m_file;
-};
 
 /// Aligned, and longer than asked, since XNNPACK reads a little past the end. Until it is written it costs no memory.
 Owned allocate(std::size_t size)
@@ -75,27 +30,6 @@ Owned alignedCopy(const Buffer& data)
         std::memcpy(bytes.get(), data.data(), data.size());
     std::memset(static_cast<std::uint8_t*>(bytes.get()) + data.size(), 0, hostAlignment);
     return bytes;
-}
-
-RankedType rankedType(DType dtype, const Shape& shape)
-{
-    using enum DType;
-    static const std::map<DType, int> codes{{Float32, 1}, {Int32, 2},     {UInt8, 3},    {Int64, 4},    {Bool, 6},
-                                            {Int16, 7},   {Complex64, 8}, {Int8, 9},     {Float16, 10}, {Float64, 11},
-                                            {UInt32, 16}, {UInt16, 17},   {BFloat16, 19}};
-    if (!codes.contains(dtype) || shape.size() > Layout::largestRank)
-        fail("a tensor of {} cannot be passed to LiteRT", typeText({dtype, shape}));
-    RankedType type{codes.at(dtype)};
-    type.layout.rank = shape.size();
-    std::ranges::copy(shape, type.layout.dimensions.begin());
-    return type;
-}
-
-Shape shapeOf(const Layout& layout)
-{
-    if (layout.rank > Layout::largestRank)
-        fail("a tensor of rank {} cannot be passed to LiteRT", +layout.rank);
-    return {layout.dimensions.begin(), layout.dimensions.begin() + layout.rank};
 }
 
 /// Memory of ours that LiteRT reads or writes.

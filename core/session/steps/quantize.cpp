@@ -1,6 +1,9 @@
 #include "core/edits/edits.h"
 #include "core/formats/tflite/quantize/quantizer.h"
+#include "core/formats/tflite/targets/target.h"
 #include "core/graph/lists.h"
+#include "core/graph/print.h"
+#include "core/rewrite/catalog.h"
 #include "core/session/session.h"
 #include "core/session/steps/step_kind.h"
 
@@ -16,15 +19,40 @@ quantize::Options optionsIn(const Fields& fields)
             edits::interfaceTypeNamed(fields.text("input_type", "float32")),
             edits::interfaceTypeNamed(fields.text("output_type", "float32")),
             fields.texts("skip_ops"),
-            fields.texts("skip_nodes")};
+            fields.texts("skip_nodes"),
+            fields.text("target", "")};
+}
+
+/// Throws `Refused` unless the target then runs every op. With no target, it does nothing.
+Rewrite loweredFor(const std::string& targetName, const Model& model, bool isQuantized, const StepContext& context)
+{
+    if (targetName.empty())
+        return {model};
+    const targets::Target& target = targets::named(targetName);
+    RewriteOptions options{.defaultOnly = true, .evaluator = context.runtime.evaluator(), .stop = context.stop};
+    target.restrict(options.settings, !isQuantized);
+    RuleList rules = defaultRules(options.settings);
+    // The others would undo the quantizer's work, or the ops that its report names.
+    if (isQuantized)
+        rules = rulesNamed({"order-for-memory"});
+    Rewrite rewrite = applyRules(model, rules, options);
+    if (const Diagnostics refused = target.refusedOps(rewrite.result); !refused.empty())
+        throw Refused(
+            fmt::format("{} would refuse {}{}. The first: {}", target.name, countText(std::ssize(refused), "op"),
+                        isQuantized ? " in this mode or with these types" : " even in float", refused.front().message));
+    return rewrite;
 }
 
 Applied runQuantize(const Fields& fields, const Model& model, const StepContext& context)
 {
     const DataChoice data = context.data.over(DataChoice::fromJson(fields.object("data"))).settledFor(model);
-    auto [rewrite, notes, report] =
-        quantize::quantizeModel(model, optionsIn(fields), data.open(), context.runtime, context.progress, context.stop);
-    rewrite.warnings = report.warnings;
+    const quantize::Options options = optionsIn(fields);
+    Rewrite rewrite = loweredFor(options.target, model, false, context);
+    auto [quantizing, notes, report] =
+        quantize::quantizeModel(rewrite.result, options, data.open(), context.runtime, context.progress, context.stop);
+    quantizing.warnings = report.warnings;
+    rewrite.extend(std::move(quantizing));
+    rewrite.extend(loweredFor(options.target, rewrite.result, true, context));
     return {std::move(rewrite), std::move(notes), std::make_shared<const quantize::Report>(std::move(report)),
             data.empty() ? std::nullopt : std::optional(data)};
 }
@@ -44,8 +72,8 @@ quantize::Options quantizeOptionsOf(const Command& command)
 
 StepKind quantizeStep()
 {
-    return {"quantize", "mode strict per_tensor plain input_type output_type skip_ops skip_nodes data", quantizeTitle,
-            runQuantize, true};
+    return {"quantize", "mode strict per_tensor plain input_type output_type skip_ops skip_nodes target data",
+            quantizeTitle, runQuantize, true};
 }
 
 Command commands::quantize(const quantize::Options& options, const DataChoice& data)
@@ -59,6 +87,8 @@ Command commands::quantize(const quantize::Options& options, const DataChoice& d
                      {"output_type", jsonText(nameOf(options.outputType))},
                      {"skip_ops", jsonTexts(options.skippedOps)},
                      {"skip_nodes", jsonTexts(options.skippedNodes)}}};
+    if (!options.target.empty())
+        command.arguments["target"] = jsonText(options.target);
     if (!data.empty())
         command.arguments["data"] = data.toJson();
     return command;

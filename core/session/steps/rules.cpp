@@ -1,6 +1,5 @@
 // The steps that run rules.
 
-#include "core/formats/tflite/targets/target.h"
 #include "core/graph/lists.h"
 #include "core/rewrite/catalog.h"
 #include "core/session/steps/references.h"
@@ -14,7 +13,7 @@ namespace {
 /// Data matters only to a rule with settings, and a recipe should not name files that it does not need.
 QJsonObject jsonChoices(RuleChoices choices, const std::vector<std::string>& names)
 {
-    if (std::ranges::none_of(names, [](const std::string& name) { return usesChoices(ruleNamed(name)); }))
+    if (std::ranges::none_of(names, [](const std::string& name) { return ruleNamed(name).usesChoices; }))
         choices = {.target = choices.target};
     return choices.toJson();
 }
@@ -23,7 +22,7 @@ QJsonObject jsonChoices(RuleChoices choices, const std::vector<std::string>& nam
 Applied withChoices(const Model& model, const RuleList& rules, RuleChoices choices, const StepContext& context,
                     const std::function<Rewrite(RewriteOptions)>& work)
 {
-    const bool measures = std::ranges::any_of(rules, [](const Rule* rule) { return usesChoices(*rule); });
+    const bool measures = std::ranges::any_of(rules, &Rule::usesChoices);
     choices.data = measures ? context.data.over(choices.data).settledFor(model) : DataChoice{};
     RewriteOptions options{
         .evaluator = context.runtime.evaluator(), .settings = choices.settings(), .stop = context.stop};
@@ -41,10 +40,12 @@ Applied runRules(const Fields& fields, const Model& model, const StepContext& co
 {
     RuleList rules = rulesNamed(fields.texts("rules"));
     const bool isDefaultSet = rules.empty();
-    if (const std::string target = fields.text("target", ""); rules.empty())
-        rules = target.empty() ? defaultRules() : targets::named(target).defaultRules();
-    return withChoices(model, rules, RuleChoices::fromJson(fields.json), context, [&](RewriteOptions options) {
+    const RuleChoices choices = RuleChoices::fromJson(fields.json);
+    if (isDefaultSet)
+        rules = defaultRules(choices.settings());
+    return withChoices(model, rules, choices, context, [&](RewriteOptions options) {
         options.defaultOnly = isDefaultSet;
+        options.settings.areNamed = !isDefaultSet;
         return applyRules(model, rules, options);
     });
 }
@@ -55,7 +56,7 @@ Applied runMatch(const Fields& fields, const Model& model, const StepContext& co
     const Site site{&ruleNamed(fields.text("rule")), op.graph, op.node};
     RuleChoices choices = RuleChoices::fromJson(fields.json);
     choices.data = context.data.over(choices.data);
-    const Findings findings = findMatches(model, {site.rule}, choices.settings(), context.stop);
+    const Findings findings = findMatches(model, {site.rule}, choices.settings(true), context.stop);
     if (const auto found = std::ranges::find(findings.matches, site, &FoundMatch::site);
         found != findings.matches.end())
         return applyFoundMatch(model, *found, choices, context);
@@ -73,11 +74,6 @@ std::string rulesTitle(const Fields& fields)
 }
 
 } // namespace
-
-bool usesChoices(const Rule& rule)
-{
-    return rule.matchWith && rule.fidelity == Fidelity::Lossy;
-}
 
 Applied applyFoundMatch(const Model& model, const FoundMatch& found, const RuleChoices& choices,
                         const StepContext& context)

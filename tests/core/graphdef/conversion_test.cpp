@@ -1,4 +1,5 @@
 #include "core/formats/graphdef/conversion/conversion.h"
+#include "core/session/advice.h"
 #include "tests/support/frozen_graphs.h"
 
 #include <QTest>
@@ -334,6 +335,57 @@ private Q_SLOTS:
         const Graph graph = converted(t.model()).graph(0);
         QCOMPARE(opNames(graph), "DEQUANTIZE FULLY_CONNECTED");
         QCOMPARE(graph.value(nodesOf(graph, "DEQUANTIZE").at(0).inputs.at(0)).quantization.scales, (Floats{1, 10}));
+    }
+
+    void onlyTheBranchOfAKnownFlagIsConverted()
+    {
+        for (const bool isTraining : {false, true}) {
+            Text t;
+            const std::string flag =
+                t.node("flag", "Const", {},
+                       attr("dtype", "type: DT_BOOL") +
+                           attr("value", fmt::format("tensor {{ dtype: DT_BOOL bool_val: {} }}", isTraining)));
+            t.op("switch", "Switch", {t.input(Shape{3}), t.node("training", "PlaceholderWithDefault", {flag})});
+            t.op("y", "Merge", {t.op("off", "Neg", {"switch"}), t.op("on", "Square", {"switch:1"})});
+            QCOMPARE(differs(t, counting({3}), {{3}, isTraining ? Floats{0, 1, 4} : Floats{0, -1, -2}}), "");
+        }
+        Text t;
+        t.op("switch", "Switch",
+             {t.input(Shape{3}), t.node("flag", "Placeholder", {}, attr("dtype", "type: DT_BOOL"))});
+        t.op("y", "Merge", {t.op("off", "Neg", {"switch"}), "switch:1"});
+        VERIFY_CONTAINS(errorOf([&] { converted(t.model()); }), "conditions and calls are not converted");
+    }
+
+    void dropoutIsOfferedToBeRemoved()
+    {
+        Text t;
+        const std::string x = t.op("kept", "Neg", {t.input(Shape{3})});
+        const std::string keep = t.floats("keep", {}, {0.5});
+        const std::string noise =
+            t.node("noise", "RandomUniform", {t.ints("shape", {3})}, attr("dtype", "type: DT_FLOAT"));
+        t.op("y", "Mul",
+             {t.op("scaled", "RealDiv", {x, keep}), t.op("mask", "Floor", {t.op("sum", "Add", {keep, noise})})});
+        VERIFY_CONTAINS(errorOf([&] { converted(t.model()); }), "remove-dropout");
+        const Model cleaned =
+            run(adviceForConverting(t.model()).offers.at(0).command, t.model(), {runtime()}).rewrite.result;
+        QCOMPARE(mismatch(resultOf(converted(cleaned), counting({3})), {{3}, {0, -1, -2}}), "");
+    }
+
+    void detectionKeepsItsOptionsAndFourResults()
+    {
+        Text t;
+        std::string options =
+            intAttr("max_detections", 2) + intAttr("max_classes_per_detection", 1) + intAttr("num_classes", 3);
+        for (const char* name :
+             {"nms_score_threshold", "nms_iou_threshold", "y_scale", "x_scale", "h_scale", "w_scale"})
+            options += attr(name, "f: 0.5");
+        const std::string x = t.input(Shape{1, 5, 4});
+        t.node("found", "TFLite_Detection_PostProcess",
+               {x, t.op("scores", "Sigmoid", {x}), t.floats("anchors", {5, 4}, {0.5})}, options);
+        const Model model = converted(t.model());
+        const Sample input{{DType::Float32, {1, 5, 4}, Buffer::of(wave({1, 5, 4}))}};
+        QCOMPARE(shapesOf(runtime().run(model, entryOf(model), {input}, Kernels::Builtin, {}).at(0)),
+                 (std::vector<Shape>{{1, 2, 4}, {1, 2}, {1, 2}, {1}}));
     }
 
     void everyObstacleIsListedAtOnce()

@@ -29,6 +29,8 @@ class DriverTest : public QObject {
         std::vector<Rule> counting;
         for (const Rule* rule : defaultRules()) {
             counting.push_back(*rule);
+            if (rule->matchAll)
+                continue;
             counting.back().match = nullptr;
             counting.back().matchWith = [rule, &calls](const Graph& inner, NodeId id, const RuleSettings& settings) {
                 ++calls;
@@ -99,7 +101,7 @@ private Q_SLOTS:
 
     void theSampleShowsEveryFamilyOfRules()
     {
-        const Findings findings = findMatches(sampleModel(), allRules());
+        const Findings findings = findMatches(sampleModel(), allRules(), {.areNamed = true});
         const auto familyOf = [](const FoundMatch& found) { return found.site.rule->family; };
         for (const Rule* rule : allRules())
             QVERIFY2(std::ranges::count(findings.matches, rule->family, familyOf) > 0, rule->name.data());

@@ -18,11 +18,11 @@ private Q_SLOTS:
             bool isMatched = false;
             for (unsigned seed = 0; seed < 200 && !isMatched; seed += 4) {
                 RandomGraph graph(seed);
-                graph.tensors = {graph.b.input(image)};
+                graph.tensors = {graph.b.input(seed % 8 == 0 ? image : Shape{6, 5, 3})};
                 const ValueId result = sample->plant(graph, graph.b, graph.tensors.front());
-                isMatched =
-                    result != noValue &&
-                    !findMatches(Model::of(graph.b.finish({result})), {&ruleNamed(sample->rule)}).matches.empty();
+                isMatched = result != noValue && !findMatches(Model::of(graph.b.finish({result})),
+                                                              {&ruleNamed(sample->rule)}, {.areNamed = true})
+                                                      .matches.empty();
             }
             QVERIFY2(isMatched, sample->rule.data());
         }

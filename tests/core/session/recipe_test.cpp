@@ -1,9 +1,11 @@
 #include "core/data/npy.h"
 #include "core/formats/graphdef/format.h"
+#include "core/formats/tflite/file/reflection.h"
 #include "core/formats/tflite/format.h"
 #include "core/formats/tflite/ops/runtime_versions.h"
 #include "core/formats/tflite/targets/target.h"
 #include "core/io/file.h"
+#include "core/session/advice.h"
 #include "core/session/fields.h"
 #include "core/session/session.h"
 #include "tests/support/random_graph.h"
@@ -77,7 +79,7 @@ class RecipeTest : public QObject {
     static QString refusals(const targets::Target& target, const Model& model)
     {
         QStringList lines;
-        for (const Diagnostic& op : target.refusedOps(model))
+        for (const Diagnostic& op : adviceFor(model, std::string(target.name), runtime().evaluator()).refused)
             lines.append(QString::fromStdString(fmt::format("{}: {} [{}]", op.code, op.message, op.cure)));
         return lines.join('\n');
     }
@@ -252,16 +254,18 @@ private Q_SLOTS:
     void eachCauseOfARefusalIsNamed()
     {
         QCOMPARE(refusals(targets::cpu(), network()), "");
-        QCOMPARE(refusals(targets::gpu(), single("ROUND")), "op: gpu has no ROUND []");
+        QCOMPARE(refusals(targets::gpu(), single("ZEROS_LIKE")), "op: gpu has no ZEROS_LIKE []");
         QCOMPARE(refusals(targets::micro(), single("TANH", DType::UInt8, scaled(1))),
                  "type: micro has no TANH for uint8 []");
         QCOMPARE(refusals(targets::gpu(), single("ABS", DType::Float32, {}, {2, 2, 2, 2, 2})),
                  "rank: gpu takes ABS up to rank 4, and this has rank 5 []");
-        QCOMPARE(refusals(targets::gpu(), single("SOFTMAX")), "setting: on gpu, SOFTMAX needs a beta of 1 []");
+        QCOMPARE(refusals(targets::gpu(), single("SOFTMAX")),
+                 "setting: on gpu, SOFTMAX needs a beta of 1, and rank 2 at least [lower-function]");
         RawModel raw;
         raw.codes[0].set("version", std::int64_t{3});
+        raw.codes[0].set("builtin_code", tflite::enumerator("BuiltinOperator", "SUB"));
         QCOMPARE(refusals(targets::gpu(), tflite::read(raw.bytes())),
-                 "version: gpu takes ADD up to version 2, and this is version 3 []");
+                 "version: gpu takes SUB up to version 2, and this is version 3 [lower-version]");
         VERIFY_CONTAINS(errorOf([] { targets::named("tpu"); }), "cpu, gpu and micro");
     }
 
@@ -273,7 +277,8 @@ private Q_SLOTS:
         QCOMPARE(refusals(targets::micro(), model), "op: micro has no RELU_0_TO_1 [relu-to-clamp]\n"
                                                     "type: micro has no DEQUANTIZE for float16 [widen-weights]");
         QCOMPARE(refusals(targets::micro(), optimizedFor("micro", model)), "");
-        QCOMPARE(printed(optimizedFor("gpu", model).graph(0)), printed(model.graph(0)));
+        VERIFY_CONTAINS(printed(optimizedFor("gpu", model).graph(0)), "DEQUANTIZE");
+        QCOMPARE(printed(optimizedFor("cpu", model).graph(0)), printed(model.graph(0)));
     }
 
     void theOldestRuntimeComesFromTheNewestOp()
@@ -301,13 +306,12 @@ private Q_SLOTS:
 
     void noRuleIntroducesWhatATargetRefuses()
     {
-        for (unsigned seed = 0; seed < 60; ++seed) {
+        for (unsigned seed = 0; seed < 120; ++seed) {
             const Model model = Model::of(randomGraph(seed));
             for (const targets::Target* target : targets::all()) {
-                const Model result = optimizedFor(std::string(target->name), model);
-                for (const Diagnostic& op : target->refusedOps(result))
-                    QVERIFY2(model.graph(0).has(op.node) && target->refusalOf(model.graph(0), op.node),
-                             fmt::format("seed {}: {}", seed, op.message).c_str());
+                const Diagnostics refused = target->refusedOps(optimizedFor(std::string(target->name), model));
+                QVERIFY2(refused.empty() || !target->refusedOps(model).empty(),
+                         fmt::format("seed {}: {}", seed, textOf(refused).toStdString()).c_str());
             }
         }
     }

@@ -51,9 +51,9 @@ private Q_SLOTS:
         QVERIFY(words.size() > 150);
         const auto others = wordsOf(
             // Custom ops, and parts of op names.
-            "CIRCULAR_BUFFER DISPATCH_OP TFLM_DECODE RESIZE_ STABLEHLO_ "
+            "ARG_ CIRCULAR_BUFFER DISPATCH_OP TFLM_DECODE RESIZE_ STABLEHLO_ "
             // Not about TFLite's ops.
-            "BGR EXPLICIT GLIBC_TUNABLES GRAFT_LITERT LRN M001 NCHW NHWC RELEASE RGB TFLITE_METADATA");
+            "BGR EXPLICIT GLIBC_TUNABLES GRAFT_LITERT LRN M001 NCHW NHWC RELEASE RGB SIZE TFL3 TFLITE_METADATA");
         QCOMPARE(unknownAmong(words,
                               [&](const std::string& word) {
                                   return !tflite::builtinNamed(word).empty() ||

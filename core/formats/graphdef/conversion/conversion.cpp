@@ -246,10 +246,11 @@ Graph withBiasesInLayers(const Graph& graph)
 
 } // namespace
 
-Model toTflite(const Graph& graph, Purpose purpose)
+Model toTflite(const Graph& source, Purpose purpose)
 {
-    if (const auto defect = findDefect(graph))
+    if (const auto defect = findDefect(source))
         fail("{}", *defect);
+    const Graph graph = withKnownBranches(source);
     if (graph.outputs().empty())
         fail("the graph has no outputs");
     const std::vector<NodeId> nodes = neededNodes(graph);

@@ -4,6 +4,7 @@
 #include "core/formats/graphdef/encoding.h"
 #include "core/formats/graphdef/op_table.h"
 #include "core/formats/graphdef/settings.h"
+#include "core/formats/tflite/file/extras.h"
 #include "core/formats/tflite/ops/op_table.h"
 #include "core/graph/lists.h"
 #include "core/graph/permutation.h"
@@ -38,6 +39,8 @@ const Row* rowOf(std::string_view op)
         fail("its weights are not in the file. {}", howToFreeze);
     if (opInfo(node.op).family == Family::Control)
         fail("loops, conditions and calls are not converted");
+    if (node.op == "RandomUniform")
+        fail("it is random. If it is dropout, the rule remove-dropout takes it out");
     fail("Graft has no TFLite form for it");
 }
 
@@ -129,6 +132,21 @@ ValueId Draft::op(std::string_view name, std::vector<ValueId> inputs, const Attr
         fail("it has too few inputs");
     const DType result = dtype.value_or(type(inputs.front()).dtype);
     return ops(name, std::move(inputs), options, {result}).front();
+}
+
+std::vector<ValueId> Draft::customOp(const std::string& name, std::vector<ValueId> inputs, Buffer options,
+                                     const std::vector<Shape>& shapes)
+{
+    Node node = tflite::makeNode("CUSTOM");
+    auto extra = std::make_shared<tflite::OperatorExtra>(tflite::extraOf(node));
+    node.op = extra->code.custom = name;
+    extra->customOptions = std::move(options);
+    node.native = std::move(extra);
+    node.inputs = std::move(inputs);
+    for (const Shape& shape : shapes)
+        node.outputs.push_back(add({.type = {DType::Float32, shape}}));
+    m_steps.push_back({std::move(node), m_source});
+    return m_steps.back().node.outputs;
 }
 
 std::optional<ValueId> Draft::refolded(ValueId id, const std::function<void(Value&)>& change)

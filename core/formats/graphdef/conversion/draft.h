@@ -48,6 +48,9 @@ public:
                              const std::vector<DType>& dtypes);
     ValueId op(std::string_view name, std::vector<ValueId> inputs, const Attributes& options = {},
                std::optional<DType> dtype = {});
+    /// Its results are float32.
+    std::vector<ValueId> customOp(const std::string& name, std::vector<ValueId> inputs, Buffer options,
+                                  const std::vector<Shape>& shapes);
     ValueId transposed(ValueId id, const Ints& permutation);
     /// Per-channel scales must be along the last axis, and repeat if that grows.
     ValueId reshaped(ValueId id, const Shape& shape);
@@ -112,6 +115,7 @@ std::vector<Translation> arithmeticTranslations();
 std::vector<Translation> layerTranslations();
 std::vector<Translation> movementTranslations();
 Tensors translateFakeQuant(const Source& source);
+Tensors translateDetection(const Source& source);
 
 /// Runs something that needs the channels last, between transposes if the node has them first.
 ValueId inChannelsLast(const Source& source, ValueId image, const std::function<ValueId(ValueId)>& run);

@@ -193,6 +193,7 @@ std::vector<Translation> layerTranslations()
         {"BiasAdd", biasAdd, Takes::Numbers},
         {"FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3", batchNorm},
         {"LRN", responseNormalization},
+        {"TFLite_Detection_PostProcess", translateDetection},
         {"FakeQuantWithMinMaxArgs FakeQuantWithMinMaxVars FakeQuantWithMinMaxVarsPerChannel", translateFakeQuant},
     };
 }

@@ -115,6 +115,12 @@ Attributes ModelExtra::describe() const
     return shown;
 }
 
+bool isSparse(const Value& value)
+{
+    const auto* extra = dynamic_cast<const TensorExtra*>(value.native.get());
+    return extra && extra->sparsity;
+}
+
 DType dtypeOf(std::int8_t tensorType)
 {
     return tensorType >= 0 && tensorType < std::ssize(dtypes) ? dtypes.at(tensorType) : DType::Unknown;

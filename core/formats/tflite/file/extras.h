@@ -4,6 +4,7 @@
 #include "core/formats/tflite/file/tensor_metadata.h"
 #include "core/formats/tflite/file/trailer.h"
 #include "core/graph/node.h"
+#include "core/graph/value.h"
 
 #include <filesystem>
 
@@ -59,6 +60,8 @@ struct TensorExtra : Native {
 
     Attributes describe() const override;
 };
+
+bool isSparse(const Value& value);
 
 /// The fields of `TensorExtra::details` that name tensors, in the order of `Value::companions`.
 inline constexpr std::array<std::string_view, 2> companionFields{"scales", "zero_points"};

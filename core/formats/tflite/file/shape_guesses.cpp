@@ -3,10 +3,7 @@
 #include <unordered_map>
 
 namespace graft::tflite {
-namespace {
-
-/// The inputs whose values, and not just shapes, decide the shape of an op's result.
-const std::unordered_map<std::string_view, std::vector<std::size_t>>& shapingInputs()
+std::span<const std::size_t> shapingSlots(const Node& node)
 {
     static const std::unordered_map<std::string_view, std::vector<std::size_t>> slots{
         {"RESHAPE", {1}},
@@ -35,10 +32,9 @@ const std::unordered_map<std::string_view, std::vector<std::size_t>>& shapingInp
         {"NON_MAX_SUPPRESSION_V4", {2}},
         {"NON_MAX_SUPPRESSION_V5", {2}},
     };
-    return slots;
+    const auto found = slots.find(node.op);
+    return found == slots.end() ? std::span<const std::size_t>() : found->second;
 }
-
-} // namespace
 
 void distrustGuessedShapes(const std::vector<Node>& nodes, std::vector<Value>& values)
 {
@@ -53,10 +49,8 @@ void distrustGuessedShapes(const std::vector<Node>& nodes, std::vector<Value>& v
         // Nothing is known of custom ops, and a loop may grow what it carries.
         bool guessed = std::ranges::any_of(node.inputs, isGuess) || node.op == "WHILE" || node.op == "IF" ||
                        (node.kind == Kind::Opaque && node.attributes.entries().empty());
-        if (const auto shaping = shapingInputs().find(node.op); shaping != shapingInputs().end()) {
-            for (const std::size_t slot : shaping->second)
-                guessed = guessed || (slot < node.inputs.size() && !isFixed(node.inputs[slot]));
-        }
+        for (const std::size_t slot : shapingSlots(node))
+            guessed = guessed || (slot < node.inputs.size() && !isFixed(node.inputs[slot]));
         const bool givesFixed = !guessed && node.kind != Kind::Opaque &&
                                 (node.kind == Kind::ShapeOf || std::ranges::all_of(node.inputs, isFixed));
         for (const ValueId id : node.outputs) {

@@ -15,6 +15,8 @@ bool admits(const TensorType& type, const Shape& shape)
            });
 }
 
+} // namespace
+
 Value withStoredShape(Value value, const Shape& shape)
 {
     value.nominalShape = shape;
@@ -25,8 +27,6 @@ Value withStoredShape(Value value, const Shape& shape)
     }
     return value;
 }
-
-} // namespace
 
 Graph withCurrentStoredShapes(const Graph& graph)
 {

@@ -8,5 +8,6 @@ namespace graft::tflite {
 /// ones of the inputs again: in the graphs of a model that were edited, or in one graph.
 Model withCurrentStoredShapes(Model model);
 Graph withCurrentStoredShapes(const Graph& graph);
+Value withStoredShape(Value value, const Shape& shape);
 
 } // namespace graft::tflite

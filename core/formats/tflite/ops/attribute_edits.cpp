@@ -5,6 +5,7 @@
 #include "core/graph/constant.h"
 #include "core/graph/error.h"
 #include "core/graph/lists.h"
+#include <map>
 
 namespace graft::tflite {
 namespace {

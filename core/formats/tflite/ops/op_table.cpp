@@ -44,7 +44,8 @@ const std::vector<OpInfo>& groups()
         {"HARD_SWISH", HardSwish, Family::Activation},
         {"PRELU", Prelu, Family::Activation, "", "input alpha"},
         {"LEAKY_RELU", Elementwise, Family::Activation, "LeakyRelu"},
-        {"LOGISTIC TANH ELU GELU", Elementwise, Family::Activation},
+        {"LOGISTIC TANH ELU", Elementwise, Family::Activation},
+        {"GELU", Elementwise, Family::Activation, "Gelu"},
         {"SOFTMAX", Pure, Family::Activation, "Softmax"},
         {"LOG_SOFTMAX", Pure, Family::Activation},
 

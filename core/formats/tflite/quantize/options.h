@@ -31,6 +31,8 @@ struct Options {
     std::vector<std::string> skippedOps;
     /// By the name of a result.
     std::vector<std::string> skippedNodes;
+    /// The name of the target that must run the result, if any.
+    std::string target;
 
     bool needsRanges() const { return mode == Mode::Int8 || mode == Mode::Int16; }
     DType activationType() const { return mode == Mode::Int16 ? DType::Int16 : DType::Int8; }

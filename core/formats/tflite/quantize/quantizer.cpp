@@ -7,6 +7,7 @@
 #include "core/formats/tflite/quantize/preparation.h"
 #include "core/formats/tflite/quantize/rescue.h"
 #include "core/formats/tflite/quantize/weights_only.h"
+#include "core/formats/tflite/targets/target.h"
 #include "core/graph/lists.h"
 #include "core/graph/print.h"
 #include "core/io/format.h"
@@ -142,6 +143,20 @@ Attempt attempt(const Model& floats, const Report& report, const std::vector<Kep
     return made;
 }
 
+/// Adds the ops whose integer form the target refuses. Each may move a conversion to where another is refused.
+std::vector<KeptOps> alsoKeptForTarget(const Model& floats, const Report& report, std::vector<KeptOps> kept,
+                                       const std::stop_token& stop)
+{
+    for (bool grew = !report.options.target.empty() && report.options.needsRanges(); std::exchange(grew, false);) {
+        const Attempt made = attempt(floats, report, kept, stop);
+        for (const Diagnostic& refused : targets::named(report.options.target).refusedOps(made.result)) {
+            if (made.plan.graphs[refused.graph].quantized.contains(refused.node))
+                grew |= kept[refused.graph].emplace(refused.node, refused.message).second;
+        }
+    }
+    return kept;
+}
+
 std::string_view waivingFlag(const Options& options)
 {
     return options.isStrict ? "--strict" : "--plain";
@@ -258,7 +273,13 @@ Quantized quantizeModel(const Model& model, const Options& asked, const std::opt
         if (!report.calibration.gap.empty())
             warn(report.warnings, "not-reached", "The data did not reach every op: {}.", report.calibration.gap);
     }
-    const Model result = withSignalKept(floats, protectFragileOps(floats, report), report, data, runtime, stop).result;
+    const Model result =
+        withSignalKept(floats, alsoKeptForTarget(floats, report, protectFragileOps(floats, report), stop), report, data,
+                       runtime, stop)
+            .result;
+    const auto isQuantized = [](const OpReport& op) { return op.whyFloat.empty(); };
+    if (!options.target.empty() && !report.ops.empty() && std::ranges::none_of(report.ops, isQuantized))
+        throw Refused(fmt::format("no op would be quantized for {}: {}", options.target, report.ops.front().whyFloat));
     for (const OutputReport& output : report.outputs) {
         if (output.isPicked && output.hasSignal && output.decibels < ruinedBelow)
             warn(report.warnings, "picked-output",

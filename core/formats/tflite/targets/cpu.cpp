@@ -43,7 +43,8 @@ const Target& cpu()
             {"CAST DEQUANTIZE TRANSPOSE", 9},
             {"FULLY_CONNECTED", 14},
             {"AudioSpectrogram Mfcc NumericVerify TFLite_Detection_PostProcess aeq.hadamard_rotation"},
-        })};
+        }),
+        .refusalOfAny = refusalOfScales};
     return target;
 }
 

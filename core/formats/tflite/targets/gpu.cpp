@@ -1,137 +1,218 @@
-// The facts are those of delegates/gpu/common/model_builder.cc and tools/versioning/gpu_compatibility.cc.
+// The accelerator of LiteRT 2, whose source is ml_drift_delegate/tflite/model_builder.cc. `packaging/dev sweep` holds
+// this table against the real one. A form that compiles and computes something else counts as refused.
 
+#include "core/formats/tflite/file/extras.h"
+#include "core/formats/tflite/file/shape_guesses.h"
 #include "core/formats/tflite/targets/target.h"
 #include "core/graph/constant.h"
 #include "core/graph/lists.h"
+#include <cmath>
 
 namespace graft::targets {
 namespace {
 
-std::int64_t computedInputs(const Graph& graph, const Node& node)
+using Reason = std::string_view;
+
+Reason unless(bool isFine, Reason reason)
 {
-    return std::ranges::count_if(node.inputs,
-                                 [&](ValueId id) { return id != noValue && storedWeights(graph, id) == noValue; });
+    return isFine ? "" : reason;
 }
 
-std::size_t rankOf(const Graph& graph, const Node& node, std::size_t slot)
+/// It stores channels in fours, and a rank-1 tensor as a batch.
+bool fillsTexels(const OpUse& use)
 {
-    return slot < node.inputs.size() && graph.has(node.inputs[slot]) ? graph.type(node.inputs[slot]).rank() : 0;
+    return use.rank(0) > 1 && use.shape(0).back() % 4 == 0;
 }
 
-std::string oneComputed(const Graph& graph, const Node& node)
+Reason binary(const OpUse& use)
 {
-    return computedInputs(graph, node) == 1 ? "" : "needs one computed input, and constants for the rest";
+    if (use.isComputed(0) && use.isComputed(1))
+        return unless((use.rank(0) == 0) == (use.rank(1) == 0), "cannot broadcast a computed scalar");
+    const std::size_t slot = use.isComputed(0) ? 1 : 0;
+    const Shape constant = use.shape(slot);
+    const Shape tensor = use.shape(1 - slot) == Shape{1} && constant.size() == 4 ? Shape(4, 1) : use.shape(1 - slot);
+    if (constant.size() > tensor.size())
+        return "misreads a constant of a higher rank than its input";
+    const bool hasBatch = constant.size() == tensor.size() && constant.size() > 1 && constant.front() > 1;
+    return unless(!hasBatch || (constant.size() == 4 && constant.front() == tensor.front()),
+                  "misreads a constant that varies along the first axis");
 }
 
-std::string someComputed(const Graph& graph, const Node& node)
+Reason power(const OpUse& use)
 {
-    return computedInputs(graph, node) == 1 || computedInputs(graph, node) == 2 ? ""
-                                                                                : "needs one or two computed inputs";
+    const auto constant = constantOf(use.graph, use.id(1));
+    const auto exponent = constant ? constant->uniform() : std::nullopt;
+    if (exponent && *exponent == std::round(*exponent) && *exponent != 3)
+        return "is wrong for a negative base";
+    return binary(use);
 }
 
-std::string convolution(const Graph& graph, const Node& node)
+Reason prelu(const OpUse& use)
 {
-    if (node.kind == Kind::TransposeConv &&
-        (node.inputs.empty() || storedWeights(graph, node.inputs.front()) == noValue))
-        return "needs a constant output shape";
-    return someComputed(graph, node);
+    const Shape input = use.shape(0);
+    const Shape slopes = withRank(use.shape(1), 4);
+    const bool isByChannel = input.size() > 1 && slopes == Shape{1, 1, 1, input.back()};
+    const bool isFull = input.size() == 4 && slopes == Shape{1, input[1], input[2], input[3]};
+    const bool hasRank = use.rank(1) == 1 || (use.rank(1) > 2 && input.size() == 4);
+    return unless(!use.isComputed(1) && hasRank && (isByChannel || isFull),
+                  "needs constant slopes, one for each channel or for each element of an image");
 }
 
-std::string fullyConnected(const Graph& graph, const Node& node)
+Reason convolution(const OpUse& use)
 {
-    if (node.attributes.integer("weights_format") != 0 || node.inputs.empty() ||
-        storedWeights(graph, node.inputs.front()) != noValue)
-        return "needs a computed input, and weights in the plain format";
-    return someComputed(graph, node);
+    return unless(!use.isComputed(use.node.kind == Kind::TransposeConv ? 3 : 2), "needs a constant bias");
 }
 
-std::string slice(const Graph& graph, const Node& node)
+Reason fullyConnected(const OpUse& use)
 {
-    for (const char* mask : {"ellipsis_mask", "new_axis_mask", "shrink_axis_mask"}) {
-        if (node.attributes.integer(mask) != 0)
-            return fmt::format("takes no {}", mask);
-    }
-    return rankOf(graph, node, 0) < 3 ? "needs an input of rank 3 or 4" : oneComputed(graph, node);
+    if (use.option("weights_format") != 0 || !use.isComputed(0) || use.dtype(1) == DType::UInt8)
+        return "needs a computed input, and signed weights in the plain format";
+    if (use.isComputed(2) || (use.isComputed(1) && use.id(2) != noValue))
+        return "takes a bias only if it and the weights are constant";
+    const bool hasIntegerWeights = !use.isComputed(1) && (use.willBeQuantized || !isFloat(use.dtype(1)));
+    if (hasIntegerWeights && use.rank(0) > 2 && use.option("keep_num_dims") == 0 &&
+        staticCount(use.shape(0)) != staticCount({use.shape(0).front(), use.shape(0).back()}))
+        return "with integer weights, does not join the leading axes of its input";
+    return unless(use.rank(0) > 1 && use.rank(1) == 2 && use.shape(0).back() == use.shape(1).back(),
+                  "does not flatten its input to rows");
 }
 
-std::string pad(const Graph& graph, const Node& node)
+Reason matrixProduct(const OpUse& use)
 {
-    if (node.attributes.integer("mode") != 0)
+    if (!use.isComputed(0))
+        return "needs a computed first input";
+    if (!use.isComputed(1) && (use.option("adj_x") != 0 || use.option("adj_y") != 0))
+        return "transposes only if both inputs are computed";
+    const auto batch = [&](std::size_t slot) {
+        return Shape{withRank(use.shape(slot), 4)[0], withRank(use.shape(slot), 4)[1]};
+    };
+    return unless(batch(0) == batch(1) || (!use.isComputed(1) && use.rank(1) == 2), "does not broadcast its batch");
+}
+
+Reason stridedSlice(const OpUse& use)
+{
+    if (use.option("ellipsis_mask") != 0 || use.option("new_axis_mask") != 0 || use.option("shrink_axis_mask") != 0)
+        return "takes no mask that adds, drops or skips an axis";
+    const Ints steps = intsOf(use.graph, use.id(3)).value_or(Ints{});
+    return unless(steps.size() == use.rank(0) && std::ranges::all_of(steps, [](std::int64_t step) { return step > 0; }),
+                  "needs a forward stride for each axis");
+}
+
+Reason pad(const OpUse& use)
+{
+    if (use.option("mode") != 0)
         return "only reflects";
-    return rankOf(graph, node, 0) < 3 ? "needs an input of rank 3 or 4" : oneComputed(graph, node);
+    const auto isOneImage = [](const Shape& shape) { return shape.size() == 3 && shape.front() == 1; };
+    const bool isImage = use.rank(0) == 4 || isOneImage(use.result().concreteShape());
+    return unless(isImage, "needs rank 4, or rank 3 with a first size of 1");
 }
 
-std::string gather(const Graph& graph, const Node& node)
+Reason gather(const OpUse& use)
 {
-    return rankOf(graph, node, 1) == 1 && graph.type(node.inputs[1]).dtype == DType::Int32
-               ? ""
-               : "needs a vector of int32 indices";
+    if (use.rank(1) != 1 || use.option("batch_dims") != 0)
+        return "needs its indices as one list";
+    return unless(use.isComputed(1) || use.shape(1).front() == 1, "does not compile with several constant indices");
 }
 
-std::string cast(const Graph& graph, const Node& node)
+Reason reverse(const OpUse& use)
 {
-    if (node.inputs.size() != 1 || node.outputs.size() != 1 || !graph.has(node.inputs.front()) ||
-        !graph.has(node.outputs.front()))
-        return "needs one input and one result";
-    const std::array types{graph.type(node.inputs.front()).dtype, graph.type(node.outputs.front()).dtype};
-    const bool isNumeric =
-        std::ranges::all_of(types, [](DType dtype) { return dtype == DType::Float32 || dtype == DType::Int32; });
-    return isNumeric || (contains(types, DType::Bool) && std::ranges::any_of(types, isFloat))
-               ? ""
-               : "converts only between float and int32, or float and bool";
+    const Ints axes = intsOf(use.graph, use.id(1)).value_or(Ints{});
+    const bool hasChannels = contains(axes, -1) || contains(axes, std::ssize(use.shape(0)) - 1);
+    return unless(use.rank(0) == 1 || !hasChannels || fillsTexels(use), "reverses channels only in multiples of 4");
 }
 
-std::string softmax(const Graph& /*graph*/, const Node& node)
+Reason oneHot(const OpUse& use)
 {
-    return node.attributes.real("beta") == 1 ? "" : "needs a beta of 1";
+    const Shape indices = use.shape(0);
+    const bool isLast = use.option("axis") == -1 || use.option("axis") == std::ssize(indices);
+    return unless(isLast && indices.size() <= 2, "needs indices up to rank 2, and its new axis last");
 }
 
-std::string twoInputs(const Graph& /*graph*/, const Node& node)
+Reason softmax(const OpUse& use)
 {
-    return node.inputs.size() == 2 ? "" : "takes exactly two inputs";
+    return unless(use.node.attributes.real("beta") == 1 && use.rank(0) > 1, "needs a beta of 1, and rank 2 at least");
+}
+
+Reason cumulativeSum(const OpUse& use)
+{
+    return unless(use.option("exclusive") == 0 && use.option("reverse") == 0 && use.rank(0) > 1,
+                  "only runs forward and inclusive, at rank 2 at least");
+}
+
+std::optional<Diagnostic> refusedByGpu(const OpUse& use)
+{
+    if (auto refusal = refusalOfScales(use))
+        return refusal;
+    for (const std::size_t slot : tflite::shapingSlots(use.node)) {
+        if (use.isComputed(slot))
+            return Diagnostic{"dynamic", "has a computed shape, and one such tensor fails the whole model"};
+    }
+    for (const auto* tensors : {&use.node.inputs, &use.node.outputs}) {
+        for (const ValueId id : *tensors) {
+            const Value& value = use.valueOrBlank(id);
+            if (value.storage == Storage::Variable)
+                return Diagnostic{"state", "has a variable tensor, which the loader refuses"};
+            if (tflite::isSparse(value))
+                return Diagnostic{"weights", "takes no sparse weights"};
+            const bool isUnread = value.isConstant() && use.node.kind == Kind::Tile;
+            if (contains(std::array{DType::Int64, DType::Int16}, value.type.dtype) && !isUnread)
+                return Diagnostic{"type", fmt::format("takes no {} tensor", nameOf(value.type.dtype))};
+        }
+    }
+    return std::nullopt;
 }
 
 } // namespace
 
 const Target& gpu()
 {
-    constexpr std::string_view usual = "float32 float16 int8 uint8";
+    constexpr std::string_view numbers = "float32 float16 int8 uint8 int32";
+    constexpr std::string_view any = "float32 float16 int8 uint8 int32 bool";
     static const Target target{
         "gpu",
-        "the GPU delegate of LiteRT 2.2.0",
-        usual,
+        "the GPU accelerator of LiteRT 2.2.0",
+        "float32 float16 int8 uint8",
         4,
-        true,
         byEachName<KernelSupport>({
             {"CONV_2D DEPTHWISE_CONV_2D", 6, "", 0, convolution},
             {"TRANSPOSE_CONV", 3, "", 0, convolution},
-            {"FULLY_CONNECTED", 9, "", 0, fullyConnected},
-            {"LSTM", 4},
-            {"ABS COS ELU EXP FLOOR GELU LOG LOGISTIC NEG RSQRT SIGN SIN SQRT SQUARE TANH", 2, "", 0, oneComputed},
-            {"ADD DIV SUB EQUAL NOT_EQUAL GREATER GREATER_EQUAL LESS LESS_EQUAL FLOOR_DIV FLOOR_MOD MAXIMUM MINIMUM "
-             "POW "
-             "SQUARED_DIFFERENCE",
-             2, "", 0, someComputed},
-            {"MUL", 3, "", 0, someComputed},
-            {"ADD_N", 2, "", 0, twoInputs},
-            {"LOGICAL_AND", 2, "bool", 0, someComputed},
-            {"RELU RELU6 RELU_0_TO_1 RELU_N1_TO_1 LEAKY_RELU CONCATENATION", 2},
-            {"AVERAGE_POOL_2D MAX_POOL_2D SPACE_TO_DEPTH QUANTIZE", 2, "", 0, oneComputed},
-            {"PRELU SELECT SELECT_V2 CUMSUM DENSIFY ONE_HOT", 1},
-            {"DEQUANTIZE", 3},
-            {"SOFTMAX", 2, "", 0, softmax},
-            {"RESHAPE", 1, "", 0, oneComputed},
-            {"TRANSPOSE", 4, "", 0, oneComputed},
-            {"RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR", 3, "", 0, oneComputed},
-            {"PAD PADV2 MIRROR_PAD", 2, "", 0, pad},
-            {"SLICE", 2, "", 0, slice},
-            {"STRIDED_SLICE", 4, "", 0, slice},
-            {"GATHER", 1, "", 0, gather},
-            {"CAST", 0, "any", 0, cast},
-            {"HARD_SWISH DEPTH_TO_SPACE TILE MEAN SUM REDUCE_MAX REDUCE_MIN REDUCE_PROD", 0, "", 0, oneComputed},
-            {"BATCH_MATMUL PACK UNPACK SPLIT SPLIT_V Convolution2DTransposeBias MaxPoolingWithArgmax2D MaxUnpooling2D "
-             "Resampler"},
-        })};
+            {"FULLY_CONNECTED", 0, "", 0, fullyConnected},
+            {"BATCH_MATMUL", 0, "", 0, matrixProduct},
+            {"CEIL COS ELU EXP FLOOR GELU HARD_SWISH LEAKY_RELU LOG RELU_N1_TO_1 ROUND SIN SQRT SQUARE MEAN ARG_MAX "
+             "UNPACK SPLIT SPLIT_V SPACE_TO_DEPTH DEPTH_TO_SPACE EMBEDDING_LOOKUP Convolution2DTransposeBias "
+             "MaxPoolingWithArgmax2D MaxUnpooling2D Resampler"},
+            {"LOGISTIC TANH RELU RELU6 RSQRT AVERAGE_POOL_2D MAX_POOL_2D QUANTIZE", 2},
+            {"DEQUANTIZE RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR", 3},
+            {"ABS NEG SIGN SUM REDUCE_MAX REDUCE_MIN REDUCE_PROD TILE PACK", 0, numbers},
+            {"ADD MUL DIV MAXIMUM MINIMUM FLOOR_MOD GREATER LESS_EQUAL", 0, numbers, 0, binary},
+            {"SUB LESS GREATER_EQUAL", 2, numbers, 0, binary},
+            {"EQUAL NOT_EQUAL", 2, any, 0, binary},
+            {"FLOOR_DIV", 0, "float32 float16 int32", 0, binary},
+            {"SQUARED_DIFFERENCE ATAN2", 0, "", 0, binary},
+            {"POW", 0, "", 0, power},
+            {"LOGICAL_AND LOGICAL_OR LOGICAL_NOT REDUCE_ANY REDUCE_ALL", 0, "bool"},
+            {"ADD_N", 0, "", 0,
+             [](const OpUse& use) { return unless(use.node.inputs.size() == 2, "takes two inputs"); }},
+            {"PRELU", 0, "", 0, prelu},
+            {"SELECT SELECT_V2", 1, any, 0,
+             [](const OpUse& use) { return unless(use.isComputed(0), "needs a computed condition"); }},
+            {"SOFTMAX", 0, "", 0, softmax},
+            {"CUMSUM", 0, "", 0, cumulativeSum},
+            {"RESHAPE SLICE CAST", 0, any},
+            {"TRANSPOSE", 0, any, 0, [](const OpUse& use) { return unless(use.rank(0) > 1, "needs rank 2 at least"); }},
+            {"CONCATENATION", 6, any, 0,
+             [](const OpUse& use) { return unless(use.node.inputs.size() > 1, "needs two inputs at least"); }},
+            {"STRIDED_SLICE", 2, any, 0, stridedSlice},
+            {"PAD PADV2 MIRROR_PAD", 5, "", 0, pad},
+            {"GATHER", 0, any, 0, gather},
+            {"REVERSE_V2", 0, any, 0, reverse},
+            {"ONE_HOT", 0, "", 0, oneHot},
+            {"TOPK_V2", 1, "", 0,
+             [](const OpUse& use) { return unless(fillsTexels(use), "needs a last size that 4 divides"); }},
+            {"DYNAMIC_UPDATE_SLICE", 0, "", 0,
+             [](const OpUse& use) { return unless(use.isComputed(2), "needs computed indices"); }},
+        }),
+        refusedByGpu};
     return target;
 }
 

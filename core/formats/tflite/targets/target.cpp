@@ -6,9 +6,9 @@
 #include "core/graph/lists.h"
 #include "core/graph/names.h"
 #include "core/graph/print.h"
-#include "core/rewrite/catalog.h"
 
 #include <map>
+#include <unordered_map>
 
 namespace graft::targets {
 namespace {
@@ -23,80 +23,54 @@ ValueId dataOf(const Node& node)
     return slot < node.inputs.size() ? node.inputs[slot] : noValue;
 }
 
-std::optional<Diagnostic> refusalOfType(const Target& target, std::string_view op, DType dtype)
-{
-    const auto kernel = target.kernels.find(op);
-    if (kernel == target.kernels.end())
-        return Diagnostic{"op", fmt::format("{} has no {}", target.name, op)};
-    const std::string_view types = kernel->second.types.empty() ? target.types : kernel->second.types;
-    if (dtype == DType::Unknown || types.empty() || types == "any" || contains(wordsOf(types), nameOf(dtype)))
-        return std::nullopt;
-    return Diagnostic{"type", fmt::format("{} has no {} for {}", target.name, op, nameOf(dtype))};
-}
-
-/// Tries each match that takes the op in, once for each kind of refusal.
-class CureFinder {
-public:
-    CureFinder(const Target& target, const Model& model, const std::stop_token& stop)
-        : m_target(target), m_model(model), m_options{.stop = stop}
-    {
-        target.restrict(m_options.settings);
-        RuleList rules = allRules();
-        std::erase_if(rules, [](const Rule* rule) { return rule->fidelity >= Fidelity::Lossy; });
-        m_findings = findMatches(model, rules, m_options.settings, stop);
-        for (const FoundMatch& found : m_findings.matches) {
-            for (const NodeId id : found.match.nodes)
-                m_matches[{found.site.graph, id}].push_back(&found);
-        }
-    }
-
-    std::string_view cureFor(const Diagnostic& refused)
-    {
-        for (const FoundMatch* found : m_matches[{refused.graph, refused.node}]) {
-            const auto [known, isNew] = m_helps.try_emplace(
-                {found->site.rule, refused.message + m_model.graph(refused.graph).node(refused.node).op});
-            if (isNew)
-                known->second = helps(*found, refused);
-            if (known->second)
-                return found->site.rule->name;
-        }
-        return {};
-    }
-
-private:
-    bool helps(const FoundMatch& found, const Diagnostic& refused) const
-    {
-        const Rewrite rewrite = applyMatch(m_model, found, m_options);
-        // Without a runtime the rules that compute constants cannot be tried, and all that they leave is a constant.
-        if (rewrite.passes.empty())
-            return rewrite.warnings.front().code == needsRuntime;
-        const Graph& after = rewrite.result.graph(refused.graph);
-        const auto isRefused = [&](NodeId id) {
-            return (id == refused.node || !m_model.graph(refused.graph).has(id)) && m_target.refusalOf(after, id);
-        };
-        return std::ranges::none_of(after.order(), isRefused);
-    }
-
-    const Target& m_target;
-    const Model& m_model;
-    RewriteOptions m_options;
-    Findings m_findings;
-    std::map<std::pair<std::size_t, NodeId>, std::vector<const FoundMatch*>> m_matches;
-    std::map<std::pair<const Rule*, std::string>, bool> m_helps;
-};
-
 } // namespace
 
-std::optional<Diagnostic> Target::refusalOf(const Graph& graph, NodeId id) const
+const Value& OpUse::valueOrBlank(ValueId id) const
+{
+    static const Value blank{.type = {DType::Unknown}};
+    return graph.has(id) ? graph.value(id) : blank;
+}
+
+bool OpUse::isComputed(std::size_t slot) const
+{
+    return graph.has(id(slot)) && storedWeights(graph, id(slot)) == noValue;
+}
+
+std::optional<Diagnostic> refusalOfScales(const OpUse& use)
+{
+    const auto isAstray = [&](ValueId id) {
+        const Value& value = use.valueOrBlank(id);
+        return value.quantization.isPerAxis() && static_cast<std::size_t>(value.quantization.axis) >= value.type.rank();
+    };
+    if (std::ranges::none_of(use.node.inputs, isAstray))
+        return std::nullopt;
+    return Diagnostic{"weights", "has scales along an axis that is not there, which the loader refuses"};
+}
+
+std::optional<Diagnostic> Target::refusalOfType(std::string_view op, DType dtype) const
+{
+    const auto kernel = kernels.find(op);
+    if (kernel == kernels.end())
+        return Diagnostic{"op", fmt::format("{} has no {}", name, op)};
+    const std::string_view allowed = kernel->second.types.empty() ? types : kernel->second.types;
+    if (dtype == DType::Unknown || allowed.empty() || contains(wordsOf(allowed), nameOf(dtype)))
+        return std::nullopt;
+    return Diagnostic{"type", fmt::format("{} has no {} for {}", name, op, nameOf(dtype))};
+}
+
+std::optional<Diagnostic> Target::refusalOf(const Graph& graph, NodeId id, bool willBeQuantized) const
 {
     if (&graph.dialect() != &tflite::dialect())
         return std::nullopt;
     const Node& node = graph.node(id);
     if (auto refusal =
-            refusalOfType(*this, node.op, graph.has(dataOf(node)) ? graph.type(dataOf(node)).dtype : DType::Unknown))
+            refusalOfType(node.op, graph.has(dataOf(node)) ? graph.type(dataOf(node)).dtype : DType::Unknown))
         return refusal;
-    if (!hasHybridKernels && isHybrid(graph, id))
-        return Diagnostic{"type", fmt::format("{} has no float {} with integer weights", name, node.op)};
+    const auto about = [&](std::string_view code, std::string_view reason) {
+        return Diagnostic{code, fmt::format("on {}, {} {}", name, node.op, reason)};
+    };
+    if (const auto refusal = refusalOfAny({graph, node}))
+        return about(refusal->code, refusal->message);
     const KernelSupport& kernel = kernels.at(node.op);
     const std::size_t rankLimit = kernel.largestRank == 0 ? largestRank : kernel.largestRank;
     for (const auto* tensors : {&node.inputs, &node.outputs}) {
@@ -110,25 +84,29 @@ std::optional<Diagnostic> Target::refusalOf(const Graph& graph, NodeId id) const
         kernel.newestVersion != 0 && version > kernel.newestVersion)
         return Diagnostic{"version", fmt::format("{} takes {} up to version {}, and this is version {}", name, node.op,
                                                  kernel.newestVersion, version)};
-    if (const std::string reason = kernel.whyRefused ? kernel.whyRefused(graph, node) : ""; !reason.empty())
-        return Diagnostic{"setting", fmt::format("on {}, {} {}", name, node.op, reason)};
+    if (const std::string_view reason = kernel.whyRefused ? kernel.whyRefused({graph, node, willBeQuantized}) : "";
+        !reason.empty())
+        return about("setting", reason);
     return std::nullopt;
 }
 
-Diagnostics Target::refusedOps(const Model& model, const std::stop_token& stop) const
+Diagnostics Target::refusedOps(const Model& model) const
 {
     Diagnostics refused;
     for (std::size_t index = 0; index < model.graphs.size(); ++index) {
-        for (const NodeId id : model.graph(index).order()) {
-            if (auto refusal = refusalOf(model.graph(index), id))
-                refused.push_back({refusal->code, std::move(refusal->message), index, id});
+        const Graph& graph = model.graph(index);
+        std::unordered_map<NodeId, Diagnostic> inContext;
+        for (const Diagnostic& each : refusalsInContext&&& graph.dialect() == &tflite::dialect()
+                                          ? refusalsInContext(model, index)
+                                          : Diagnostics())
+            inContext[each.node] = {each.code,
+                                    fmt::format("on {}, {} {}", name, graph.node(each.node).op, each.message)};
+        for (const NodeId id : graph.order()) {
+            const auto own = refusalOf(graph, id);
+            if (const Diagnostic* refusal = own ? &*own : (inContext.contains(id) ? &inContext.at(id) : nullptr))
+                refused.push_back({refusal->code, refusal->message, index, id});
         }
     }
-    if (refused.empty())
-        return {};
-    CureFinder finder(*this, model, stop);
-    for (Diagnostic& op : refused)
-        op.cure = finder.cureFor(op);
     return refused;
 }
 
@@ -138,24 +116,15 @@ std::string Target::verdictText(std::int64_t refusedCount) const
                        refusedCount == 0 ? "accepts every op" : "refuses " + countText(refusedCount, "op"), source);
 }
 
-void Target::restrict(RuleSettings& settings) const
+void Target::restrict(RuleSettings& settings, bool willBeQuantized) const
 {
-    settings.refusal = [this](const Graph& graph, NodeId id) {
-        return refusalOf(graph, id).value_or(Diagnostic{}).message;
+    settings.target = name;
+    settings.refusal = [this, willBeQuantized](const Graph& graph, NodeId id) {
+        return refusalOf(graph, id, willBeQuantized);
     };
     settings.refusalOfNew = [this](Kind kind, DType dtype) {
-        return refusalOfType(*this, tflite::dialect().opName(kind), dtype).value_or(Diagnostic{}).message;
+        return refusalOfType(tflite::dialect().opName(kind), dtype).value_or(Diagnostic{}).message;
     };
-}
-
-RuleList Target::defaultRules() const
-{
-    RuleList rules = graft::defaultRules();
-    if (!kernels.contains("RELU_N1_TO_1"))
-        rules.push_back(&ruleNamed("relu-to-clamp"));
-    if (refusalOfType(*this, "DEQUANTIZE", DType::Float16))
-        rules.push_back(&ruleNamed("widen-weights"));
-    return rules;
 }
 
 const std::vector<const Target*>& all()

@@ -56,6 +56,7 @@ Rule reluToClamp()
             .description = "RELU_N1_TO_1 and RELU_0_TO_1 become MAXIMUM and MINIMUM, for targets that lack them.",
             .isDefault = false,
             .fitsEveryLayer = true,
+            .servesTargets = true,
             .roots = {Kind::ReluN1To1, Kind::Relu0To1},
             .match = matchRelu};
 }

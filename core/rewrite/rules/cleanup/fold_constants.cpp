@@ -13,6 +13,9 @@ namespace {
 /// How many bytes one fold may add to the model.
 constexpr std::int64_t mostGrowth = 4096;
 
+/// The same, where the target cannot run the op.
+constexpr std::int64_t mostGrowthIfRefused = std::int64_t{16} << 20;
+
 bool readsOnlyWeights(const Graph& graph, NodeId id)
 {
     const auto& inputs = graph.node(id).inputs;
@@ -113,7 +116,7 @@ std::function<void(Rewriter&)> moveStoredWeights(const Graph& graph, NodeId id)
     return {};
 }
 
-Outcome matchFoldConstants(const Graph& graph, NodeId id)
+Outcome matchFoldConstants(const Graph& graph, NodeId id, const RuleSettings& settings)
 {
     const Node& node = graph.node(id);
     if (node.kind == Kind::Opaque || node.kind == Kind::ShapeOf || !readsOnlyWeights(graph, id) ||
@@ -141,7 +144,7 @@ Outcome matchFoldConstants(const Graph& graph, NodeId id)
         bytes = std::ssize(graph.value(storedWeights(graph, first)).data.value()) * (half == noValue ? 1 : 2);
     else
         apply = [=](Rewriter& edit) { fold(edit, id, half); };
-    if (bytes - freed > mostGrowth)
+    if (bytes - freed > (settings.refusal && settings.refusal(graph, id) ? mostGrowthIfRefused : mostGrowth))
         return Declined{fmt::format("it would add {} of weights", byteText(bytes - freed))};
     return Match{{id}, node.op + " of constants", std::move(apply)};
 }
@@ -153,7 +156,7 @@ Rule foldConstants()
     return {.name = "fold-constants",
             .family = RuleFamily::Cleanup,
             .description = "An op whose inputs are all constant becomes its result.",
-            .match = matchFoldConstants};
+            .matchWith = matchFoldConstants};
 }
 
 } // namespace graft::rules

@@ -2,14 +2,16 @@
 
 #include "core/rewrite/rule.h"
 
+#include <map>
 #include <unordered_set>
 
 namespace graft::rules {
 namespace {
 
-std::map<NodeId, Match> matchOverwrites(const Graph& graph)
+std::map<NodeId, Outcome> matchOverwrites(const Model& model, std::size_t index, const RuleSettings& /*settings*/)
 {
-    std::map<NodeId, Match> matches;
+    const Graph& graph = model.graph(index);
+    std::map<NodeId, Outcome> matches;
     std::unordered_set<ValueId> spoiled;
     for (const Overwrite& overwrite : graph.dialect().overwrites(graph)) {
         // A copy before the first op of a chain takes the later ones along.
@@ -18,7 +20,7 @@ std::map<NodeId, Match> matchOverwrites(const Graph& graph)
             std::ranges::any_of(writer.inputs, [&](ValueId id) { return spoiled.contains(id); });
         spoiled.insert(writer.outputs.front());
         if (!followsAnother)
-            matches[overwrite.writer] = {
+            matches[overwrite.writer] = Match{
                 {overwrite.writer},
                 fmt::format("LiteRT lets {} overwrite '{}' too early", writer.op, labelOf(graph, overwrite.victim)),
                 [overwrite](Edit& edit) { edit.graph().dialect().preventOverwrite(edit, overwrite); }};

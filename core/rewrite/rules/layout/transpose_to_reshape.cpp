@@ -2,6 +2,7 @@
 
 #include "core/graph/permutation.h"
 #include "core/rewrite/patterns.h"
+#include "core/rewrite/transposes/plan.h"
 
 #include <fmt/format.h>
 
@@ -15,9 +16,7 @@ Outcome matchTransposeToReshape(const Graph& graph, NodeId id)
         return NoMatch{};
     const ValueId input = op->operands.front();
     const ValueId result = graph.output(id);
-    Ints moved = op->params.axes;
-    std::erase_if(moved, [&](std::int64_t axis) { return graph.shape(input)[axis] == 1; });
-    if (!std::ranges::is_sorted(moved) || !sameEncoding(graph.value(input), graph.value(result)) ||
+    if (!movesOnlyOnes(graph.shape(input), op->params.axes) || !sameEncoding(graph.value(input), graph.value(result)) ||
         !graph.dialect().hasKernel(Kind::Reshape, graph.type(input).dtype))
         return NoMatch{};
     const Shape target = permuted(graph.shape(input), op->params.axes);

@@ -170,6 +170,7 @@ Rule insertFakeQuant()
             .fidelity = Fidelity::Lossy,
             .isDefault = false,
             .fitsEveryLayer = true,
+            .usesChoices = true,
             .roots = roots,
             .matchWith = matchLayer};
 }

@@ -31,6 +31,7 @@ Rule widenWeights()
             .family = RuleFamily::Quantization,
             .description = "Float16 weights become float32, and their DEQUANTIZE goes. It doubles their size.",
             .isDefault = false,
+            .servesTargets = true,
             .roots = {Kind::Dequantize},
             .match = matchWidenWeights};
 }

@@ -93,13 +93,6 @@ std::optional<Shape> impliedImage(const Shape& result, const std::vector<Run>& r
     return std::nullopt;
 }
 
-/// Sampling at pixel corners runs on the oldest runtimes, but their arithmetic is exact only for these factors.
-bool cornersAreExact(std::int64_t size, std::int64_t enlarged)
-{
-    const std::int64_t factor = enlarged / size;
-    return std::has_single_bit(static_cast<std::uint64_t>(factor)) && enlarged * factor < 65536;
-}
-
 void resize(Edit& edit, ValueId source, const Shape& image, const ReluForm* relu, ValueId result)
 {
     const Shape target = edit.graph().shape(result);

@@ -24,4 +24,14 @@ Inferred inferredOf(const Value& value);
 /// the inputs do not suit the op.
 std::optional<std::vector<Inferred>> infer(const Node& node, std::span<const Inferred> inputs);
 
+/// The evenly spaced elements that a slice takes along one axis.
+struct Stride {
+    std::int64_t first = unknownNumber;
+    std::int64_t count = dynamicSize;
+    std::int64_t step = 1;
+};
+
+/// For each axis of a STRIDED_SLICE's input, whatever its masks say. Empty unless all are known.
+std::optional<std::vector<Stride>> stridesOf(const Node& node, std::span<const Inferred> inputs);
+
 } // namespace graft::tflite

@@ -35,11 +35,6 @@ Results slice(const Call& call)
     return {{shape, shape.size() == 1 ? pickedNumbers(call, begin[0], shape[0], 1) : std::nullopt}};
 }
 
-struct Stride {
-    std::int64_t first = unknownNumber;
-    std::int64_t count = dynamicSize;
-};
-
 /// An absent bound is the end of the axis.
 Stride strideOver(std::int64_t size, std::optional<std::int64_t> begin, std::optional<std::int64_t> end,
                   std::int64_t step)
@@ -52,12 +47,15 @@ Stride strideOver(std::int64_t size, std::optional<std::int64_t> begin, std::opt
     const auto placed = [&](std::int64_t at) { return std::clamp(at < 0 ? at + size : at, low, low + size); };
     const std::int64_t first = begin ? placed(*begin) : (step > 0 ? 0 : size - 1);
     const std::int64_t last = end ? placed(*end) : (step > 0 ? size : -1);
-    return {first, std::max<std::int64_t>((last - first + step + (step > 0 ? -1 : 1)) / step, 0)};
+    return {first, std::max<std::int64_t>((last - first + step + (step > 0 ? -1 : 1)) / step, 0), step};
 }
 
-Results stridedSlice(const Call& call)
+/// Also gives the stride over each axis of the input.
+Results stridedSliceWith(const Call& call, std::vector<Stride>& strides)
 {
     const Shape& input = call.shape(0);
+    for (const std::int64_t size : input)
+        strides.push_back({0, size});
     const Ints begin = call.numbers(1);
     const Ints end = call.numbers(2, begin.size());
     const Ints steps = call.numbers(3, begin.size());
@@ -89,12 +87,30 @@ Results stridedSlice(const Call& call)
         const bool shrinks = isSet("shrink_axis_mask");
         const Stride stride =
             strideOver(size, bound("begin_mask", begin[entry]), bound("end_mask", end[entry]), steps[entry]);
+        strides[axis - 1] = shrinks ? Stride{stride.first, 1} : stride;
         if (!shrinks)
             result.shape->push_back(stride.count);
         result.numbers = pickedNumbers(call, stride.first, shrinks ? 1 : stride.count, steps[entry]);
     }
     append(*result.shape, std::span(input).subspan(axis));
     return {result};
+}
+
+Results stridedSlice(const Call& call)
+{
+    std::vector<Stride> strides;
+    Results results = stridedSliceWith(call, strides);
+    const auto& table = call.input(0).numbers;
+    if (!table || strides.size() != 2 || std::min(strides[0].first, strides[1].first) < 0)
+        return results;
+    // Paddings are such a table.
+    Ints& picked = results.front().numbers.emplace();
+    for (std::int64_t index = 0; index < strides[0].count * strides[1].count; ++index) {
+        const std::int64_t row = strides[0].first + index / strides[1].count * strides[0].step;
+        const std::int64_t at = row * call.shape(0)[1] + strides[1].first + index % strides[1].count * strides[1].step;
+        picked.push_back(at >= 0 && at < std::ssize(*table) ? (*table)[at] : unknownNumber);
+    }
+    return results;
 }
 
 Results gather(const Call& call)
@@ -188,3 +204,19 @@ std::vector<Formula> sliceFormulas()
 }
 
 } // namespace graft::tflite::inference
+
+namespace graft::tflite {
+
+std::optional<std::vector<Stride>> stridesOf(const Node& node, std::span<const Inferred> inputs)
+{
+    std::vector<Stride> strides;
+    try {
+        inference::stridedSliceWith({node, inputs}, strides);
+    } catch (const inference::RankUnknown&) {
+        return std::nullopt;
+    }
+    const auto isKnown = [](const Stride& stride) { return stride.first >= 0 && stride.count > 0; };
+    return std::ranges::all_of(strides, isKnown) ? std::optional(strides) : std::nullopt;
+}
+
+} // namespace graft::tflite

@@ -1,10 +1,5 @@
-// The commands that give a verdict without running anything: diff and check.
-
 #include "app/cli/output.h"
-#include "core/formats/tflite/ops/runtime_versions.h"
-#include "core/formats/tflite/targets/target.h"
 #include "core/inspect/file_diff.h"
-#include "core/io/format.h"
 
 namespace graft::cli {
 namespace {
@@ -27,13 +22,6 @@ void sayFields(const std::vector<FieldChange>& fields)
         else
             say("    {}: {} → {}", field, before, after);
     }
-}
-
-std::string opText(const Model& model, std::size_t index, NodeId id)
-{
-    const Graph& graph = model.graph(index);
-    return fmt::format("{} '{}'{}", graph.node(id).op, labelOf(graph, id),
-                       index == 0 ? "" : fmt::format(" in subgraph {}", index));
 }
 
 } // namespace
@@ -70,48 +58,6 @@ Status diffFiles(const Arguments& arguments)
                       ? "No differences."
                       : fmt::format("Ops: {} removed, {} added, {} changed.", counts[0], counts[1], counts[2]));
     return found.empty() ? Status::Done : Status::Negative;
-}
-
-Status check(const Arguments& arguments)
-{
-    const targets::Target& target = targets::named(arguments.choices.target);
-    Runtime runtime;
-    Session session = chosenSession(arguments);
-    printWarnings(session.model().warnings);
-    if (!formatOf(session.model()).offersTargets)
-        session.add({"convert"}, {runtime}, [&] { return Applied{conversionOf(session.model())}; });
-    const Model& model = session.model();
-    const auto refused = target.refusedOps(model);
-    const auto oldest = tflite::oldestRuntime(model);
-    if (arguments.json) {
-        QJsonArray ops;
-        for (const Diagnostic& op : refused) {
-            QJsonObject entry = jsonOp(model, op.graph, op.node);
-            entry["cause"] = jsonText(op.code);
-            entry["reason"] = jsonText(op.message);
-            entry["fixed_by"] = !op.cure.empty() ? QJsonValue(jsonText(op.cure)) : QJsonValue();
-            ops.append(entry);
-        }
-        QJsonObject report{{"target", jsonText(target.name)},
-                           {"describes", jsonText(target.source)},
-                           {"static", true},
-                           {"refused", ops}};
-        if (oldest) {
-            QJsonObject entry = jsonOp(model, oldest->graph, oldest->node);
-            entry["release"] = jsonText(oldest->release);
-            entry["version"] = oldest->opVersion;
-            report["oldest_runtime"] = entry;
-        }
-        printJson(report);
-    } else {
-        for (const Diagnostic& op : refused)
-            say("{}: {}{}", opText(model, op.graph, op.node), op.message,
-                !op.cure.empty() ? fmt::format(". The rule {} fixes it", op.cure) : "");
-        say("{}", target.verdictText(std::ssize(refused)));
-        if (oldest)
-            say("{}", tflite::oldestRuntimeText(model, *oldest));
-    }
-    return refused.empty() ? Status::Done : Status::Negative;
 }
 
 } // namespace graft::cli
