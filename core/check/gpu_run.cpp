@@ -29,9 +29,11 @@ std::string GpuRun::text() const
     const std::string share =
         otherOps == 0 ? fmt::format("all {}", countText(acceleratedOps, "op"))
                       : fmt::format("{}, and left {} to the CPU", countText(acceleratedOps, "op"), otherOps);
-    const std::string error = std::isfinite(*largestError)
-                                  ? fmt::format("by up to {:.2g}% of their size", *largestError * 100)
-                                  : "by NaN or infinity";
+    std::string error = std::isfinite(*largestError)
+                            ? fmt::format("by up to {:.2f}% of their size", *largestError * 100)
+                            : "by NaN or infinity";
+    if (*largestError < 1e-4)
+        error = "by under 0.01% of their size";
     return fmt::format("This machine's GPU ran {}. Results differ from the CPU's {}{}.", share, error,
                        *largestError <= allowedError ? "" : ", which is too much");
 }

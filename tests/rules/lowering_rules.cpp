@@ -273,6 +273,26 @@ private Q_SLOTS:
         QCOMPARE(cured("micro", custom, layer(false)), "lower-custom-op");
     }
 
+    void detectionsGetTheirRoom()
+    {
+        Builder b;
+        const ValueId boxes = b.input({1, 5, 4});
+        const Graph graph = b.finish(b.node("ADD_N", {boxes, boxes, b.filled({5, 4}, 0.5F)},
+                                            std::vector(4, Value{.type = {DType::Float32, {}, false}})));
+        flexbuffers::Builder options;
+        options.Map([&] {
+            options.Int("max_detections", 3);
+            options.Int("max_classes_per_detection", 2);
+        });
+        options.Finish();
+        const Model sized =
+            loweredFor("micro",
+                       Model::of(withLastOpAs(graph, "TFLite_Detection_PostProcess", Buffer::of(options.GetBuffer()))))
+                .result;
+        QCOMPARE(sized.graph(0).shape(graph.outputs()[0]), (Shape{1, 6, 4}));
+        QVERIFY(targets::micro().refusedOps(sized).empty());
+    }
+
     void hybridWeightsAreWidenedForMicro()
     {
         const auto layer = [](bool isHybrid) {
@@ -382,6 +402,10 @@ const RuleSample
         return b.op("BATCH_MATMUL", isFirst ? std::vector{weights, x} : std::vector{x, weights}, shape,
                     {{isFirst ? "adj_x" : "adj_y", transposes}});
     });
+
+const RuleSample twinsSample("lower-twin-inputs", RuleSample::FloatOnly, [](RandomGraph& g, Builder& b, ValueId x) {
+    return b.map("ADD", {x, b.map(g.any<const char*>({"SUB", "MINIMUM"}), {x, x})});
+});
 
 const RuleSample powerSample("lower-power", RuleSample::FloatOnly, [](RandomGraph& g, Builder& b, ValueId x) {
     return b.map("POW", {b.map("ADD", {b.map("LOGISTIC", {x}), b.scalar(0.5F)}),

@@ -143,6 +143,8 @@ def negative_inputs() -> Iterator[Form]:
         yield Form(op, "signed", [x])
     for op in ("FLOOR_DIV", "FLOOR_MOD", "ATAN2"):
         yield Form(op, "signed", [x, x])
+    for slope in (-0.8, 0.2, 2.0):
+        yield Form("LEAKY_RELU", f"signed by {slope}", [x], "LeakyRelu", {"alpha": slope})
     yield Form("PRELU", "signed", [x, weights((8,))])
     yield Form("PRELU", "signed rank 3", [Tensor((4, 6, 8), is_signed=True), weights((6, 8))])
     yield Form("PRELU", "signed rank 2", [Tensor((6, 8), is_signed=True), weights((8,))])
@@ -222,6 +224,8 @@ def movement_settings() -> Iterator[Form]:
     yield Form("DYNAMIC_UPDATE_SLICE", "computed", [Tensor((4, 6, 6, 8)), Tensor((1, 2, 2, 4)), Tensor((4,), "int32")])
     yield Form("GATHER", "one in a list", [x, ints([1])], "Gather", {"axis": 1})
     yield Form("TRANSPOSE", "windows", [Tensor((1, 2, 3, 2, 3, 4)), ints([0, 1, 3, 2, 4, 5])])
+    yield Form("PAD", "a batch of one", [Tensor(IMAGE), ints([[0, 1], [0, 0], [0, 0], [0, 0]])])
+    yield Form("PAD", "one channel", [Tensor((1, 4, 6, 1)), ints([[0, 0], [0, 0], [0, 0], [0, 1]])])
     yield Form("PAD", "batch", [x, ints([[1, 1], [0, 0], [0, 0], [0, 0]])])
     yield Form("MIRROR_PAD", "symmetric", [x, ints([[0, 0], [1, 1], [1, 1], [0, 0]])], "MirrorPad", {"mode": 1})
     yield Form("TILE", "int64", [x, ints([1, 2, 1, 1], "int64")])

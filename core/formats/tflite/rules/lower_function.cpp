@@ -81,7 +81,8 @@ ValueId spelledSoftmax(Speller& s)
 
 ValueId spelledPrelu(Speller& s)
 {
-    const ValueId below = s.op("MUL", {s.op("MINIMUM", {s.input(), s.scalar(0)}), s.input(1)});
+    const ValueId slopes = s.input(1) != noValue ? s.input(1) : s.scalar(s.old().attributes.real("alpha"));
+    const ValueId below = s.op("MUL", {s.op("MINIMUM", {s.input(), s.scalar(0)}), slopes});
     return s.op("ADD", {s.op("RELU", {s.input()}), below});
 }
 
@@ -153,6 +154,7 @@ Outcome matchLowerFunction(const Graph& graph, NodeId id)
                                                                     {"LOG_SOFTMAX", {spelledLogSoftmax, 1, 1}},
                                                                     {"SOFTMAX", {spelledSoftmax}},
                                                                     {"PRELU", {spelledPrelu, 2}},
+                                                                    {"LEAKY_RELU", {spelledPrelu}},
                                                                     {"ADD_N", {spelledSum, 0}},
                                                                     {"ARG_MIN", {spelledArgMin, 2}}};
     const Node& node = graph.node(id);
@@ -171,10 +173,11 @@ Outcome matchLowerFunction(const Graph& graph, NodeId id)
 
 Rule lowerFunction()
 {
-    return lowering(
-        "lower-function", "GELU, L2_NORMALIZATION, ARG_MIN, ONE_HOT and their like become plain arithmetic.",
-        Fidelity::Rounding, "GELU FlexErf SIGN L2_NORMALIZATION LOG_SOFTMAX SOFTMAX PRELU ADD_N ARG_MIN ONE_HOT",
-        matchLowerFunction);
+    return lowering("lower-function",
+                    "GELU, L2_NORMALIZATION, ARG_MIN, ONE_HOT and their like become plain arithmetic.",
+                    Fidelity::Rounding,
+                    "GELU FlexErf SIGN L2_NORMALIZATION LOG_SOFTMAX SOFTMAX PRELU LEAKY_RELU ADD_N ARG_MIN ONE_HOT",
+                    matchLowerFunction);
 }
 
 } // namespace graft::rules

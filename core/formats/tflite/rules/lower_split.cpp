@@ -25,7 +25,8 @@ Outcome matchLowerSplit(const Graph& graph, NodeId id)
                      std::int64_t begin = 0;
                      for (std::size_t part = 0; part < s.old().outputs.size(); ++part) {
                          const std::int64_t count = staticCount(s.resultShape(part)) / view[0] / view[2];
-                         s.finish(s.slice(source, 1, begin, count), part);
+                         if (edit.graph().isUsed(s.old().outputs[part]))
+                             s.finish(s.slice(source, 1, begin, count), part);
                          begin += count;
                      }
                  }};

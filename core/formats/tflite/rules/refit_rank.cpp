@@ -96,9 +96,10 @@ ValueId axisByAxis(Speller& s, const std::function<ValueId(ValueId, std::size_t)
     return tensor;
 }
 
-Spelling refitPad(const Graph& graph, const Op& op)
+Spelling refitPad(const Op& op)
 {
-    if (graph.type(op.operands.front()).rank() == fittingRank)
+    const auto grows = [&](std::size_t axis) { return op.params.begin[axis] + op.params.end[axis] > 0; };
+    if (op.params.begin.size() == fittingRank && !grows(0) && !grows(fittingRank - 1))
         return {};
     return [params = op.params](Speller& s) {
         const auto padded = [&](ValueId tensor, Ints amounts) {
@@ -199,7 +200,7 @@ Spelling refittingOf(const Graph& graph, const Op& op)
     case Kind::Reduce:
         return refitReduction(graph, op);
     case Kind::Pad:
-        return refitPad(graph, op);
+        return refitPad(op);
     case Kind::Slice:
     case Kind::StridedSlice:
         return refitSlice(graph, op);

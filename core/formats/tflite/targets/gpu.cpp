@@ -26,6 +26,8 @@ bool fillsTexels(const OpUse& use)
 
 Reason binary(const OpUse& use)
 {
+    if (use.isComputed(0) && use.id(0) == use.id(1))
+        return unless(use.node.kind == Kind::Add || use.node.kind == Kind::Mul, "does not take one tensor twice");
     if (use.isComputed(0) && use.isComputed(1))
         return unless((use.rank(0) == 0) == (use.rank(1) == 0), "cannot broadcast a computed scalar");
     const std::size_t slot = use.isComputed(0) ? 1 : 0;
@@ -56,6 +58,12 @@ Reason prelu(const OpUse& use)
     const bool hasRank = use.rank(1) == 1 || (use.rank(1) > 2 && input.size() == 4);
     return unless(!use.isComputed(1) && hasRank && (isByChannel || isFull),
                   "needs constant slopes, one for each channel or for each element of an image");
+}
+
+Reason leakyRelu(const OpUse& use)
+{
+    const double slope = use.node.attributes.real("alpha");
+    return unless(slope >= 0 && slope <= 1, "needs a slope from 0 to 1");
 }
 
 Reason convolution(const OpUse& use)
@@ -102,9 +110,20 @@ Reason pad(const OpUse& use)
 {
     if (use.option("mode") != 0)
         return "only reflects";
-    const auto isOneImage = [](const Shape& shape) { return shape.size() == 3 && shape.front() == 1; };
-    const bool isImage = use.rank(0) == 4 || isOneImage(use.result().concreteShape());
-    return unless(isImage, "needs rank 4, or rank 3 with a first size of 1");
+    const Shape result = use.result().concreteShape();
+    if (use.rank(0) != result.size() || (result.size() != 4 && (result.size() != 3 || result.front() != 1)))
+        return "needs rank 4, or rank 3 with a first size of 1";
+    const Shape input = use.shape(0);
+    // An op that gives one channel may leave copies of it in the other three places.
+    const bool padsLoneChannel = input.back() == 1 && result.back() > 1 && use.graph.producer(use.id(0)) != noNode;
+    return unless((input.front() > 1 || result.front() == 1) && !padsLoneChannel,
+                  "does not pad a batch or channels of size 1");
+}
+
+Reason split(const OpUse& use)
+{
+    return unless(std::ranges::all_of(use.node.outputs, [&](ValueId id) { return use.graph.isUsed(id); }),
+                  "crashes if a result is not used");
 }
 
 Reason gather(const OpUse& use)
@@ -147,6 +166,10 @@ std::optional<Diagnostic> refusedByGpu(const OpUse& use)
         if (use.isComputed(slot))
             return Diagnostic{"dynamic", "has a computed shape, and one such tensor fails the whole model"};
     }
+    if ((use.node.kind == Kind::Slice || use.node.op == "TOPK_V2") && dynamicCount(use.input(0).type.shape) > 0 &&
+        !use.input(0).shapeIsGuess)
+        return Diagnostic{"dynamic",
+                          "makes a dynamic tensor of a dynamic size, and one such tensor fails the whole model"};
     for (const auto* tensors : {&use.node.inputs, &use.node.outputs}) {
         for (const ValueId id : *tensors) {
             const Value& value = use.valueOrBlank(id);
@@ -178,8 +201,8 @@ const Target& gpu()
             {"TRANSPOSE_CONV", 3, "", 0, convolution},
             {"FULLY_CONNECTED", 0, "", 0, fullyConnected},
             {"BATCH_MATMUL", 0, "", 0, matrixProduct},
-            {"CEIL COS ELU EXP FLOOR GELU HARD_SWISH LEAKY_RELU LOG RELU_N1_TO_1 ROUND SIN SQRT SQUARE MEAN ARG_MAX "
-             "UNPACK SPLIT SPLIT_V SPACE_TO_DEPTH DEPTH_TO_SPACE EMBEDDING_LOOKUP Convolution2DTransposeBias "
+            {"CEIL COS ELU EXP FLOOR GELU HARD_SWISH LOG RELU_N1_TO_1 ROUND SIN SQRT SQUARE MEAN ARG_MAX "
+             "SPACE_TO_DEPTH DEPTH_TO_SPACE EMBEDDING_LOOKUP Convolution2DTransposeBias "
              "MaxPoolingWithArgmax2D MaxUnpooling2D Resampler"},
             {"LOGISTIC TANH RELU RELU6 RSQRT AVERAGE_POOL_2D MAX_POOL_2D QUANTIZE", 2},
             {"DEQUANTIZE RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR", 3},
@@ -193,6 +216,8 @@ const Target& gpu()
             {"LOGICAL_AND LOGICAL_OR LOGICAL_NOT REDUCE_ANY REDUCE_ALL", 0, "bool"},
             {"ADD_N", 0, "", 0,
              [](const OpUse& use) { return unless(use.node.inputs.size() == 2, "takes two inputs"); }},
+            {"UNPACK SPLIT SPLIT_V", 0, "", 0, split},
+            {"LEAKY_RELU", 0, "", 0, leakyRelu},
             {"PRELU", 0, "", 0, prelu},
             {"SELECT SELECT_V2", 1, any, 0,
              [](const OpUse& use) { return unless(use.isComputed(0), "needs a computed condition"); }},

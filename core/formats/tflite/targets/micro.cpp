@@ -57,6 +57,11 @@ std::string_view hasOneScale(const OpUse& use)
     return use.input(0).quantization.isPerAxis() ? "takes one scale" : "";
 }
 
+std::string_view hasRoomForDetections(const OpUse& use)
+{
+    return use.result().type.rank() == 3 ? "" : "needs the shapes of its results in the file";
+}
+
 std::optional<Diagnostic> refusedByMicro(const OpUse& use)
 {
     const auto isOf = [&](auto kind) {
@@ -71,7 +76,6 @@ std::optional<Diagnostic> refusedByMicro(const OpUse& use)
             return Diagnostic{"dynamic", "needs constant sizes"};
     }
     if (!use.node.outputs.empty() && use.graph.has(use.node.outputs.front()) &&
-        use.node.op != "TFLite_Detection_PostProcess" &&
         isHybrid(use.graph, use.graph.producer(use.node.outputs.front())))
         return Diagnostic{"type", "does not mix floats with integer weights"};
     return std::nullopt;
@@ -157,9 +161,10 @@ const Target& micro()
             {"QUANTIZE", 0, "float32 int8 uint8 int16 int32", 0, quantizesBetween},
             {"DEQUANTIZE", 0, "int8 uint8 int16", 0, hasOneScale},
             {"LOGICAL_AND LOGICAL_OR LOGICAL_NOT REDUCE_ALL", 0, "bool"},
+            {"TFLite_Detection_PostProcess", 0, "float32", 0, hasRoomForDetections},
             {"BROADCAST_TO", 0, "", 5},
             {"RESHAPE SQUEEZE SHAPE BROADCAST_ARGS IF WHILE CALL_ONCE VAR_HANDLE READ_VARIABLE ASSIGN_VARIABLE "
-             "CIRCULAR_BUFFER TFLM_DECODE TFLite_Detection_PostProcess SignalDelay SignalEnergy SignalFftAutoScale "
+             "CIRCULAR_BUFFER TFLM_DECODE SignalDelay SignalEnergy SignalFftAutoScale "
              "SignalFilterBank SignalFilterBankLog SignalFilterBankSquareRoot SignalFilterBankSpectralSubtraction "
              "SignalFramer SignalIrfft SignalOverlapAdd SignalPCAN SignalRfft SignalStacker SignalWindow"},
         }),
