@@ -49,4 +49,6 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Plugins and fonts are loaded while it runs, so the linker does not know of them.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "qt6-qpa-plugins, qt6-image-formats-plugins, fonts-inter, fonts-dejavu-core")
+# For Run on the GPU.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libvulkan1)
 include(CPack)

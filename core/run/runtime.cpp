@@ -120,8 +120,19 @@ GpuReply Runtime::runOnGpu(const Model& model, const Entry& entry, const Sample&
 std::vector<double> Runtime::time(const Model& model, const Entry& entry, Sample sample, std::uint32_t runs,
                                   const std::stop_token& stop)
 {
-    const Program program = programOf(model, entry, Kernels::Xnnpack, outputShapes(model, entry, sample, stop));
-    return call(TimeRequest{program, std::move(sample), runs}, stop);
+    std::vector<Shape> shapes;
+    try {
+        shapes = outputShapes(model, entry, sample, stop);
+    } catch (const RuntimeRefused&) {
+        // XNNPACK has kernels for some custom ops that the interpreter lacks.
+        if (customOps(model).empty())
+            throw;
+        for (const Signature::Port& port : entry.outputs)
+            shapes.push_back(model.graph(entry.graph).value(port.value).concreteShape());
+    }
+    return call(
+        TimeRequest{programOf(model, entry, Kernels::Xnnpack, shapes, Memory::AsPlanned), std::move(sample), runs},
+        stop);
 }
 
 auto Runtime::callFastest(const Model& model, bool hasShapes, const auto& request, const std::stop_token& stop)

@@ -271,6 +271,7 @@ private Q_SLOTS:
         const Model custom = Model::of(
             withLastOpAs(layer(true).graph(0), "Convolution2DTransposeBias", Buffer::of(std::vector{1, 2, 1})));
         QCOMPARE(cured("micro", custom, layer(false)), "lower-custom-op");
+        QVERIFY(Checker(runtime()).measureLatency(reloaded(custom), layer(false)).before > 0);
     }
 
     void detectionsGetTheirRoom()

@@ -54,6 +54,16 @@ class CheckerTest : public QObject {
     }
 
 private Q_SLOTS:
+    void anOutputThatIsResizedAsItRunsIsTimed()
+    {
+        Builder b;
+        const ValueId x = b.input({-1, 4});
+        const ValueId sizes =
+            b.node("SHAPE", {x}, {{.type = {DType::Int32, {2}}}}, {{"out_type", Enumerator{2}}}).front();
+        const ValueId larger = b.map("MAXIMUM", {sizes, b.ints({1, 1})});
+        const Model model = Model::of(b.finish({b.op("SLICE", {b.map("TANH", {x}), b.ints({0, 0}), larger}, {-1, 4})}));
+        QVERIFY(Checker(runtime()).measureLatency(model, model).after > 0);
+    }
     void theRuntimeComputes()
     {
         const Model model = scaledBy(2);
