@@ -151,7 +151,13 @@ Advice adviceFor(const Model& model, const std::string& targetName, const Evalua
         return advice;
     RewriteOptions options{.defaultOnly = true, .evaluator = evaluator, .stop = stop};
     target.restrict(options.settings);
-    const Rewrite rewrite = applyRules(model, defaultRules(options.settings), options);
+    Rewrite rewrite;
+    try {
+        rewrite = applyRules(model, defaultRules(options.settings), options);
+    } catch (const Error&) {
+        // Optimizing would say why. What is refused is known all the same.
+        return advice;
+    }
     const OpSet uncured = uncuredOps(model, rewrite.result, target);
     for (Diagnostic& op : advice.refused)
         op.cure = uncured.contains({op.graph, op.node}) ? "" : cureOf(op, rewrite, target);

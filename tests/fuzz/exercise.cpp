@@ -3,12 +3,13 @@
 #include "core/formats/graphdef/conversion/conversion.h"
 #include "core/formats/graphdef/format.h"
 #include "core/formats/tflite/format.h"
+#include "core/formats/tflite/micro/memory.h"
 #include "core/formats/tflite/ops/builder.h"
-#include "core/formats/tflite/targets/target.h"
 #include "core/graph/lists.h"
 #include "core/inspect/costs.h"
 #include "core/io/model_file.h"
 #include "core/rewrite/catalog.h"
+#include "core/session/advice.h"
 #include "core/session/recipe.h"
 #include "core/session/session.h"
 
@@ -41,8 +42,11 @@ void exerciseModel(const Model& model)
     attempt([&] { findMatches(model, allRules()); });
     attempt([&] { exportInMemory(model); });
     attempt([&] { exportInMemory(applyRules(model, defaultRules()).result); });
-    if (!formatOf(model).conversion)
-        attempt([&] { targets::gpu().refusedOps(model); });
+    if (formatOf(model).conversion)
+        return;
+    for (const char* target : {"gpu", "micro"})
+        attempt([&] { adviceFor(model, target, {}); });
+    attempt([&] { micro::memoryOf(model); });
 }
 
 Model smallModel()

@@ -114,7 +114,8 @@ def binary() -> Iterator[Form]:
         dtype = "bool" if op in tests.split() else None
         for label, x in subjects((0, 1, 4, 5, 6)):
             yield Form(op, label, [x, x], table, {"potScaleInt16": False} if op in ("ADD", "SUB") else {}, dtype)
-        pairs = [(IMAGE, ()), (IMAGE, (8,)), (IMAGE, (6, 8)), (IMAGE, (4, 1, 1)), ((2, 4, 6, 8), (4, 6, 8))]
+        pairs: list[tuple[Sequence[int], Sequence[int]]] = []
+        pairs += [(IMAGE, ()), (IMAGE, (8,)), (IMAGE, (6, 8)), (IMAGE, (4, 1, 1)), ((2, 4, 6, 8), (4, 6, 8))]
         pairs += [((4, 6, 8), (6, 8)), ((4, 6, 8), (6, 1)), ((4, 1), (1, 8)), ((6, 8), (8,)), ((8,), IMAGE)]
         pairs += [
             ((1, 6, 1), (8,)),
@@ -125,7 +126,10 @@ def binary() -> Iterator[Form]:
         ]
         pairs += [(IMAGE, (1,)), ((1, 8), (6, 8)), ((6, 8), (1, 6, 8)), ((1, 6, 8), (4, 6, 8)), ((4, 6, 8), (1, 1, 8))]
         pairs += [((6, 8), (6, 1)), ((6, 1), (4, 6, 8)), ((8,), (6, 8)), ((8,), (1, 8)), ((), (8,)), ((4, 6, 8), (8,))]
-        pairs += [(shape, shape) for shape in ((6, 8), (4, 6, 8), (2, 4, 6, 8))] + [(IMAGE, (2, 4, 6, 8)), ((2, 4, 6, 8), (2, 1, 1, 8))]
+        pairs += [(shape, shape) for shape in ((6, 8), (4, 6, 8), (2, 4, 6, 8))] + [
+            (IMAGE, (2, 4, 6, 8)),
+            ((2, 4, 6, 8), (2, 1, 1, 8)),
+        ]
 
         for one, other in pairs if op in ("ADD", "SUB", "MUL") else pairs[:2]:
             yield Form(op, f"{one} with {other}", [Tensor(one), Tensor(other)], table, dtype=dtype)
@@ -253,8 +257,8 @@ def movement_settings() -> Iterator[Form]:
     yield Form("EMBEDDING_LOOKUP", "float32", [Tensor((3,), "int32"), weights((5, 8))], dtype="float32")
     for order in ([0, 3, 1, 2], [0, 2, 1, 3], [1, 0, 2, 3]):
         yield Form("TRANSPOSE", str(order), [x, ints(order)])
-    for shape in ((1, 3, 2, 4, 6), (3, 1, 2, 4, 6), (1, 1, 3, 2, 4, 6)):
-        yield Form("RESHAPE", f"to {shape}", [x, ints(shape)])
+    for target in ((1, 3, 2, 4, 6), (3, 1, 2, 4, 6), (1, 1, 3, 2, 4, 6)):
+        yield Form("RESHAPE", f"to {target}", [x, ints(target)])
 
 
 def images() -> Iterator[Form]:
@@ -300,7 +304,13 @@ def images() -> Iterator[Form]:
         for dtype in ("int8", "float32"):
             for keeps in (False, True):
                 inputs = [Tensor(shape, dtype), weights((8, 6), "int8"), None]
-                yield Form("FULLY_CONNECTED", f"{dtype} {shape} by int8 {keeps}", inputs, "FullyConnected", {"keepNumDims": keeps})
+                yield Form(
+                    "FULLY_CONNECTED",
+                    f"{dtype} {shape} by int8 {keeps}",
+                    inputs,
+                    "FullyConnected",
+                    {"keepNumDims": keeps},
+                )
     cases: dict[str, Sequence[Tensor | None]] = {
         "hybrid": [Tensor((2, 6)), weights((8, 6), "int8"), bias],
         "computed weights": [Tensor((2, 6)), Tensor((8, 6)), bias],
@@ -313,8 +323,8 @@ def images() -> Iterator[Form]:
         "flattening to rows": [Tensor((1, 12)), *layer],
         "flattening": [Tensor((2, 2, 3)), *layer],
     }
-    for label, inputs in cases.items():
-        yield Form("FULLY_CONNECTED", label, inputs, "FullyConnected")
+    for label, operands in cases.items():
+        yield Form("FULLY_CONNECTED", label, operands, "FullyConnected")
     for one, other in [((*shape_of(rank)[:-2], 4, 6), (*shape_of(rank)[:-2], 6, 5)) for rank in range(2, 6)] + [
         ((3, 4, 6), (6, 5)),
         ((1, 1, 4, 6), (6, 5)),

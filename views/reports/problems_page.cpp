@@ -173,6 +173,7 @@ private:
             new FormDialog(*window(), shown(offer.title),
                            tr("Put the size that the device will use in the place of each question mark."), tr("Pin"));
         std::vector<std::pair<std::string, const QLineEdit*>> fields;
+        fields.reserve(offer.shapes.size());
         for (const auto& [name, shape] : offer.shapes)
             fields.emplace_back(name, addShapeField(*form, name, shape));
         form->ask([this, fields] {

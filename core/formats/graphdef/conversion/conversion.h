@@ -7,7 +7,7 @@ namespace graft::graphdef {
 
 using Purpose = Conversion::Purpose;
 
-Model toTflite(const Graph& graph, Purpose purpose);
+Model toTflite(const Graph& source, Purpose purpose);
 /// One serialized NodeDef. The inputs that are not constant become those of the model.
 Model nodeToTflite(const std::string& definition, const std::vector<Value>& inputs, std::size_t resultCount);
 

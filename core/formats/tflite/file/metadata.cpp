@@ -55,6 +55,7 @@ private:
     auto listOf(const flatbuffers::Vector<Stored>* stored, Read read) -> std::vector<decltype(read(stored->Get(0)))>
     {
         std::vector<decltype(read(stored->Get(0)))> items;
+        // NOLINTNEXTLINE(bugprone-sizeof-expression): some of these lists do hold pointers.
         spend(flatbuffers::VectorLength(stored) * sizeof(typename decltype(items)::value_type));
         for (std::size_t index = 0; index < flatbuffers::VectorLength(stored); ++index)
             items.push_back(read(stored->Get(index)));

@@ -205,6 +205,10 @@ Memory memoryOf(const Model& model)
 
 std::int64_t flashBytes(const Model& model)
 {
+    // A file that Graft cannot write still has a size.
+    if (!model.source.empty() &&
+        std::ranges::none_of(model.graphs, [](const auto& graph) { return graph->isEdited(); }))
+        return std::ssize(model.source);
     std::int64_t bytes = 0;
     for (const Buffer& piece : tflite::write(model).pieces)
         bytes += std::ssize(piece);

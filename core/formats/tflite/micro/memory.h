@@ -32,7 +32,7 @@ struct Memory {
 };
 
 Memory memoryOf(const Model& model);
-/// The size of the exported file. The runtime's own code comes on top.
+/// The size of the file. The runtime's own code comes on top.
 std::int64_t flashBytes(const Model& model);
 std::string memoryText(const Memory& memory, std::int64_t flashBytes);
 

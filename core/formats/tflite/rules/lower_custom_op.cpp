@@ -18,8 +18,8 @@ Outcome matchLowerCustomOp(const Graph& graph, NodeId id)
     const auto field = [&](Field which) -> std::int64_t {
         return options.load<std::int32_t>(which * sizeof(std::int32_t));
     };
-    const Shape input = graph.shape(node.inputs[0]);
-    const Shape filter = graph.shape(node.inputs[1]);
+    const Shape& input = graph.shape(node.inputs[0]);
+    const Shape& filter = graph.shape(node.inputs[1]);
     const Shape result = graph.value(graph.output(id)).concreteShape();
     if (input.size() != 4 || filter.size() != 4 || result.size() != 4 || std::min(field(StrideH), field(StrideW)) < 1)
         return NoMatch{};

@@ -9,13 +9,13 @@ namespace {
 Outcome matchLowerJoin(const Graph& graph, NodeId id)
 {
     const Node& node = graph.node(id);
-    const Shape result = graph.shape(graph.output(id));
+    const Shape& result = graph.shape(graph.output(id));
     const auto axis = axisOf(node.attributes.integer("axis"), result.size());
     const bool isAsItIs = node.kind == Kind::Concat && result.size() <= 4;
     if (!axis || (isAsItIs && node.inputs.size() > 1 && node.inputs.size() <= Speller::mostJoined) || !graph.op(id))
         return NoMatch{};
-    for (std::size_t slot = 0; slot < node.inputs.size(); ++slot) {
-        if (!sameEncoding(graph.value(node.inputs[slot]), graph.value(graph.output(id))))
+    for (const ValueId input : node.inputs) {
+        if (!sameEncoding(graph.value(input), graph.value(graph.output(id))))
             return Declined{"its inputs have other scales than its result"};
     }
     if (!isAsItIs && !hasStaticShapes(graph, id))

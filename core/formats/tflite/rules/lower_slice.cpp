@@ -39,9 +39,9 @@ Outcome matchLowerSlice(const Graph& graph, NodeId id)
         return NoMatch{};
     if (!hasStaticShapes(graph, id))
         return Declined{needsStaticShapes};
-    std::vector<tflite::Inferred> inputs;
-    for (const ValueId input : node.inputs)
-        inputs.push_back(tflite::inferredOf(graph.value(input)));
+    std::array<tflite::Inferred, 4> inputs;
+    std::ranges::transform(node.inputs, inputs.begin(),
+                           [&](ValueId input) { return tflite::inferredOf(graph.value(input)); });
     const auto strides = tflite::stridesOf(node, inputs);
     if (!strides)
         return Declined{"its bounds are computed"};

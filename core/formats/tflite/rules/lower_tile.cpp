@@ -11,7 +11,7 @@ Outcome matchLowerTile(const Graph& graph, NodeId id)
         return NoMatch{};
     if (!hasStaticShapes(graph, id))
         return Declined{needsStaticShapes};
-    const Shape result = graph.shape(graph.output(id));
+    const Shape& result = graph.shape(graph.output(id));
     const Shape input = withRank(graph.shape(graph.node(id).inputs.front()), result.size());
     if (!std::ranges::equal(result, input, [](std::int64_t whole, std::int64_t part) { return whole % part == 0; }))
         return NoMatch{};

@@ -50,6 +50,7 @@ std::map<NodeId, Outcome> matchSettleShapes(const Model& model, std::size_t inde
         return {};
     }
     std::vector<NodeId> nodes;
+    nodes.reserve(settled.size());
     for (const auto& [id, value] : settled)
         nodes.push_back(graph.producer(id));
     sortUnique(nodes);

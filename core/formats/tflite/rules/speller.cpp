@@ -2,6 +2,7 @@
 
 #include "core/formats/tflite/file/extras.h"
 #include "core/formats/tflite/format.h"
+#include "core/formats/tflite/ops/inference/graph_shapes.h"
 #include "core/formats/tflite/ops/inference/inference.h"
 #include "core/formats/tflite/ops/op_table.h"
 #include "core/formats/tflite/ops/versions.h"
@@ -12,6 +13,28 @@
 #include <unordered_map>
 
 namespace graft::rules {
+
+namespace {
+
+bool shapesAgree(const Graph& graph, NodeId id)
+{
+    const Node& node = graph.node(id);
+    tflite::GraphShapes known(graph);
+    try {
+        known.infer(node);
+    } catch (const Error&) {
+        return false;
+    }
+    return std::ranges::all_of(node.outputs, [&](ValueId output) {
+        const auto& real = known.of(output).shape;
+        const auto admits = [](std::int64_t one, std::int64_t other) {
+            return one == other || std::min(one, other) < 0;
+        };
+        return graph.has(output) && (!real || std::ranges::equal(*real, graph.shape(output), admits));
+    });
+}
+
+} // namespace
 
 Speller::Speller(Rewriter& edit, NodeId id)
     : m_edit(edit),
@@ -106,9 +129,8 @@ std::vector<ValueId> Speller::call(const Graph& callee, const std::vector<ValueI
         const auto isEmpty = [&](ValueId part) { return contains(shape(part), 0); };
         if (node.kind == Kind::Concat && !std::ranges::all_of(node.inputs, isEmpty))
             std::erase_if(node.inputs, isEmpty);
-        std::vector<Value> likes;
-        for (const ValueId output : node.outputs)
-            likes.push_back(callee.value(output));
+        std::vector<Value> likes(node.outputs.size());
+        std::ranges::transform(node.outputs, likes.begin(), [&](ValueId output) { return callee.value(output); });
         const std::vector<ValueId> results = add(std::move(node), std::move(likes));
         for (std::size_t slot = 0; slot < results.size(); ++slot)
             copies[callee.node(id).outputs[slot]] = results[slot];
@@ -220,13 +242,12 @@ Match spelled(std::vector<NodeId> nodes, std::string summary, std::function<Valu
 
 std::optional<Diagnostic> refusalFor(const RuleSettings& settings, const Graph& graph, NodeId id)
 {
-    if (settings.refusal)
-        return settings.refusal(graph, id);
+    auto refusal = settings.refusal ? settings.refusal(graph, id) : std::nullopt;
     for (const targets::Target* target : targets::all()) {
-        if (auto refusal = settings.areNamed ? target->refusalOf(graph, id) : std::nullopt)
-            return refusal;
+        if (!refusal && !settings.refusal && settings.areNamed)
+            refusal = target->refusalOf(graph, id);
     }
-    return std::nullopt;
+    return refusal && shapesAgree(graph, id) ? refusal : std::nullopt;
 }
 
 std::string whyRefusedIfNew(const RuleSettings& settings, std::string_view op, DType dtype)

@@ -73,7 +73,8 @@ Rule lowering(std::string_view name, std::string_view description, Fidelity fide
               Matcher match);
 /// A lowering that looks at a whole graph, whatever the target.
 Rule lowering(std::string_view name, std::string_view description, decltype(Rule::matchAll) match);
-/// Why the target refuses the node. With none, a rule that was asked for by name hears why any target does.
+/// Why the target refuses the node. With none, a rule that was asked for by name hears why any target does. Empty too
+/// if the shapes that the file gives it contradict each other, since no lowering could rely on them.
 std::optional<Diagnostic> refusalFor(const RuleSettings& settings, const Graph& graph, NodeId id);
 
 /// Why the target, if there is one, lacks an op that a rule would add.

@@ -71,7 +71,7 @@ Outcome passShuffle(const Graph& graph, NodeId id, const Ints& order, NodeId spl
         return NoMatch{};
 
     const ValueId source = graph.node(id).inputs.front();
-    const Shape whole = graph.shape(source);
+    const Shape& whole = graph.shape(source);
     const Shape view{staticCount({whole.begin(), whole.begin() + order[axis]}), sizes[at], sizes[at + 1],
                      staticCount({whole.begin() + order[axis] + 1, whole.end()})};
     return Match{{id, split, swap, join}, "through a channel shuffle", [=, result = graph.output(join)](Edit& edit) {
