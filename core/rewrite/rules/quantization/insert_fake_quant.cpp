@@ -119,7 +119,7 @@ Outcome explainFollower(const Graph& graph, NodeId id)
     return NoMatch{};
 }
 
-Outcome matchLayer(const Graph& graph, NodeId id, const RuleSettings& settings)
+Outcome matchUnquantizedLayer(const Graph& graph, NodeId id, const RuleSettings& settings)
 {
     if (contains(fakeQuantKinds, graph.node(id).kind))
         return explainFollower(graph, id);
@@ -172,7 +172,7 @@ Rule insertFakeQuant()
             .fitsEveryLayer = true,
             .usesChoices = true,
             .roots = roots,
-            .matchWith = matchLayer};
+            .matchWith = matchUnquantizedLayer};
 }
 
 } // namespace graft::rules
