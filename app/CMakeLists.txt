@@ -11,6 +11,9 @@ target_precompile_headers(graft-cli PRIVATE ${GRAFT_STANDARD_HEADERS} <QJsonArra
 
 graft_library(window SOURCES window/*.cpp LINKS Graft::views HEADERS ${GRAFT_WIDGET_HEADERS})
 set_target_properties(graft_window PROPERTIES AUTOMOC ON)
+file(GLOB manual CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md ${PROJECT_SOURCE_DIR}/docs/images/*.png
+     ${PROJECT_SOURCE_DIR}/*.md)
+qt_add_resources(graft_window manual PREFIX /manual BASE ${PROJECT_SOURCE_DIR} FILES ${manual})
 
 add_executable(graft main.cpp)
 target_link_libraries(graft PRIVATE Graft::window)

@@ -29,7 +29,7 @@ void arrangeScreenshot(MainWindow& window, const QString& path)
     QObject::connect(&window.workspace().document(), &Document::failed, &window,
                      [](const QString& message) { QApplication::exit(refuse(message)); });
     const auto save = [&window, path] {
-        if (Document& document = window.workspace().document(); !document.isOpen() || document.jobs().busyLane())
+        if (Document& document = window.workspace().document(); !document.isOpen() || document.jobs().isUserWaiting())
             return;
         try {
             savePng(window.grab().toImage(), toPath(path));
@@ -68,13 +68,13 @@ int main(int count, char** words)
     parser.addOption(screenshot);
     parser.addHelpOption();
     parser.addVersionOption();
-    parser.addPositionalArgument("MODEL", "The model to open. Without one, the built-in sample.", "[MODEL]");
+    parser.addPositionalArgument("MODEL", "The models to open, each in a tab.", "[MODEL...]");
     if (!parser.parse(QApplication::arguments()))
         return refuse(parser.errorText());
     parser.process(application);
     const QStringList models = parser.positionalArguments();
-    if (models.size() > 1)
-        return refuse("Name one model at most.");
+    if (models.size() > 1 && parser.isSet(screenshot))
+        return refuse("Name one model at most for a screenshot.");
     if (isHeadless && !parser.isSet(screenshot))
         return refuse("There is no display. Use graft-cli, or --screenshot.");
     if (parser.isSet(screenshot) && extensionOf(toPath(parser.value(screenshot))) != ".png")
@@ -87,11 +87,15 @@ int main(int count, char** words)
     }
     // Qt's arguments are Unicode, and a file's name need not be.
     const std::span given(words, static_cast<std::size_t>(count));
-    const auto model = std::ranges::find(given.subspan(1), models.value(0),
-                                         [](const char* word) { return QString::fromLocal8Bit(word); });
-    window.workspace().document().open(model == given.end() ? toPath(models.value(0)) : *model);
+    for (const QString& name : models) {
+        const auto word =
+            std::ranges::find(given.subspan(1), name, [](const char* each) { return QString::fromLocal8Bit(each); });
+        window.tabs().open(word == given.end() ? toPath(name) : *word);
+    }
+    if (models.isEmpty() && parser.isSet(screenshot))
+        window.tabs().open({});
     window.show();
     if (!parser.isSet(screenshot))
-        window.workspace().recovery().offer();
+        window.offerRecovery();
     return QApplication::exec();
 }

@@ -104,7 +104,65 @@ ValueId contrast(Builder& b, ValueId image)
     return b.reduce("MEAN", b.map("MUL", {b.map("ABS", {offset}), b.map("ABS", {offset})}), {1, 2, 3}, false);
 }
 
+Model decoderModel()
+{
+    Builder b;
+    const ValueId image = b.input({1, 64, 64, 3}, DType::Float32, {}, "image");
+    b.setScope("encoder");
+    const ValueId features = clamp(b, b.conv(image, {.channels = 16, .stride = 2}), 0, 6);
+    const ValueId enlarged = upsampleByOnes(b, features);
+    b.setScope("mask");
+    return Model::of(b.finish({b.map("LOGISTIC", {b.conv(enlarged, {.channels = 1})})}));
+}
+
+/// Each convolution is between transposes, as a converter leaves those of a framework that puts channels first.
+Model importedModel()
+{
+    Builder b;
+    const auto layer = [&](ValueId x, std::int64_t stride) {
+        return b.transpose(b.conv(b.transpose(x, toChannelsLast), {.channels = 16, .stride = stride}), toChannelsFirst);
+    };
+    b.setScope("stem");
+    const ValueId first =
+        b.map("RELU", {layer(b.transpose(b.input({1, 32, 32, 3}, DType::Float32, {}, "image"), toChannelsFirst), 2)});
+    b.setScope("block");
+    const ValueId sum = b.map("ADD", {first, layer(b.map("RELU", {layer(first, 1)}), 1)});
+    b.setScope("head");
+    const ValueId pooled = b.reduce("MEAN", sum, {2, 3}, false);
+    return Model::of(b.finish({b.op("FULLY_CONNECTED", {pooled, b.weights({10, 16}), b.weights({10})}, {1, 10})}));
+}
+
+Model classifierModel()
+{
+    Builder b;
+    ValueId x = b.input({1, 96, 96, 3}, DType::Float32, {}, "image");
+    b.setScope("features");
+    x = b.conv(x, {.channels = 8, .stride = 2, .activation = "RELU6"});
+    x = b.conv(x, {.channels = 0, .stride = 2, .activation = "RELU6"});
+    x = b.conv(x, {.channels = 16, .kernel = 1, .activation = "RELU6"});
+    b.setScope("logits");
+    x = b.conv(b.reduce("MEAN", x, {1, 2}, true), {.channels = 10, .kernel = 1});
+    x = b.op("SQUEEZE", {x}, {1, 10}, {{"squeeze_dims", Ints{1, 2}}});
+    return Model::of(b.finish({b.map("SOFTMAX", {x}, {{"beta", 1.0}})}));
+}
+
 } // namespace
+
+const std::vector<SampleModel>& sampleModels()
+{
+    static const std::vector<SampleModel> samples{
+        {"decoder.tflite", "A clumsy decoder",
+         "A min/max pair that is really a ReLU6, and a multiply by ones that is really an upsampling. Start here.",
+         decoderModel},
+        {"imported.tflite", "An import full of transposes",
+         "Its converter put a transpose on each side of every convolution. One step cancels them all.", importedModel},
+        {"classifier.tflite", "A classifier that the GPU refuses",
+         "One SQUEEZE keeps it off a phone's GPU. With a target, Graft lowers what that target refuses.",
+         classifierModel, "gpu"},
+        {"", "Most patterns at once", "A segmentation network with most of what Optimize looks for.", sampleModel},
+    };
+    return samples;
+}
 
 Model sampleModel()
 {

@@ -68,13 +68,13 @@ graft_suites(core
            core/rewrite/driver core/rewrite/rules core/rewrite/property core/tflite/op_names core/tflite/targets
            core/check/checker core/data/dataset core/graphdef/graphdef core/graphdef/graphdef_rules
            core/graphdef/conversion core/quantize/quantize core/quantize/integer_ops core/edits/edits
-           core/inspect/inspect core/session/recipe core/session/guards core/session/random_steps
+           core/inspect/inspect core/session/recipe core/session/guards core/session/random_steps core/session/stepping_core
            core/data/sample_files core/quantize/signal app/cli fuzz/found_inputs
     LINKS Graft::layout Graft::session Graft::inspect Graft::exercise)
 graft_suites(window SUITES views/scene views/job_lane app/window app/editing app/random_actions app/adversity app/lost_work
-    app/workspace
+    app/workspace app/stepping app/frame
     LINKS Graft::window HEADERS ${GRAFT_WIDGET_HEADERS})
-foreach(suite IN ITEMS rules property driver tflite recipe random_steps)
+foreach(suite IN ITEMS rules property driver tflite recipe random_steps stepping_core)
     target_link_libraries(${suite}_test PRIVATE rule_tests)
 endforeach()
 add_dependencies(cli_test graft-cli graft)

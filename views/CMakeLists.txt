@@ -1,8 +1,8 @@
-# The picture needs no widgets, so the command line can draw it too.
-graft_library(scene SOURCES scene/*.cpp LINKS Graft::layout Graft::rewrite Graft::io Qt6::Gui Qt6::Svg
+# Pictures and the report need no widgets, so the command line can make them too.
+graft_library(scene SOURCES scene/*.cpp page/*.cpp LINKS Graft::layout Graft::inspect Graft::session Qt6::Gui Qt6::Svg
               HEADERS <QPainter> <QPainterPath>)
 
 graft_library(views SOURCES canvas/*.cpp dialogs/*.cpp panels/*.cpp reports/*.cpp focus_ring.cpp job_lane.cpp style.cpp
-              LINKS Graft::inspect Graft::session Graft::scene Graft::resources Qt6::Widgets
+              LINKS Graft::scene Graft::resources Qt6::Widgets
               HEADERS ${GRAFT_WIDGET_HEADERS})
 set_target_properties(graft_views PROPERTIES AUTOMOC ON)

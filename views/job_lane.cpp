@@ -12,6 +12,12 @@ JobLane* Jobs::busyLane() const
     return first->isBusy() ? first : nullptr;
 }
 
+bool Jobs::isUserWaiting() const
+{
+    const JobLane* lane = busyLane();
+    return lane && lane->m_order != JobLane::Order::Background;
+}
+
 void Jobs::finishAll()
 {
     // Lanes share workers, so all must be told to stop before any is waited for.

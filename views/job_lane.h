@@ -19,6 +19,8 @@ class Jobs : public QObject {
 public:
     /// The one whose work the user cares most about, or null if all are idle.
     JobLane* busyLane() const;
+    /// Whether there is work that somebody waits for.
+    bool isUserWaiting() const;
     /// Drops every job, and waits until all have stopped.
     void finishAll();
 

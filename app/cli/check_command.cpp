@@ -31,8 +31,9 @@ public:
     void addAdvice(const targets::Target& target, const Advice& advice)
     {
         QJsonArray ops;
+        const OpsInJson jsonOp(m_model);
         for (const Diagnostic& op : advice.refused) {
-            QJsonObject entry = jsonOp(m_model, op.graph, op.node);
+            QJsonObject entry = jsonOp(op.graph, op.node);
             entry["cause"] = jsonText(op.code);
             entry["reason"] = jsonText(op.message);
             entry["fixed_by"] = !op.cure.empty() ? QJsonValue(jsonText(op.cure)) : QJsonValue();
@@ -65,10 +66,7 @@ public:
         const auto oldest = tflite::oldestRuntime(m_model);
         if (!oldest)
             return;
-        QJsonObject entry = jsonOp(m_model, oldest->graph, oldest->node);
-        entry["release"] = jsonText(oldest->release);
-        entry["version"] = oldest->opVersion;
-        m_json["oldest_runtime"] = entry;
+        m_json["oldest_runtime"] = jsonOldestRuntime(m_model);
         line(tflite::oldestRuntimeText(m_model, *oldest));
     }
 

@@ -21,6 +21,7 @@ struct Arguments {
     std::vector<std::string> channelsLast;
     std::string recipe;
     std::string recipeOutput;
+    std::string report;
     std::string inputType;
     std::string outputType;
     quantize::Options quantizing;
@@ -32,10 +33,14 @@ struct Arguments {
     bool json = false;
     bool noVerify = false;
     bool latency = false;
+    bool isStrict = false;
     std::size_t subgraph = 0;
     bool dark = false;
     bool allEdges = false;
     bool highlight = false;
+    bool isLeftToRight = false;
+    bool showsNames = false;
+    bool showsAttributes = false;
 
     bool cuts() const { return !inputs.empty() || !outputs.empty(); }
 };

@@ -1,10 +1,10 @@
 #include "app/cli/output.h"
+#include "core/graph/print.h"
 #include "core/inspect/file_diff.h"
+#include "core/inspect/rewrite_diff.h"
 
 namespace graft::cli {
 namespace {
-
-constexpr std::array changeNames{"removed", "added", "changed"};
 
 QJsonArray jsonFields(const std::vector<FieldChange>& fields)
 {
@@ -16,12 +16,8 @@ QJsonArray jsonFields(const std::vector<FieldChange>& fields)
 
 void sayFields(const std::vector<FieldChange>& fields)
 {
-    for (const auto& [field, before, after] : fields) {
-        if (before.empty() || after.empty())
-            say("    {}: {}", field, before.empty() ? after : "was " + before);
-        else
-            say("    {}: {} → {}", field, before, after);
-    }
+    for (const FieldChange& field : fields)
+        say("    {}: {}", shortened(field.field), fieldText(field));
 }
 
 } // namespace
@@ -35,28 +31,25 @@ Status diffFiles(const Arguments& arguments)
         sayFields(found.surroundings);
     }
     QJsonArray changes;
-    std::array<std::int64_t, changeNames.size()> counts{};
+    const OpsInJson inFirst(first);
+    const OpsInJson inSecond(found.aligned);
     for (const NodeChange& change : found.changes) {
         const Model& owner = change.kind == ChangeKind::Removed ? first : found.aligned;
-        const auto kind = static_cast<std::size_t>(change.kind);
-        ++counts.at(kind);
-        QJsonObject entry = jsonOp(owner, change.graph, change.node);
-        entry["change"] = changeNames.at(kind);
+        QJsonObject entry = (change.kind == ChangeKind::Removed ? inFirst : inSecond)(change.graph, change.node);
+        entry["change"] = jsonText(nameOf(change.kind));
         entry["fields"] = jsonFields(change.fields);
         if (change.largestDifference > 0)
             entry["largest_weight_difference"] = change.largestDifference;
         changes.append(entry);
         if (!arguments.json)
-            say("{:<8} {}", changeNames.at(kind), opText(owner, change.graph, change.node));
+            say("{:<8} {}", nameOf(change.kind), opText(owner, change.graph, change.node));
         if (!arguments.json && change.kind == ChangeKind::Changed)
             sayFields(change.fields);
     }
     if (arguments.json)
         printJson({{"same", found.empty()}, {"model", jsonFields(found.surroundings)}, {"changes", changes}});
     else
-        say("{}", found.empty()
-                      ? "No differences."
-                      : fmt::format("Ops: {} removed, {} added, {} changed.", counts[0], counts[1], counts[2]));
+        say("{}", found.empty() ? "No differences." : totalsText(found.changes));
     return found.empty() ? Status::Done : Status::Negative;
 }
 

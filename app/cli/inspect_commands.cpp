@@ -1,32 +1,59 @@
 // The commands that only read: info, rules and matches.
 
 #include "app/cli/output.h"
+#include "core/formats/tflite/ops/runtime_versions.h"
 #include "core/graph/print.h"
+#include "core/inspect/costs.h"
 #include "core/io/bundle.h"
 #include "core/io/format.h"
 #include "core/rewrite/catalog.h"
 #include "core/rewrite/driver.h"
+#include "core/session/survey.h"
+#include "views/scene/text.h"
 
 namespace graft::cli {
 namespace {
 
+QJsonObject jsonTensor(const Graph& graph, ValueId id)
+{
+    const Value& value = graph.value(id);
+    const TensorType type = value.declaredType();
+    QJsonObject tensor{{"name", jsonText(value.name)},
+                       {"type", jsonText(nameOf(type.dtype))},
+                       {"shape", type.ranked ? QJsonValue(jsonInts(type.shape)) : QJsonValue()}};
+    if (value.quantization.scales.size() == 1) {
+        tensor["scale"] = value.quantization.scales.front();
+        tensor["zero_point"] = qint64{value.quantization.zeroPoint()};
+    }
+    const Attributes indices = graph.dialect().indicesInFile(graph, id);
+    for (const auto& [name, index] : indices.entries())
+        tensor[jsonText(name)] = qint64{indices.integer(name)};
+    return tensor;
+}
+
 QJsonArray jsonTensors(const Graph& graph, const std::vector<ValueId>& ids)
 {
     QJsonArray tensors;
-    for (const ValueId id : ids) {
-        const Value& value = graph.value(id);
-        const TensorType type = value.declaredType();
-
-        QJsonObject tensor{{"name", jsonText(value.name)},
-                           {"type", jsonText(nameOf(type.dtype))},
-                           {"shape", type.ranked ? QJsonValue(jsonInts(type.shape)) : QJsonValue()}};
-        if (value.quantization.scales.size() == 1) {
-            tensor["scale"] = value.quantization.scales.front();
-            tensor["zero_point"] = qint64{value.quantization.zeroPoint()};
-        }
-        tensors.append(tensor);
-    }
+    for (const ValueId id : ids)
+        tensors.append(jsonTensor(graph, id));
     return tensors;
+}
+
+QJsonObject jsonPortTensors(const Graph& graph, const std::vector<Signature::Port>& ports)
+{
+    QJsonObject tensors;
+    for (const auto& [key, value] : ports)
+        tensors[jsonText(key)] = jsonTensor(graph, value);
+    return tensors;
+}
+
+QJsonObject jsonCosts(const Model& model, std::size_t index)
+{
+    const Cost total = costsOf(model.graph(index)).total;
+    return {{"parameters", qint64{total.parameters}},
+            {"weight_bytes", qint64{total.weightBytes}},
+            {"multiply_adds", qint64{total.multiplyAccumulates}},
+            {"peak_activation_bytes", qint64{total.liveBytes}}};
 }
 
 QJsonObject jsonPorts(const Graph& graph, const std::vector<Signature::Port>& ports)
@@ -64,9 +91,14 @@ QJsonObject jsonInfo(const Model& model)
         signatures.append(QJsonObject{{"key", jsonText(signature.key)},
                                       {"subgraph", static_cast<qint64>(signature.graph)},
                                       {"inputs", jsonPorts(graph, signature.inputs)},
-                                      {"outputs", jsonPorts(graph, signature.outputs)}});
+                                      {"outputs", jsonPorts(graph, signature.outputs)},
+                                      {"input_tensors", jsonPortTensors(graph, signature.inputs)},
+                                      {"output_tensors", jsonPortTensors(graph, signature.outputs)},
+                                      {"costs", jsonCosts(model, signature.graph)}});
     }
     report["signatures"] = signatures;
+    report["costs"] = jsonCosts(model, 0);
+    report["oldest_runtime"] = jsonOldestRuntime(model);
     QJsonObject counts;
     for (const auto& [op, count] : opCounts(model))
         counts[jsonText(op)] = qint64{count};
@@ -90,35 +122,43 @@ void sayTensors(std::string_view title, const Model& model, const std::vector<Va
     }
 }
 
-QJsonObject jsonSite(const Model& model, const Site& site)
+QJsonObject jsonSurvey(const Survey& survey)
 {
-    QJsonObject json = jsonOp(model, site.graph, site.root);
-    json["rule"] = jsonText(site.rule->name);
-    return json;
-}
-
-QJsonObject jsonFindings(const Model& model, const Findings& findings)
-{
+    const OpsInJson jsonOp(survey.model);
+    const auto jsonSite = [&](const Site& site) {
+        QJsonObject json = jsonOp(site.graph, site.root);
+        json["rule"] = jsonText(site.rule->name);
+        return json;
+    };
     QJsonArray matched;
-    for (const FoundMatch& found : findings.matches) {
-        QJsonObject entry = jsonSite(model, found.site);
+    QJsonArray opened;
+    for (const FoundMatch& found : survey.findings.matches) {
+        QJsonObject entry = jsonSite(found.site);
         entry["summary"] = jsonText(found.match.summary);
         entry["fidelity"] = jsonText(nameOf(found.fidelity));
         entry["default"] = found.isDefault();
-        matched.append(entry);
+        if (found.opening)
+            entry["after"] = jsonText(found.opening->rule->name);
+        (otherOpener(found) ? opened : matched).append(entry);
     }
     QJsonArray missed;
-    for (const NearMiss& nearMiss : findings.nearMisses) {
-        QJsonObject entry = jsonSite(model, nearMiss.site);
+    for (const NearMiss& nearMiss : survey.findings.nearMisses) {
+        QJsonObject entry = jsonSite(nearMiss.site);
         entry["reason"] = jsonText(nearMiss.reason);
         missed.append(entry);
     }
-    return {{"matches", matched}, {"near_misses", missed}};
+    QJsonObject prices;
+    for (const auto& [rule, price] : survey.prices)
+        prices[jsonText(rule->name)] =
+            QJsonObject{{"operators", qint64{price.after.ops - price.before.ops}},
+                        {"weight_bytes", qint64{price.after.weightBytes - price.before.weightBytes}},
+                        {"oldest_runtime", price.runtimeAfter.empty() ? QJsonValue() : jsonText(price.runtimeAfter)}};
+    return {{"matches", matched}, {"opened", opened}, {"near_misses", missed}, {"prices", prices}};
 }
 
 void saySite(const Model& model, const Site& site, const std::string& text)
 {
-    say("{}: {}, at '{}'{}", site.rule->name, text, labelOf(model.graph(site.graph), site.root),
+    say("{}: {}, at '{}'{}", site.rule->name, text, shortened(labelOf(model.graph(site.graph), site.root)),
         site.graph == 0 ? "" : fmt::format(" in subgraph {}", site.graph));
 }
 
@@ -147,6 +187,8 @@ Status info(const Arguments& arguments)
         countText(std::ssize(model.graphs), "subgraph"), byteText(size.weightBytes));
     for (const Signature& signature : model.signatures)
         say("signature '{}' runs subgraph {}", signature.key, signature.graph);
+    if (const auto oldest = tflite::oldestRuntime(model))
+        say("{}", tflite::oldestRuntimeText(model, *oldest));
     const Attributes facts = model.native ? model.native->describe() : Attributes{};
     for (const auto& [name, value] : facts.entries())
         say("{}: {}", name, attributeText(value));
@@ -164,6 +206,7 @@ Status listRules(const Arguments& arguments)
     QJsonArray rules;
     for (const Rule* rule : allRules()) {
         rules.append(QJsonObject{{"name", jsonText(rule->name)},
+                                 {"title", jsonText(rule->title)},
                                  {"description", jsonText(rule->description)},
                                  {"fidelity", jsonText(nameOf(rule->fidelity))},
                                  {"default", rule->isDefault},
@@ -180,21 +223,34 @@ Status listRules(const Arguments& arguments)
 
 Status matches(const Arguments& arguments)
 {
-    const RuleList rules = arguments.rules.empty() ? allRules() : rulesNamed(arguments.rules);
+    RuleList rules = arguments.rules.empty() ? allRules() : rulesNamed(arguments.rules);
+    for (const Rule* skipped : rulesNamed(arguments.choices.skipped))
+        std::erase(rules, skipped);
     const Model model = chosenSession(arguments).model();
     printWarnings(model.warnings);
     if (const auto data = arguments.choices.data.open())
         printWarnings(data->warnings(model));
     printWarnings(unusedDataFlags(arguments.choices.data, model, model));
-    const Findings findings = findMatches(model, rules, arguments.choices.settings(!arguments.rules.empty()));
+    Runtime runtime;
+    const RewriteOptions options{.evaluator = runtime.evaluator(),
+                                 .settings = arguments.choices.settings(!arguments.rules.empty())};
+    const Survey survey =
+        withTrials(surveyOf(model, rules, arguments.choices, options), rules, arguments.choices, options);
     if (arguments.json) {
-        printJson(jsonFindings(model, findings));
+        printJson(jsonSurvey(survey));
         return Status::Done;
     }
+    const Findings& findings = survey.findings;
     for (const FoundMatch& found : findings.matches)
-        saySite(model, found.site, found.match.summary + (found.isDefault() ? "" : " (not in the default set)"));
+        saySite(model, found.site,
+                found.match.summary + (otherOpener(found) ? fmt::format(" (after {})", otherOpener(found)->name) : "") +
+                    (found.isDefault() ? "" : " (not in the default set)"));
     for (const NearMiss& nearMiss : findings.nearMisses)
         saySite(model, nearMiss.site, "near miss: " + nearMiss.reason);
+    for (const Rule* rule : rules) {
+        if (const auto price = survey.prices.find(rule); price != survey.prices.end())
+            say("{} everywhere: {}", rule->name, priceText(price->second).toStdString());
+    }
     say("{}, {}", countText(std::ssize(findings.matches), "match", "matches"),
         countText(std::ssize(findings.nearMisses), "near miss", "near misses"));
     return Status::Done;

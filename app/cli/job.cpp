@@ -1,10 +1,14 @@
 #include "app/cli/job.h"
 
+#include "app/cli/drawing.h"
+#include "core/formats/tflite/ops/runtime_versions.h"
 #include "core/formats/tflite/targets/target.h"
 #include "core/graph/lists.h"
 #include "core/graph/print.h"
 #include "core/io/format.h"
+#include "core/rewrite/catalog.h"
 #include "core/session/export.h"
+#include "views/page/report_file.h"
 
 #include <unistd.h>
 
@@ -29,6 +33,16 @@ std::string targetNote(const Model& model, const Arguments& arguments)
     return note;
 }
 
+/// Why the chosen runtime does not load the model; or nothing.
+std::string runtimeRefusal(const Model& model, const std::string& release)
+{
+    const auto oldest = release.empty() ? std::nullopt : tflite::oldestRuntime(model);
+    return oldest && tflite::isOlderRelease(release, oldest->release)
+               ? fmt::format("Runtime {} does not load the model. {}", release,
+                             tflite::oldestRuntimeText(model, *oldest))
+               : "";
+}
+
 ModelFile sourceFor(const Arguments& arguments)
 {
     formatFor(arguments.output);
@@ -37,6 +51,12 @@ ModelFile sourceFor(const Arguments& arguments)
             failFully("--save-recipe would overwrite the model {}. Name a .json file.", arguments.output);
         requireRoomForRecipe(arguments.recipeOutput);
     }
+    if (!arguments.report.empty()) {
+        checkReportExtension(arguments.report);
+        if (resolvedPath(arguments.report) == resolvedPath(arguments.recipeOutput))
+            failFully("--report and --save-recipe both name {}.", arguments.report);
+    }
+    rulesNamed(arguments.choices.skipped);
     ModelFile source = openModelFile(arguments.model);
     needsConversion(source.model, arguments.output);
     return source;
@@ -126,18 +146,53 @@ void Job::warnOfUnusedFlags()
     }
 }
 
+void Job::noteRuntime()
+{
+    if (std::string refusal = runtimeRefusal(model(), m_arguments.choices.runtime); !refusal.empty())
+        m_warnings.push_back({"runtime", std::move(refusal)});
+}
+
+std::optional<std::pair<std::string, Status>> Job::strictRefusal(const Verdict& whole) const
+{
+    if (!m_arguments.isStrict)
+        return std::nullopt;
+    const RuleChoices& choices = m_arguments.choices;
+    if (!choices.target.empty() || !choices.runtime.empty()) {
+        Model deployed = model();
+        try {
+            deployed = formatOf(model()).offersTargets ? deployed : conversionOf(model()).result;
+        } catch (const CannotConvert& refusal) {
+            return std::pair(fmt::format("It cannot be converted for the device: {}.", refusal.what()),
+                             Status::Negative);
+        }
+        const Diagnostics refused =
+            choices.target.empty() ? Diagnostics() : targets::named(choices.target).refusedOps(deployed);
+        if (!refused.empty())
+            return std::pair(fmt::format("{} still refuses {}. The first: {}.", choices.target,
+                                         countText(std::ssize(refused), "op"), refused.front().message),
+                             Status::Negative);
+        if (std::string refusal = runtimeRefusal(deployed, choices.runtime); !refusal.empty())
+            return std::pair(std::move(refusal), Status::Negative);
+    }
+    if (whole.status == Verdict::Status::NotChecked)
+        return std::pair(fmt::format("The whole model was not checked: {}.", whole.reason), Status::CouldNotRun);
+    return std::nullopt;
+}
+
 Status Job::finish()
 {
     const CheckOptions checks{.observe = std::bind_front(&Job::reportPass, this), .includesOriginal = true};
-    auto [session, check, saved, files] = stageExport(m_session, m_arguments.output, context(),
-                                                      m_arguments.noVerify ? std::nullopt : std::optional(checks));
-    m_session = std::move(session);
+    Export made = stageExport(m_session, m_arguments.output, context(),
+                              m_arguments.noVerify ? std::nullopt : std::optional(checks));
+    auto& [session, check, saved, files] = made;
+    m_session = session;
     Verdict whole = check ? check->verdict : Verdict::notChecked(Verdict::Gap::Skipped, "--no-verify");
     for (const Pass& pass : check ? std::vector<Pass>() : m_session.passes())
         reportPass(pass, whole);
     if (!check && m_arguments.latency)
         m_session.checkData(m_arguments.choices.data, m_warnings);
     warnOfUnusedFlags();
+    noteRuntime();
     if (!m_failure.empty())
         whole = Verdict::notChecked(Verdict::Gap::Skipped, "a step failed");
     else if (!saved)
@@ -155,6 +210,8 @@ Status Job::finish()
     m_report["notes"] = jsonTexts(m_notes);
     if (!saved)
         return refuseToWrite(m_arguments, m_report, m_failure);
+    if (const auto refusal = strictRefusal(whole))
+        return refuseToWrite(m_arguments, m_report, refusal->first, refusal->second);
     if (!m_arguments.json) {
         say("Whole model: {}", verdictText(whole));
         for (const std::string& note : m_notes)
@@ -166,6 +223,7 @@ Status Job::finish()
         reportLatency();
     if (!m_arguments.recipeOutput.empty())
         files.push_back(stageRecipe(m_session.recipe(m_session.currentIndex()), m_arguments.recipeOutput));
+    addReportFile(made, m_arguments);
     append(saved->warnings, m_session.step(0)->warnings);
     append(saved->warnings, m_warnings);
     reportAndCommit(m_arguments, m_report, *saved, files);

@@ -31,6 +31,9 @@ private:
     void reportPass(const Pass& pass, const Verdict& verdict);
     void reportLatency();
     void warnOfUnusedFlags();
+    void noteRuntime();
+    /// With `--strict`: why the model is not written, and the exit status.
+    std::optional<std::pair<std::string, Status>> strictRefusal(const Verdict& whole) const;
 
     const Arguments& m_arguments;
     Session m_session;

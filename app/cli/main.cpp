@@ -2,6 +2,7 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/output.h"
+#include "core/formats/tflite/ops/runtime_versions.h"
 #include "core/graph/names.h"
 #include "core/io/mapped_file.h"
 #include "views/scene/text.h"
@@ -9,6 +10,7 @@
 #include <CLI/CLI.hpp>
 
 #include <csignal>
+#include <span>
 
 namespace {
 
@@ -25,6 +27,13 @@ const CLI::Validator withoutSpaces(
 CLI::Option* oneOf(CLI::Option* option, const std::vector<std::string>& names)
 {
     return option->transform(CLI::IsMember(names, CLI::ignore_case))->transform(withoutSpaces);
+}
+
+/// It is asked even of a command line that does not parse.
+bool wantsJson(int count, char** words)
+{
+    return std::ranges::any_of(std::span(words, static_cast<std::size_t>(count)),
+                               [](std::string_view word) { return word == "--json"; });
 }
 
 class Grammar {
@@ -46,6 +55,8 @@ public:
         withRules(optimizing, "Run these rules instead of the default set");
         withData(optimizing);
         withNoVerify(optimizing);
+        optimizing->add_flag("--strict", m_arguments.isStrict,
+                             "Write nothing unless the whole model is checked, and the target and the runtime take it");
         optimizing->add_flag("--latency", m_arguments.latency, "Measure the time of one run, before and after");
 
         withTarget(optimizing, "Lower the ops that this target refuses, and introduce no others");
@@ -53,7 +64,7 @@ public:
         optimizing
             ->add_option("--recipe", m_arguments.recipe, "Replay the steps of this recipe instead of the default set")
             ->type_name("FILE");
-        withRecipeOutput(optimizing);
+        withRecords(optimizing);
         addQuantize();
         addEdit();
 
@@ -66,14 +77,19 @@ public:
         verifying->add_option("OTHER", m_arguments.otherModel, "The model to compare it with")->required();
         withData(verifying);
 
-        withNoVerify(withOutput(withCut(withModel(command("convert", "Write a model again, with no rules", convert))),
-                                modelOutput));
+        CLI::App* converting = withOutput(
+            withCut(withModel(command("convert", "Write a model again, with no rules", convert))), modelOutput);
+        withNoVerify(converting);
+        withReport(converting);
 
         CLI::App* rendering = withOutput(withCut(withModel(command("render", "Draw a model", render))),
                                          "The .svg, .png or .pdf file to write");
         rendering->add_option("--subgraph", m_arguments.subgraph, "The index of the subgraph to draw");
         rendering->add_flag("--dark", m_arguments.dark, "Use the dark theme");
         rendering->add_flag("--all-edges", m_arguments.allEdges, "Draw long edges instead of stubs");
+        rendering->add_flag("--left-to-right", m_arguments.isLeftToRight, "Lay the graph out across the page");
+        rendering->add_flag("--names", m_arguments.showsNames, "Show the name of each op's result");
+        rendering->add_flag("--attributes", m_arguments.showsAttributes, "Show each op's attributes");
         rendering->add_flag("--matches", m_arguments.highlight, "Highlight what the rules match");
     }
 
@@ -82,7 +98,10 @@ public:
         try {
             m_program.parse(count, words);
         } catch (const CLI::ParseError& error) {
-            return m_program.exit(error) == 0 ? Status::Done : Status::BadInput;
+            if (m_program.exit(error) == 0)
+                return Status::Done;
+            printErrorAsJson(error.what(), Status::BadInput, wantsJson(count, words));
+            return Status::BadInput;
         }
         return m_chosen(m_arguments);
     }
@@ -136,6 +155,7 @@ private:
                        "Calibrate on noise in --value-range; accuracy will be poor")
             ->excludes("--data");
         withTarget(added, "Lower what this target refuses, and write only what it runs");
+        withLimits(added);
         added->add_flag("--strict", options.isStrict, "Fail rather than leave an op in float");
         added->add_flag("--per-tensor", options.isPerTensor, "One scale for all channels of a layer's weights");
         added->add_flag(
@@ -151,7 +171,7 @@ private:
             ->type_name("NAME");
         added->add_option("--worst", m_arguments.worstCount, "How many ops the report lists; 10 unless given");
         withNoVerify(added);
-        withRecipeOutput(added);
+        withRecords(added);
     }
 
     void addEdit()
@@ -169,7 +189,7 @@ private:
             ->type_name("NAME");
         withInterfaceTypes(added);
         withNoVerify(added);
-        withRecipeOutput(added);
+        withRecords(added);
     }
 
     CLI::Option* withTarget(CLI::App* command, const char* description)
@@ -177,8 +197,27 @@ private:
         return oneOf(command->add_option("--target", m_arguments.choices.target, description), {"cpu", "gpu", "micro"});
     }
 
-    void withRecipeOutput(CLI::App* command)
+    void withReport(CLI::App* command)
     {
+        command->add_option("--report", m_arguments.report, "Also write the steps as a page with pictures")
+            ->type_name("FILE.html");
+    }
+
+    void withLimits(CLI::App* command)
+    {
+        const auto setRuntime = [this](const std::string& typed) {
+            m_arguments.choices.runtime = graft::tflite::releaseNamed(typed);
+        };
+        command
+            ->add_option_function<std::string>("--runtime", setRuntime,
+                                               "Add no op that this release of TensorFlow Lite lacks")
+            ->type_name("2.4");
+        addList(command, "--skip-rule", m_arguments.choices.skipped, "Leave these rules out");
+    }
+
+    void withRecords(CLI::App* command)
+    {
+        withReport(command);
         command->add_option("--save-recipe", m_arguments.recipeOutput, "Also write the steps as a recipe")
             ->type_name("FILE");
     }
@@ -251,6 +290,7 @@ private:
     void withRules(CLI::App* command, const char* description)
     {
         addList(command, "--rules", m_arguments.rules, description);
+        withLimits(command);
         command->add_option("--bits", m_arguments.choices.fakeQuantBits, "The bits of a new FakeQuant; 8 unless given")
             ->check(CLI::Range(2, 16))
             ->each([this](const std::string&) { m_arguments.givesBits = true; });
@@ -276,6 +316,8 @@ int main(int count, char** words)
         return static_cast<int>(status);
     } catch (const std::exception& error) {
         std::cerr << "graft-cli: " << graft::shown(error.what()).toStdString() << '\n';
-        return static_cast<int>(dynamic_cast<const graft::Refused*>(&error) ? Status::Negative : Status::BadInput);
+        const Status status = dynamic_cast<const graft::Refused*>(&error) ? Status::Negative : Status::BadInput;
+        printErrorAsJson(error.what(), status, wantsJson(count, words));
+        return static_cast<int>(status);
     }
 }

@@ -30,6 +30,13 @@ void explainUnusedRules(Job& job, const Arguments& arguments, const std::vector<
 Status optimize(const Arguments& arguments)
 {
     const Command rules = commands::applyRules(arguments.rules, arguments.choices);
+    for (const Rule* rule : rulesNamed(arguments.rules)) {
+        if (arguments.choices.skips(*rule))
+            failFully("{} is in both --rules and --skip-rule.", rule->name);
+    }
+    if (!arguments.recipe.empty() && arguments.rules.empty() && !arguments.choices.skipped.empty())
+        failFully("--skip-rule does not change the steps of a recipe. Add \"skip\" to the step in {}.",
+                  arguments.recipe);
     Job job(arguments);
     if (arguments.cuts())
         job.apply(commands::cut(arguments.inputs, arguments.outputs));

@@ -1,12 +1,29 @@
 #include "app/cli/output.h"
 
+#include "core/formats/tflite/ops/runtime_versions.h"
 #include "core/graph/lists.h"
+#include "core/graph/order.h"
 #include "core/graph/print.h"
 #include "views/scene/text.h"
 
 #include <QJsonDocument>
 
 namespace graft::cli {
+
+namespace {
+
+bool& hasPrintedJson()
+{
+    static bool hasPrinted = false;
+    return hasPrinted;
+}
+
+QJsonObject jsonError(std::string_view message, Status status)
+{
+    return {{"message", jsonText(message)}, {"status", static_cast<int>(status)}};
+}
+
+} // namespace
 
 Session chosenSession(const Arguments& arguments)
 {
@@ -33,16 +50,34 @@ Diagnostics unusedDataFlags(const DataChoice& choice, const Model& edited, const
 std::string opText(const Model& model, std::size_t index, NodeId id)
 {
     const Graph& graph = model.graph(index);
-    return fmt::format("{} '{}'{}", graph.node(id).op, labelOf(graph, id),
+    return fmt::format("{} '{}'{}", graph.node(id).op, shortened(labelOf(graph, id)),
                        index == 0 ? "" : fmt::format(" in subgraph {}", index));
 }
 
-QJsonObject jsonOp(const Model& model, std::size_t index, NodeId id)
+OpsInJson::OpsInJson(const Model& model) : m_model(model)
 {
-    const Graph& graph = model.graph(index);
+    for (const auto& graph : model.graphs)
+        m_positions.push_back(positionsOf(*graph));
+}
+
+QJsonObject OpsInJson::operator()(std::size_t index, NodeId id) const
+{
+    const Graph& graph = m_model.graph(index);
     return {{"op", jsonText(graph.node(id).op)},
             {"tensor", jsonText(labelOf(graph, id))},
-            {"subgraph", static_cast<qint64>(index)}};
+            {"subgraph", static_cast<qint64>(index)},
+            {"op_index", static_cast<qint64>(m_positions[index][indexOf(id)])}};
+}
+
+QJsonValue jsonOldestRuntime(const Model& model)
+{
+    const auto oldest = tflite::oldestRuntime(model);
+    if (!oldest)
+        return {};
+    QJsonObject entry = OpsInJson(model)(oldest->graph, oldest->node);
+    entry["release"] = jsonText(oldest->release);
+    entry["version"] = oldest->opVersion;
+    return entry;
 }
 
 QJsonObject jsonVerdict(const Verdict& verdict)
@@ -72,7 +107,14 @@ QJsonObject jsonSize(const ModelSize& size)
 
 void printJson(const QJsonObject& report)
 {
+    hasPrintedJson() = true;
     std::fputs(QJsonDocument(report).toJson().constData(), stdout);
+}
+
+void printErrorAsJson(std::string_view message, Status status, bool isWanted)
+{
+    if (isWanted && !hasPrintedJson())
+        printJson({{"error", jsonError(message, status)}});
 }
 
 void printLine(std::FILE* stream, std::string_view line)
@@ -91,12 +133,13 @@ void addWarnings(QJsonObject& report, const Diagnostics& warnings)
     report["diagnostics"] = list;
 }
 
-Status refuseToWrite(const Arguments& arguments, const QJsonObject& report, const std::string& failure)
+Status refuseToWrite(const Arguments& arguments, QJsonObject report, const std::string& failure, Status status)
 {
+    report["error"] = jsonError(failure, status);
     if (arguments.json)
         printJson(report);
     printLine(stderr, fmt::format("graft-cli: {} Nothing was written to {}.", failure, arguments.output));
-    return Status::Negative;
+    return status;
 }
 
 void printWarnings(const Diagnostics& warnings)

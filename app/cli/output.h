@@ -18,17 +18,33 @@ Diagnostics unusedDataFlags(const DataChoice& choice, const Model& edited, const
 
 /// "ADD 'sum' in subgraph 2".
 std::string opText(const Model& model, std::size_t index, NodeId id);
-QJsonObject jsonOp(const Model& model, std::size_t index, NodeId id);
+/// Describes the ops of one model.
+class OpsInJson {
+public:
+    explicit OpsInJson(const Model& model);
+
+    QJsonObject operator()(std::size_t index, NodeId id) const;
+
+private:
+    const Model& m_model;
+    std::vector<std::vector<std::size_t>> m_positions;
+};
+
+/// Null if the model has no builtin op of TFLite.
+QJsonValue jsonOldestRuntime(const Model& model);
 QJsonObject jsonVerdict(const Verdict& verdict);
 QJsonObject jsonSize(const ModelSize& size);
 void printJson(const QJsonObject& report);
+/// Does nothing after a report, since a reader expects one object.
+void printErrorAsJson(std::string_view message, Status status, bool isWanted);
 
 /// Names from a model cannot send control sequences to the terminal.
 void printLine(std::FILE* stream, std::string_view line);
 void printWarnings(const Diagnostics& warnings);
 /// As sentences in `warnings`, and with their codes in `diagnostics`.
 void addWarnings(QJsonObject& report, const Diagnostics& warnings);
-Status refuseToWrite(const Arguments& arguments, const QJsonObject& report, const std::string& failure);
+Status refuseToWrite(const Arguments& arguments, QJsonObject report, const std::string& failure,
+                     Status status = Status::Negative);
 
 /// Throws `Error` unless all that was printed has gone out.
 void flushReport();

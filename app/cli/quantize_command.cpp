@@ -60,6 +60,8 @@ Status quantizeFile(const Arguments& arguments)
         failFully("Cannot write {}: the name of a quantized model must end in .tflite.", arguments.output);
     quantize::Options options = arguments.quantizing;
     options.target = arguments.choices.target;
+    options.runtime = arguments.choices.runtime;
+    options.skippedRules = arguments.choices.skipped;
     for (const auto& [name, dtype] :
          {std::pair(&arguments.inputType, &options.inputType), std::pair(&arguments.outputType, &options.outputType)})
         *dtype = name->empty() ? DType::Float32 : edits::interfaceTypeNamed(*name);

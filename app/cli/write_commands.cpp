@@ -1,29 +1,32 @@
 // The commands that write a model as it is: convert and render.
 
+#include "app/cli/drawing.h"
 #include "app/cli/output.h"
 #include "core/rewrite/catalog.h"
 #include "core/rewrite/driver.h"
 #include "core/session/export.h"
+#include "core/session/survey.h"
+#include "views/page/report_file.h"
 #include "views/scene/picture.h"
 #include "views/scene/scene_source.h"
-
-#include <QGuiApplication>
-#include <QLoggingCategory>
 
 namespace graft::cli {
 
 Status convert(const Arguments& arguments)
 {
     formatFor(arguments.output);
+    if (!arguments.report.empty())
+        checkReportExtension(arguments.report);
     Runtime runtime;
-    const Export made = stageExport(chosenSession(arguments), arguments.output, {runtime},
-                                    arguments.noVerify ? std::nullopt : std::optional(CheckOptions()));
+    Export made = stageExport(chosenSession(arguments), arguments.output, {runtime},
+                              arguments.noVerify ? std::nullopt : std::optional(CheckOptions()));
     QJsonObject report = jsonSize(sizeOf(made.session.model()));
     if (made.check)
         report["check"] = jsonVerdict(made.check->verdict);
     if (!made.saved)
         return refuseToWrite(arguments, report,
                              fmt::format("The model failed its check: {}.", made.check->verdict.reason));
+    addReportFile(made, arguments);
     reportAndCommit(arguments, report, *made.saved, made.files);
     return Status::Done;
 }
@@ -35,21 +38,18 @@ Status render(const Arguments& arguments)
     if (arguments.subgraph >= model.graphs.size())
         failFully("Cannot draw subgraph {}: {} has only {}.", arguments.subgraph, arguments.model, model.graphs.size());
 
-    // Fonts need a GUI application, and this one needs no display.
-    qputenv("QT_QPA_PLATFORM", "offscreen");
-    QLoggingCategory::setFilterRules("default.warning=false");
-    std::string name = "graft-cli";
-    std::array<char*, 2> words{name.data(), nullptr};
-    int count = 1;
-    const QGuiApplication application(count, words.data());
+    const auto application = offscreenApplication();
 
     const auto longEdges = arguments.allEdges ? layout::LongEdges::Drawn : layout::LongEdges::Automatic;
-    const auto scene = SceneSource().sceneOf(model.graphs[arguments.subgraph], longEdges);
+    const auto scene =
+        SceneSource().sceneOf(model.graphs[arguments.subgraph],
+                              {longEdges, arguments.isLeftToRight, arguments.showsNames, arguments.showsAttributes});
     Overlay overlay;
-    if (arguments.highlight)
-        overlay.marks = matchMarks(*scene, arguments.subgraph, findMatches(model, allRules()));
+    if (Runtime runtime; arguments.highlight)
+        overlay.marks = matchMarks(*scene, arguments.subgraph,
+                                   surveyOf(model, allRules(), {}, {.evaluator = runtime.evaluator()}).findings);
     const auto [file, fileBytes, warning] =
-        stagePicture(*scene, overlay, arguments.dark ? Theme::dark() : Theme::light(), arguments.output);
+        stagePicture({{scene, overlay}}, arguments.dark ? Theme::dark() : Theme::light(), arguments.output);
     reportAndCommit(arguments, {{"boxes", qint64{std::ssize(scene->boxes)}}},
                     {fileBytes, warning ? Diagnostics{{"lost-detail", *warning}} : Diagnostics()}, {file});
     return Status::Done;

@@ -1,6 +1,7 @@
 #include "app/window/actions.h"
 
 #include "core/formats/tflite/targets/target.h"
+#include "resources/sample.h"
 #include "views/reports/report_page.h"
 #include "views/scene/text.h"
 #include "views/style.h"
@@ -27,9 +28,26 @@ QAction* add(QMenu* menu, const char* name, const QString& text, const QList<QKe
     return action;
 }
 
-QList<QKeySequence> keys(const QString& sequences)
+QList<QKeySequence> keysOf(const QString& sequences)
 {
     return QKeySequence::listFromString(sequences);
+}
+
+QAction* addFlag(QMenu* menu, const char* name, const QString& text, const QList<QKeySequence>& shortcuts = {})
+{
+    QAction* action = add(menu, name, text, shortcuts);
+    action->setCheckable(true);
+    return action;
+}
+
+QList<QAction*> addPictureScopes(QMenu* menu, const QString& name)
+{
+    QList<QAction*> actions;
+    for (const auto& [scope, text] :
+         {std::pair("", "The &Whole Graph"), std::pair("OfView", "The &View"),
+          std::pair("OfSelection", "The &Selection"), std::pair("OfChange", "&Both Sides of the Change")})
+        actions.append(add(menu, qPrintable(name + scope), tr(text)));
+    return actions;
 }
 
 QActionGroup* addChoices(QMenu* menu, const QStringList& texts)
@@ -54,12 +72,12 @@ void addTool(QToolBar* bar, QAction* action, const char* icon, const QString& ti
 Actions::Edits addEdits(QMenu* menu)
 {
     Actions::Edits edits{};
-    edits.rename = add(menu, "rename", tr("Re&name…"), keys("F2"));
+    edits.rename = add(menu, "rename", tr("Re&name…"), keysOf("F2"));
     edits.setShape = add(menu, "setShape", tr("Set &Shape…"));
     edits.channelsLast = add(menu, "channelsLast", tr("Make Channels &Last"));
     edits.changeType = add(menu, "changeType", tr("Change &Type…"));
     edits.setAttribute = add(menu, "setAttribute", tr("Change an &Attribute…"));
-    edits.bypass = add(menu, "bypass", tr("&Bypass the Op"), keys("Del"));
+    edits.bypass = add(menu, "bypass", tr("&Bypass the Op"), keysOf("Del"));
     edits.replaceConstant = add(menu, "replaceConstant", tr("Replace the &Constant from .npy…"));
     edits.keepInFloat = add(menu, "keepInFloat", tr("&Keep This Op in Float"));
     menu->addSeparator();
@@ -70,8 +88,8 @@ Actions::Edits addEdits(QMenu* menu)
     edits.renameKey = add(menu, "renameKey", tr("Rename a Si&gnature or a Key…"));
     menu->addSeparator();
     edits.showValues = add(menu, "showValues", tr("Show &Values"));
-    edits.upstream = add(menu, "upstream", tr("Show Upstrea&m"), keys("Ctrl+["));
-    edits.downstream = add(menu, "downstream", tr("Show &Downstream"), keys("Ctrl+]"));
+    edits.upstream = add(menu, "upstream", tr("Show Upstrea&m"), keysOf("Ctrl+["));
+    edits.downstream = add(menu, "downstream", tr("Show &Downstream"), keysOf("Ctrl+]"));
     return edits;
 }
 
@@ -93,48 +111,82 @@ QMenu* menuOfEnabled(QWidget& parent, const QList<QAction*>& actions)
 
 Actions::Actions(QMainWindow& window)
 {
+    addFileMenu(window);
+    addEditMenu(window);
+    addRewriteMenu(window);
+    addCheckMenu(window);
+    addViewMenu(window);
+    addHelpMenu(window);
+    addToolBar(window);
+}
+
+void Actions::addFileMenu(QMainWindow& window)
+{
     QMenu* file = window.menuBar()->addMenu(tr("&File"));
     open = add(file, "open", tr("&Open…"), {QKeySequence::Open});
     recent = file->addMenu(tr("Open &Recent"));
     recent->setObjectName("recent");
-    openSample = add(file, "openSample", tr("Open &Sample"));
+    QMenu* sampleMenu = file->addMenu(tr("Open &Sample"));
+    for (const SampleModel& sample : sampleModels())
+        samples.append(add(sampleMenu, sample.fileName.empty() ? "openSample" : "openStory", shown(sample.title)));
+    file->addSeparator();
+    compareWithTab = file->addMenu(tr("Compare with a &Tab"));
+    compareWithTab->setObjectName("compareWithTab");
     compare = add(file, "compare", tr("&Compare with a File…"));
     file->addSeparator();
     openRecipe = add(file, "openRecipe", tr("Replay a Rec&ipe…"));
     saveRecipe = add(file, "saveRecipe", tr("S&ave the Steps as a Recipe…"));
     file->addSeparator();
-    exportModel = add(file, "exportModel", tr("&Export Model…"), keys("Ctrl+S; Ctrl+E"));
-    exportPicture = add(file, "exportPicture", tr("Export &Picture…"), keys("Ctrl+Shift+E"));
+    exportModel = add(file, "exportModel", tr("&Export Model…"), keysOf("Ctrl+S; Ctrl+E"));
+    exportReport = add(file, "exportReport", tr("E&xport a Report…"), keysOf("Ctrl+Shift+R"));
+    exportPictures = addPictureScopes(file->addMenu(tr("Export &Picture")), "exportPicture");
+    exportPictures.front()->setShortcuts(keysOf("Ctrl+Shift+E"));
     file->addSeparator();
-    quit = add(file, "quit", tr("&Quit"), keys("Ctrl+Q; Ctrl+W"));
+    closeTab = add(file, "closeTab", tr("C&lose Tab"), keysOf("Ctrl+W"));
+    quit = add(file, "quit", tr("&Quit"), keysOf("Ctrl+Q"));
+}
+
+void Actions::addEditMenu(QMainWindow& window)
+{
 
     QMenu* edit = window.menuBar()->addMenu(tr("&Edit"));
     undo = add(edit, "undo", tr("&Undo"), {QKeySequence::Undo});
-    redo = add(edit, "redo", tr("&Redo"), keys("Ctrl+Shift+Z; Ctrl+Y"));
+    redo = add(edit, "redo", tr("&Redo"), keysOf("Ctrl+Shift+Z; Ctrl+Y"));
+    takeOut = add(edit, "takeOut", tr("Tak&e the Current Step Out"));
     edit->addSeparator();
+    copyPictures = addPictureScopes(edit->addMenu(tr("Cop&y Picture")), "copyPicture");
+    copyPictures[1]->setShortcuts(keysOf("Ctrl+Shift+C"));
     find = add(edit, "find", tr("&Find…"), {QKeySequence::Find});
     edit->addSeparator();
     const qsizetype firstEdit = edit->actions().size();
     edits = addEdits(edit);
     selectionMenu = menuOfEnabled(window, edit->actions().mid(firstEdit));
+}
 
+void Actions::addRewriteMenu(QMainWindow& window)
+{
     QMenu* rewrite = window.menuBar()->addMenu(tr("&Rewrite"));
-    nextMatch = add(rewrite, "nextMatch", tr("&Next Match"), keys("F8"));
-    previousMatch = add(rewrite, "previousMatch", tr("&Previous Match"), keys("Shift+F8"));
+    nextMatch = add(rewrite, "nextMatch", tr("&Next Match"), keysOf("F8"));
+    previousMatch = add(rewrite, "previousMatch", tr("&Previous Match"), keysOf("Shift+F8"));
     rewrite->addSeparator();
-    applyMatch = add(rewrite, "applyMatch", tr("&Apply Chosen Match"), keys("Ctrl+Return"));
-    applyRule = add(rewrite, "applyRule", tr("Apply Its Rule &Everywhere"), keys("Ctrl+Shift+Return"));
-    applyNext = add(rewrite, "applyNext", tr("Apply Ne&xt Match"), keys("F10"));
-    optimize = add(rewrite, "optimize", tr("&Optimize with the Default Rules"), keys("Ctrl+R"));
+    applyMatch = add(rewrite, "applyMatch", tr("&Apply Chosen Match"), keysOf("Ctrl+Return"));
+    applyRule = add(rewrite, "applyRule", tr("Apply Its Rule &Everywhere"), keysOf("Ctrl+Shift+Return"));
+    applyNext = add(rewrite, "applyNext", tr("Apply Ne&xt Match"), keysOf("F10"));
+    optimize = add(rewrite, "optimize", tr("&Optimize with the Default Rules"), keysOf("Ctrl+R"));
     rewrite->addSeparator();
-    convert = add(rewrite, "convert", tr("Convert to &TFLite"), keys("Ctrl+T"));
-    optimizeAndConvert = add(rewrite, "optimizeAndConvert", tr("Optimize and Con&vert"), keys("Ctrl+Shift+T"));
-    quantize = add(rewrite, "quantize", tr("&Quantize…"), keys("Ctrl+U"));
+    convert = add(rewrite, "convert", tr("Convert to &TFLite"), keysOf("Ctrl+T"));
+    optimizeAndConvert = add(rewrite, "optimizeAndConvert", tr("Optimize and Con&vert"), keysOf("Ctrl+Shift+T"));
+    quantize = add(rewrite, "quantize", tr("&Quantize…"), keysOf("Ctrl+U"));
+    rewrite->addSeparator();
+    runtime = add(rewrite, "runtime", tr("Oldest &Runtime…"));
     fakeQuantSettings = add(rewrite, "fakeQuantSettings", tr("&FakeQuant Settings…"));
+}
 
+void Actions::addCheckMenu(QMainWindow& window)
+{
     QMenu* check = window.menuBar()->addMenu(tr("&Check"));
-    checkModel = add(check, "checkModel", tr("Check the &Whole Model"), keys("Ctrl+K"));
-    measureLatency = add(check, "measureLatency", tr("Measure &Latency"), keys("Ctrl+L"));
+    checkModel = add(check, "checkModel", tr("Check the &Whole Model"), keysOf("Ctrl+K"));
+    measureLatency = add(check, "measureLatency", tr("Measure &Latency"), keysOf("Ctrl+L"));
     targets = addChoices(check->addMenu(tr("&Target")), {tr("&None")});
     for (const targets::Target* target : targets::all()) {
         QAction* action =
@@ -148,22 +200,30 @@ Actions::Actions(QMainWindow& window)
     dataFolder = add(check, "dataFolder", tr("Use Inputs from a F&older…"));
     randomData = add(check, "randomData", tr("Use &Random Inputs"));
     sampleFormat = add(check, "sampleFormat", tr("&Sample Format…"));
+}
 
+void Actions::addViewMenu(QMainWindow& window)
+{
     QMenu* view = window.menuBar()->addMenu(tr("&View"));
-    showDiff = add(view, "showDiff", tr("&Diff"), keys("Ctrl+D"));
-    showDiff->setCheckable(true);
-    nextChange = add(view, "nextChange", tr("&Next Change"), keys("F7"));
-    previousChange = add(view, "previousChange", tr("&Previous Change"), keys("Shift+F7"));
+    showDiff = addFlag(view, "showDiff", tr("&Diff"), keysOf("Ctrl+D"));
+    sideBySide = addFlag(view, "sideBySide", tr("Diff &Side by Side"), keysOf("Ctrl+Shift+D"));
+    nextChange = add(view, "nextChange", tr("&Next Change"), keysOf("F7"));
+    previousChange = add(view, "previousChange", tr("&Previous Change"), keysOf("Shift+F7"));
     view->addSeparator();
     for (const ReportKind& kind : reportKinds())
-        reports.append(add(view, kind.actionName, tr(kind.menuText), keys(QString("Ctrl+%1").arg(reports.size() + 1))));
+        reports.append(
+            add(view, kind.actionName, tr(kind.menuText), keysOf(QString("Ctrl+%1").arg(reports.size() + 1))));
     view->addSeparator();
-    zoomIn = add(view, "zoomIn", tr("Zoom &In"), keys("Ctrl++; Ctrl+="));
+    zoomIn = add(view, "zoomIn", tr("Zoom &In"), keysOf("Ctrl++; Ctrl+="));
     zoomOut = add(view, "zoomOut", tr("Zoom &Out"), {QKeySequence::ZoomOut});
-    actualSize = add(view, "actualSize", tr("&Actual Size"), keys("Ctrl+0"));
-    fit = add(view, "fit", tr("&Fit Whole Graph"), keys("Ctrl+9"));
-    redraw = add(view, "redraw", tr("&Refresh"), keys("F5"));
+    actualSize = add(view, "actualSize", tr("&Actual Size"), keysOf("Ctrl+0"));
+    fit = add(view, "fit", tr("&Fit Whole Graph"), keysOf("Ctrl+9"));
+    redraw = add(view, "redraw", tr("&Refresh"), keysOf("F5"));
     view->addSeparator();
+    QMenu* boxes = view->addMenu(tr("Bo&xes"));
+    showNames = addFlag(boxes, "showNames", tr("Show &Names"), keysOf("Ctrl+Shift+N"));
+    showAttributes = addFlag(boxes, "showAttributes", tr("Show &Attributes"), keysOf("Ctrl+Shift+A"));
+    leftToRight = addFlag(view, "leftToRight", tr("Left to Ri&ght"), keysOf("Ctrl+Shift+L"));
     longEdges =
         addChoices(view->addMenu(tr("&Long Edges")), {tr("&Automatic"), tr("&Draw All Edges"), tr("Show as &Stubs")});
     themes = addChoices(view->addMenu(tr("&Theme")), {tr("&System"), tr("&Light"), tr("&Dark")});
@@ -171,7 +231,23 @@ Actions::Actions(QMainWindow& window)
     themes->setObjectName("themes");
     panels = view->addMenu(tr("Pan&els"));
 
-    about = add(window.menuBar()->addMenu(tr("&Help")), "about", tr("&About Graft"));
+    nextTab = add(view, "nextTab", tr("Next Tab"), keysOf("Ctrl+Tab; Ctrl+PgDown"));
+    previousTab = add(view, "previousTab", tr("Previous Tab"), keysOf("Ctrl+Shift+Tab; Ctrl+PgUp"));
+}
+
+void Actions::addHelpMenu(QMainWindow& window)
+{
+    QMenu* help = window.menuBar()->addMenu(tr("&Help"));
+    palette = add(help, "palette", tr("Find a &Command…"), keysOf("Ctrl+Shift+P; Ctrl+P"));
+    welcome = add(help, "welcome", tr("&Welcome Page"), keysOf("Ctrl+N"));
+    manual = add(help, "manual", tr("&Manual"), keysOf("F1"));
+    keys = add(help, "keys", tr("&Keys"), keysOf("Ctrl+/"));
+    help->addSeparator();
+    about = add(help, "about", tr("&About Graft"));
+}
+
+void Actions::addToolBar(QMainWindow& window)
+{
 
     toolBar = window.addToolBar(tr("Tool Bar"));
     toolBar->setObjectName("toolBar");
@@ -190,7 +266,7 @@ Actions::Actions(QMainWindow& window)
     addTool(toolBar, quantize, "quantize", tr("Store the model in fewer bits"), tr("Quantize"));
     toolBar->addSeparator();
     addTool(toolBar, showDiff, "diff", tr("Show before and after"), tr("Diff"));
-    addTool(toolBar, view->findChild<QAction*>("costsReport"), "costs",
+    addTool(toolBar, window.findChild<QAction*>("costsReport"), "costs",
             tr("Show what each op costs, and the other reports"), tr("Costs"));
     addTool(toolBar, find, "search", tr("Find an op or a tensor"), tr("Find"));
 }

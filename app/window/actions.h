@@ -36,9 +36,17 @@ struct Actions {
 
     QAction* open;
     QMenu* recent;
-    QAction* openSample;
+    /// In the order of `sampleModels()`.
+    QList<QAction*> samples;
+    QMenu* compareWithTab;
+    QAction* closeTab;
+    QAction* nextTab;
+    QAction* previousTab;
     QAction* exportModel;
-    QAction* exportPicture;
+    QAction* exportReport;
+    /// Both in the order of `PictureScope`.
+    QList<QAction*> exportPictures;
+    QList<QAction*> copyPictures;
     QAction* compare;
     QAction* openRecipe;
     QAction* saveRecipe;
@@ -48,6 +56,7 @@ struct Actions {
     QMenu* selectionMenu;
     QAction* undo;
     QAction* redo;
+    QAction* takeOut;
     QAction* find;
     QAction* nextMatch;
     QAction* previousMatch;
@@ -55,6 +64,7 @@ struct Actions {
     QAction* applyRule;
     QAction* applyNext;
     QAction* optimize;
+    QAction* runtime;
     QAction* fakeQuantSettings;
     QAction* convert;
     QAction* optimizeAndConvert;
@@ -70,6 +80,7 @@ struct Actions {
     /// In the order of `reportKinds()`.
     QList<QAction*> reports;
     QAction* showDiff;
+    QAction* sideBySide;
     QAction* nextChange;
     QAction* previousChange;
     QAction* zoomIn;
@@ -77,12 +88,28 @@ struct Actions {
     QAction* actualSize;
     QAction* fit;
     QAction* redraw;
+    QAction* showNames;
+    QAction* showAttributes;
+    QAction* leftToRight;
     /// In the order of `layout::LongEdges` and `ThemeChoice`.
     QActionGroup* longEdges;
     QActionGroup* themes;
     QMenu* panels;
+    QAction* palette;
+    QAction* welcome;
+    QAction* manual;
+    QAction* keys;
     QAction* about;
     QToolBar* toolBar;
+
+private:
+    void addFileMenu(QMainWindow& window);
+    void addEditMenu(QMainWindow& window);
+    void addRewriteMenu(QMainWindow& window);
+    void addCheckMenu(QMainWindow& window);
+    void addViewMenu(QMainWindow& window);
+    void addHelpMenu(QMainWindow& window);
+    void addToolBar(QMainWindow& window);
 };
 
 } // namespace graft

@@ -8,6 +8,7 @@ namespace graft {
 Checks::Checks(Document& document) : m_document(document)
 {
     connect(&document, &Document::stepAdded, this, &Checks::checkNextStep);
+    connect(&document, &Document::historyReplaced, this, &Checks::checkNextStep);
     connect(&document, &Document::opened, this, [this] {
         m_steps.drop();
         if (m_onRequest.isBusy())

@@ -1,42 +1,58 @@
 #pragma once
 
 #include "app/window/graph_presenter.h"
+#include "views/canvas/diff_view.h"
+#include "views/panels/change_list.h"
+
+#include <optional>
 
 namespace graft {
 
-class DiffView;
-
-/// Feeds the diff view with two points of the history. While it is shown, it follows the current step.
+/// Feeds the diff with two points of the history. While it is shown, it follows the current step.
 class DiffPresenter : public QObject {
     Q_OBJECT
-public:
-    DiffPresenter(Document& document, SceneSource& scenes, const GraphPresenter& graph, DiffView& view,
-                  Inspector& inspector);
 
-    bool hasOtherFile() const { return m_other.has_value(); }
+public:
+    struct Widgets {
+        DiffView& view;
+        ChangeList& list;
+        Inspector& inspector;
+    };
+
+    DiffPresenter(Document& document, SceneSource& scenes, const GraphPresenter& graph, const Widgets& widgets);
+
+    bool hasOtherModel() const { return m_other.has_value(); }
+    /// Null until it is made.
+    const std::shared_ptr<const Comparison>& comparison() const { return m_comparison; }
 
     void show(int from, int to);
     void showCurrentStep();
-    /// Reads another file, and shows it beside the current step. It stays in the lists of steps.
-    void compareWith(const QString& path);
+    /// Shows what leads from the current step to another model, which stays in the lists of steps.
+    void compareWith(Model other, const QString& name);
+    void compareWithFile(const QString& path);
+    /// After a change of how graphs are drawn.
+    void redraw();
     void hide();
 
 Q_SIGNALS:
-    /// The other file is read, so the diff should be in sight.
+    /// There is another model to compare with, so the diff should be in sight.
     void needed();
 
 private:
-    void compare(std::optional<std::size_t> graph, NodeId focus);
+    void setComparison(std::shared_ptr<const Comparison> comparison);
+    void draw(std::size_t graph);
+    void showChoice();
+    void inspect(const Target& target, bool isBefore);
 
     Document& m_document;
     SceneSource& m_scenes;
     const GraphPresenter& m_graph;
-    DiffView& m_view;
+    Widgets m_widgets;
     bool m_isShown = false;
-    int m_from = 0;
-    int m_to = 0;
     std::optional<Model> m_other;
     QString m_otherName;
+    std::shared_ptr<const Comparison> m_comparison;
+    std::optional<std::size_t> m_drawnGraph;
     JobLane m_reading{m_document.jobs()};
     JobLane m_comparing{m_document.jobs()};
 };

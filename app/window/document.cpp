@@ -60,6 +60,9 @@ Document::Document()
 {
     for (const JobLane* lane : {&m_opening, &m_rewriting, &m_matching})
         connect(lane, &JobLane::failed, this, &Document::failed);
+    connect(&m_jobs, &Jobs::changed, this, &Document::tryRulesIfIdle);
+    for (const auto signal : {&JobLane::failed, &JobLane::cancelled})
+        connect(&m_trying, signal, this, [this] { m_awaitsTrials = false; });
 }
 
 QString Document::name() const
@@ -71,18 +74,20 @@ void Document::setChoices(RuleChoices choices)
 {
     if (std::exchange(m_choices, std::move(choices)) == m_choices)
         return;
-    m_lastAnalysis.reset();
+    m_lastSurvey.reset();
     if (isOpen())
-        analyze();
+        findMatches();
     Q_EMIT choicesChanged();
 }
 
-void Document::open(const std::filesystem::path& path)
+void Document::open(const std::filesystem::path& path, const std::function<void()>& prepare)
 {
     stopRunningStep();
     m_opening.start(
         tr("Opening"),
-        [path](const std::stop_token&) {
+        [path, prepare](const std::stop_token&) {
+            if (prepare)
+                withFile("write", path, prepare);
             return attempted([&](StepsMade& made) { made.session.emplace(openModelOrSample(path)); });
         },
         [this, path](StepsMade made) {
@@ -123,7 +128,7 @@ void Document::adopt(Session session)
         m_choices.data = {};
     m_session = std::move(session);
     m_exported.clear();
-    m_lastAnalysis.reset();
+    m_lastSurvey.reset();
     Q_EMIT opened();
     onStepChanged();
     if (stepCount() > 1)
@@ -138,6 +143,56 @@ void Document::goTo(int index)
     onStepChanged();
 }
 
+void Document::undo()
+{
+    if (!m_beforeTakingOut)
+        return goTo(currentIndex() - 1);
+    replaceHistory(*m_beforeTakingOut);
+}
+
+void Document::replaceHistory(Session session)
+{
+    m_session = std::move(session);
+    for (const auto& step : m_exported)
+        m_session->markExported(step.lock());
+    onStepChanged();
+    Q_EMIT historyReplaced();
+}
+
+void Document::takeOut(int index)
+{
+    if (!canEdit() || index < 1 || index >= stepCount())
+        return;
+    const auto finish = [this, index, old = session()](const Session& shorter) {
+        if (!canEdit() || stepCount() != old.stepCount() || step(stepCount() - 1) != old.step(old.stepCount() - 1))
+            return Q_EMIT failed(tr("The step was not taken out, since other work on the model came first."));
+        QString notice = tr("Took out step %1, “%2”. Undo puts it back.").arg(index).arg(shown(old.step(index)->title));
+        // A rule that runs everywhere also takes the places that the step has given up.
+        for (int later = index; later < shorter.stepCount() && shorter.stepCount() == old.stepCount() - 1; ++later) {
+            if (shorter.step(later)->title != old.step(later + 1)->title)
+                notice +=
+                    tr(" “%1” is now “%2”.").arg(shown(old.step(later + 1)->title), shown(shorter.step(later)->title));
+        }
+        replaceHistory(shorter);
+        m_beforeTakingOut = old;
+        Q_EMIT noticed(notice);
+        Q_EMIT m_jobs.changed();
+    };
+    m_rewriting.start(
+        tr("Taking step %1 out").arg(index),
+        [index, old = session(), &runtime = m_runtime, progress = m_rewriting.reporter(),
+         target = m_choices.target](const std::stop_token& stop) {
+            Session shorter = old;
+            const QStringList misfits = allShown(shorter.takeOut(index, {runtime, stop, progress, {}, target}));
+            return std::pair(shorter, misfits);
+        },
+        [this, finish](const std::pair<Session, QStringList>& made) {
+            if (made.second.isEmpty())
+                return finish(made.first);
+            Q_EMIT wouldLose(made.second, [finish, shorter = made.first] { finish(shorter); });
+        });
+}
+
 void Document::stopRunningStep()
 {
     const QString label = runningStep();
@@ -148,22 +203,55 @@ void Document::stopRunningStep()
 
 void Document::onStepChanged()
 {
-    analyze();
+    m_beforeTakingOut.reset();
+    findMatches();
     Q_EMIT changed();
     stopRunningStep();
 }
 
-void Document::analyze()
+RewriteOptions Document::surveyOptions()
 {
-    m_analysis.reset();
+    return {.evaluator = m_runtime.evaluator(), .settings = m_choices.settings()};
+}
+
+void Document::findMatches()
+{
+    m_survey.reset();
+    m_awaitsTrials = false;
     m_matching.start(
         tr("Finding matches"),
-        [snapshot = model(), settings = m_choices.settings(), earlier = m_lastAnalysis](const std::stop_token& stop) {
-            return std::make_shared<const Analysis>(analysisOf(snapshot, allRules(), settings, earlier.get(), stop));
+        [snapshot = model(), choices = m_choices, usual = surveyOptions(),
+         earlier = m_lastSurvey](const std::stop_token& stop) {
+            RewriteOptions options = usual;
+            options.stop = stop;
+            return std::make_shared<const Survey>(surveyOf(snapshot, allRules(), choices, options, earlier.get()));
         },
-        [this](std::shared_ptr<const Analysis> analysis) {
-            m_analysis = m_lastAnalysis = std::move(analysis);
-            Q_EMIT analysisChanged();
+        [this](std::shared_ptr<const Survey> survey) {
+            m_survey = m_lastSurvey = std::move(survey);
+            Q_EMIT surveyChanged();
+            m_awaitsTrials = true;
+        });
+    m_trying.drop();
+}
+
+void Document::tryRulesIfIdle()
+{
+    // A step needs the runtime that the trials use.
+    if (m_rewriting.isBusy())
+        m_trying.drop();
+    if (!m_awaitsTrials || m_trying.isBusy() || m_jobs.isUserWaiting())
+        return;
+    m_trying.start(
+        tr("Pricing the rules"),
+        [survey = m_survey, choices = m_choices, usual = surveyOptions()](const std::stop_token& stop) {
+            RewriteOptions options = usual;
+            options.stop = stop;
+            return std::make_shared<const Survey>(withTrials(*survey, allRules(), choices, options));
+        },
+        [this](std::shared_ptr<const Survey> survey) {
+            m_awaitsTrials = false;
+            m_survey = std::move(survey);
+            Q_EMIT surveyChanged();
         });
 }
 
@@ -182,7 +270,7 @@ void Document::applyMatch(const FoundMatch& found)
         return applyFoundMatch(model, found, choices, context);
     };
     if (canApply())
-        applyWork(commands::applyMatch(model(), found.site, m_choices), work);
+        applyWork(commands::applyMatch(model(), found, m_choices), work);
 }
 
 void Document::optimizeAndConvert(const Command& next)

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/rewrite/matching.h"
 #include "core/session/session.h"
+#include "core/session/survey.h"
 #include "views/job_lane.h"
 
 #include <QObject>
@@ -31,18 +31,20 @@ public:
     /// Those that are undone count too.
     bool hasUnexportedSteps() const { return isOpen() && session().unexportedAfter(0) > 0; }
 
+    bool hasWorkToLose() const { return hasUnexportedSteps() || !runningStep().isEmpty(); }
+    bool isOpening() const { return m_opening.isBusy(); }
     const RuleChoices& choices() const { return m_choices; }
     void setChoices(RuleChoices choices);
     /// What the rules find at the current step; null while they look.
-    const std::shared_ptr<const Analysis>& analysis() const { return m_analysis; }
+    const std::shared_ptr<const Survey>& survey() const { return m_survey; }
     bool canEdit() const { return isOpen() && !m_rewriting.isBusy() && !m_opening.isBusy(); }
-    bool canApply() const { return m_analysis && canEdit(); }
+    bool canApply() const { return m_survey && canEdit(); }
     /// Empty if no step is being made.
     const QString& runningStep() const { return m_rewriting.label(); }
     Jobs& jobs() { return m_jobs; }
 
-    /// An empty path is the sample. If it fails, the open model stays.
-    void open(const std::filesystem::path& path);
+    /// An empty path is the sample. `prepare` runs first, in the background.
+    void open(const std::filesystem::path& path, const std::function<void()>& prepare = {});
     /// Makes a session in the background, and leaves it to `done` whether to adopt it. The failure is empty if the
     /// session is whole, and the session if not even its model opened.
     void rebuild(const QString& label, std::function<void(std::optional<Session>&, const StepContext&)> job,
@@ -50,13 +52,16 @@ public:
     void adopt(Session session);
 
     void goTo(int index);
-    void analyze();
+    /// Goes back a step, or puts back the one that was just taken out.
+    void undo();
+    bool canPutBack() const { return m_beforeTakingOut.has_value(); }
+    /// The later steps are done again.
+    void takeOut(int index);
+    void findMatches();
     void apply(const Command& command) { addStep(currentIndex(), command); }
     /// A step whose work is other than running its command.
     void applyWork(const Command& command, const std::function<Applied(const Model&, const StepContext&)>& work);
     void applyMatch(const FoundMatch& found);
-    /// With no names, the default set.
-    void applyRules(const std::vector<std::string>& names) { apply(commands::applyRules(names, m_choices)); }
     /// Then, if there is a command, runs that.
     void optimizeAndConvert(const Command& next = {});
     /// Puts another step in the place of the current one.
@@ -74,12 +79,16 @@ Q_SIGNALS:
     /// The current step is another.
     void changed();
     void stepAdded();
-    void analysisChanged();
+    /// Earlier steps may be others too. It follows `changed`.
+    void historyReplaced();
+    void surveyChanged();
     void choicesChanged();
     void conversionRefused();
     /// A new step would replace so many that are undone and were never exported. It is made only if `proceed` is
     /// called.
     void wouldDiscard(int count, const graft::Document::Continuation& proceed);
+    /// Taking a step out would cost these later ones, each a sentence. It is done only if `proceed` is called.
+    void wouldLose(const QStringList& misfits, const graft::Document::Continuation& proceed);
     /// A step was not made, and can be once the user has answered.
     void choiceNeeded(const graft::Command& command, const QString& question);
     void bundleFound(const std::filesystem::path& path, const std::vector<std::string>& models);
@@ -98,13 +107,18 @@ private:
     void report(const std::exception_ptr& error, const Command& command);
     void stopRunningStep();
     void onStepChanged();
+    void replaceHistory(Session session);
+    RewriteOptions surveyOptions();
+    void tryRulesIfIdle();
 
     std::optional<Session> m_session;
     /// An export may end while a job has a copy of the session.
     std::vector<std::weak_ptr<const Step>> m_exported;
-    std::shared_ptr<const Analysis> m_analysis;
-    /// The latest analysis with these choices, of any step. The next one starts from it.
-    std::shared_ptr<const Analysis> m_lastAnalysis;
+    std::optional<Session> m_beforeTakingOut;
+    std::shared_ptr<const Survey> m_survey;
+    /// The latest survey with these choices, of any step. The next one starts from it.
+    std::shared_ptr<const Survey> m_lastSurvey;
+    bool m_awaitsTrials = false;
     RuleChoices m_choices;
     /// Checks have a runtime of their own, so that a long one never holds a rewrite up.
     Runtime m_runtime;
@@ -112,6 +126,7 @@ private:
     JobLane m_opening{m_jobs};
     JobLane m_rewriting{m_jobs};
     JobLane m_matching{m_jobs};
+    JobLane m_trying{m_jobs, JobLane::Order::Background};
 };
 
 std::filesystem::path toPath(const QString& path);

@@ -40,21 +40,26 @@ std::vector<std::string> namesIn(const QPlainTextEdit& list)
 
 EditCommands::EditCommands(QWidget& window, Document& document, GraphPresenter& graph, FileCommands& files,
                            const Actions::Edits& actions)
-    : m_window(window), m_document(document), m_graph(graph), m_actions(actions)
+    : m_window(window), m_document(document), m_graph(graph), m_files(files), m_actions(actions)
 {
-    const auto on = [this](const QAction* action, auto handler) {
-        connect(action, &QAction::triggered, this, handler);
+}
+
+void EditCommands::bind(const QObject& bindings)
+{
+    const Actions::Edits& actions = m_actions;
+    const auto on = [&](const QAction* action, auto handler) {
+        connect(action, &QAction::triggered, &bindings, handler);
     };
-    on(actions.chooseEnds, &EditCommands::askForInterface);
-    on(actions.rename, &EditCommands::askForName);
-    on(actions.renameKey, &EditCommands::askForKey);
-    on(actions.setShape, &EditCommands::askForShape);
-    on(actions.changeType, &EditCommands::askForType);
-    on(actions.setAttribute, &EditCommands::askForAttribute);
+    on(actions.chooseEnds, [this] { askForInterface(); });
+    on(actions.rename, [this] { askForName(); });
+    on(actions.renameKey, [this] { askForKey(); });
+    on(actions.setShape, [this] { askForShape(); });
+    on(actions.changeType, [this] { askForType(); });
+    on(actions.setAttribute, [this] { askForAttribute(); });
     on(actions.makeInput, [this] { m_document.apply(commands::cut({reference(tensor())}, {})); });
     on(actions.makeOutput, [this] { m_document.apply(commands::cut({}, {reference(tensor())})); });
     on(actions.addOutput, [this] {
-        std::vector<ValueId> outputs = this->graph().outputs();
+        std::vector<ValueId> outputs = graph().outputs();
         outputs.push_back(tensor());
         m_document.apply(commands::cut({}, references(outputs)));
     });
@@ -66,16 +71,15 @@ EditCommands::EditCommands(QWidget& window, Document& document, GraphPresenter& 
         const Step& step = m_document.currentStep();
         m_document.redoStep(commands::keepInFloat(step, {step.report->on(op().graph, op().node)->name}));
     });
-    on(actions.replaceConstant, [this, &files] {
-        files.chooseInput(
+    on(actions.replaceConstant, [this] {
+        m_files.chooseInput(
             tr("Replace the Constant"), tr("NumPy array (*.npy)"),
-            [this, name = reference(constantAt(this->graph(), m_graph.selection().target))](const QString& path) {
+            [this, name = reference(constantAt(graph(), m_graph.selection().target))](const QString& path) {
                 m_document.apply({"constant", {{"tensor", jsonText(name)}, {"path", jsonPath(toPath(path))}}});
             });
     });
     on(actions.upstream, [this] { m_graph.showReach(Direction::Upstream); });
     on(actions.downstream, [this] { m_graph.showReach(Direction::Downstream); });
-    connect(&graph, &GraphPresenter::selectionChanged, this, &EditCommands::refreshActions);
 }
 
 const Graph& EditCommands::graph() const
@@ -106,9 +110,9 @@ std::vector<std::string> EditCommands::references(const std::vector<ValueId>& id
     return names;
 }
 
-void EditCommands::refreshActions()
+void EditCommands::refreshActions(bool isGraphShown)
 {
-    const bool isOpen = m_document.isOpen() && m_graph.graph() < m_document.model().graphs.size();
+    const bool isOpen = isGraphShown && m_document.isOpen() && m_graph.graph() < m_document.model().graphs.size();
     const bool canEdit = isOpen && m_document.canEdit();
     const bool isOp = isOpen && graph().has(op().node);
     const bool isTensor = isOpen && graph().has(tensor()) && graph().type(tensor()).dtype != DType::Control;

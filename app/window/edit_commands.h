@@ -14,7 +14,9 @@ public:
     EditCommands(QWidget& window, Document& document, GraphPresenter& graph, FileCommands& files,
                  const Actions::Edits& actions);
 
-    void refreshActions();
+    /// Carries the actions out for as long as `bindings` lives.
+    void bind(const QObject& bindings);
+    void refreshActions(bool isGraphShown);
 
 private:
     const Graph& graph() const;
@@ -34,6 +36,7 @@ private:
     QWidget& m_window;
     Document& m_document;
     GraphPresenter& m_graph;
+    FileCommands& m_files;
     const Actions::Edits& m_actions;
 };
 

@@ -58,6 +58,7 @@ void Exporter::finish(const Request& job, const Export& made)
         --m_openQuestions;
         if (then)
             then();
+        Q_EMIT m_document.jobs().changed();
     };
     ++m_openQuestions;
     if (warnings.isEmpty())

@@ -1,15 +1,13 @@
 #include "app/window/file_commands.h"
 
+#include "app/window/settings.h"
 #include "core/graph/print.h"
 #include "core/io/bundle.h"
 #include "core/io/file.h"
 #include "core/io/format.h"
-#include "views/canvas/canvas.h"
 #include "views/dialogs/form_dialog.h"
 #include "views/dialogs/messages.h"
-#include "views/scene/picture.h"
 #include "views/scene/text.h"
-#include "views/style.h"
 
 #include <QCheckBox>
 #include <QComboBox>
@@ -24,14 +22,7 @@
 namespace graft {
 namespace {
 
-constexpr auto recentKey = "files/recent";
-constexpr qsizetype mostRecent = 10;
 constexpr QSize dialogSize(860, 520);
-
-QStringList recentFiles()
-{
-    return QSettings().value(recentKey).toStringList();
-}
 
 QStringList filtersOf(const std::vector<FileType>& types)
 {
@@ -91,8 +82,14 @@ FileCommands::FileCommands(QWidget& window, Document& document, Checks& checks)
     connect(&document, &Document::exported, this, &FileCommands::remember);
     connect(&document, &Document::wouldDiscard, this, &FileCommands::askToDiscard);
     connect(&document, &Document::bundleFound, this, &FileCommands::askWhichModel);
-    connect(&m_exporter, &Exporter::abandoned, this, &FileCommands::abandoned);
-    connect(&m_lane, &JobLane::failed, this, &FileCommands::abandoned);
+    connect(&document, &Document::wouldLose, this, &FileCommands::askToLose);
+    const auto stay = [this] { m_afterWriting = nullptr; };
+    connect(&m_exporter, &Exporter::abandoned, this, stay);
+    connect(&m_lane, &JobLane::failed, this, stay);
+    connect(&document.jobs(), &Jobs::changed, this, [this] {
+        if (m_afterWriting && !isWriting())
+            QMetaObject::invokeMethod(this, std::exchange(m_afterWriting, {}), Qt::QueuedConnection);
+    });
     connect(&document, &Document::failed, this, &FileCommands::showError);
     connect(&m_lane, &JobLane::failed, this, &FileCommands::showError);
 }
@@ -101,16 +98,6 @@ void FileCommands::showError(const QString& message) const
 {
     if (!m_isUnattended)
         showMessage(m_window, QMessageBox::Warning, message);
-}
-
-void FileCommands::open(const std::filesystem::path& path)
-{
-    whenSafeToLeave([this, path] { m_document.open(path); });
-}
-
-void FileCommands::chooseAndOpen()
-{
-    chooseModel(tr("Open Model"), [this](const QString& path) { open(toPath(path)); });
 }
 
 void FileCommands::chooseModel(const QString& title, Chosen use)
@@ -178,6 +165,8 @@ void FileCommands::chooseAndWrite(const QString& title, const QString& filter, c
 QString FileCommands::baseName() const
 {
     const std::filesystem::path source = m_document.path();
+    if (source.parent_path() == samplesFolder())
+        return QFile::decodeName(source.stem().c_str());
     return source.empty() ? "sample" : QFile::decodeName((fileHolding(source).parent_path() / source.stem()).c_str());
 }
 
@@ -225,6 +214,13 @@ void FileCommands::askToDiscard(int count, const Document::Continuation& proceed
     });
 }
 
+void FileCommands::askToLose(const QStringList& misfits, const Document::Continuation& proceed)
+{
+    showMessage(m_window, QMessageBox::Question,
+                tr("Take out %1 too?").arg(shown(countText(misfits.size(), "later step"))), misfits.join("\n\n"),
+                {{QMessageBox::Cancel}, {QMessageBox::Discard, tr("&Take Out"), proceed}});
+}
+
 void FileCommands::askWhichModel(const std::filesystem::path& bundle, const std::vector<std::string>& models)
 {
     if (m_isUnattended)
@@ -247,47 +243,22 @@ void FileCommands::chooseData(QWidget& parent, bool isFolder, Chosen use)
     dialog->open();
 }
 
-void FileCommands::chooseAndExportPicture(const Canvas& canvas)
+void FileCommands::chooseAndExport(const QString& title, const std::vector<FileType>& types, const QString& ending,
+                                   const Writer& write)
 {
-    const auto write = [this, scene = canvas.scene(),
-                        overlay = Overlay{.marks = canvas.overlay().marks, .highlight = canvas.overlay().highlight}](
-                           const QString& path) {
-        m_lane.start(
-            tr("Exporting the picture"),
-            [=, theme = currentTheme()](const std::stop_token& stop) {
-                StagedPicture staged = stagePicture(*scene, overlay, theme, toPath(path), stop);
-                staged.file.commit();
-                return staged.warning;
-            },
-            [this, path](const std::optional<std::string>& warning) {
-                Q_EMIT m_document.noticed(tr("Exported %1. ").arg(QFileInfo(path).fileName()) +
-                                          shown(warning.value_or("")));
-            });
-    };
-    if (canvas.scene())
-        chooseOutput(tr("Export Picture"), filtersOf(pictureTypes()), baseName() + ".svg", write);
+    chooseOutput(title, filtersOf(types), baseName() + ending, [this, write](const QString& path) {
+        const QString name = QFileInfo(path).fileName();
+        m_lane.start(tr("Exporting %1").arg(name), std::bind_front(write, toPath(path)),
+                     [this, name](const std::string& remark) {
+                         Q_EMIT m_document.noticed(tr("Exported %1. ").arg(name) + shown(remark));
+                     });
+    });
 }
 
 void FileCommands::remember(const std::filesystem::path& file) const
 {
-    // The settings hold Unicode, which not every name is.
-    const QString path = QFile::decodeName(file.c_str());
-    if (path.isEmpty() || toPath(path) != file || m_isUnattended)
-        return;
-    QStringList files = recentFiles();
-    files.removeAll(path);
-    files.prepend(path);
-    QSettings().setValue(recentKey, files.mid(0, mostRecent));
-}
-
-void FileCommands::fillRecentMenu(QMenu& menu)
-{
-    menu.clear();
-    for (const QString& path : recentFiles())
-        menu.addAction(shown(path.toStdString()).replace('&', "&&"), this, [this, path] { open(toPath(path)); });
-    menu.addSeparator();
-    menu.addAction(tr("&Clear List"), this, [] { QSettings().remove(recentKey); })
-        ->setEnabled(!recentFiles().isEmpty());
+    if (!m_isUnattended)
+        rememberFile(file);
 }
 
 void FileCommands::whenSafeToLeave(const std::function<void()>& proceed)

@@ -2,12 +2,9 @@
 
 #include "app/window/checks.h"
 #include "app/window/exporter.h"
-
-class QMenu;
+#include "core/io/format.h"
 
 namespace graft {
-
-class Canvas;
 
 /// The conversations around files: choosing one, the recent list, errors, and not losing work.
 class FileCommands : public QObject {
@@ -22,11 +19,13 @@ public:
     /// Keeps files out of the recent list, and errors out of dialogs.
     void setUnattended() { m_isUnattended = true; }
 
-    void open(const std::filesystem::path& path);
-    void chooseAndOpen();
     /// `afterwards` runs once it is safe to leave the model.
     void chooseAndExportModel(std::function<void()> afterwards = {});
-    void chooseAndExportPicture(const Canvas& canvas);
+    /// It writes the file in the background, and returns what else the user should know.
+    using Writer = std::function<std::string(const std::filesystem::path&, const std::stop_token&)>;
+    /// The name that is suggested is the model's, with this `ending`.
+    void chooseAndExport(const QString& title, const std::vector<FileType>& types, const QString& ending,
+                         const Writer& write);
     void chooseAndReplayRecipe();
     void chooseAndSaveRecipe();
     using Chosen = std::function<void(const QString&)>;
@@ -37,17 +36,15 @@ public:
     void chooseAndWrite(const QString& title, const QString& filter, const QString& name,
                         std::function<std::vector<Buffer>()> contents);
     void showError(const QString& message) const;
-    void fillRecentMenu(QMenu& menu);
+    /// Runs `proceed` once all that is being written is there, and never if a file is not written.
+    void whenWritten(std::function<void()> proceed) { m_afterWriting = std::move(proceed); }
     /// Runs `proceed` now, or once the user has exported or given up the steps that would be lost.
     void whenSafeToLeave(const std::function<void()>& proceed);
-
-Q_SIGNALS:
-    /// A file that the user asked for was not written.
-    void abandoned();
 
 private:
     void chooseOutput(const QString& title, const QStringList& filters, const QString& name, Chosen write);
     void askToDiscard(int count, const Document::Continuation& proceed);
+    void askToLose(const QStringList& misfits, const Document::Continuation& proceed);
     void askWhichModel(const std::filesystem::path& bundle, const std::vector<std::string>& models);
     void remember(const std::filesystem::path& file) const;
     QString baseName() const;
@@ -56,6 +53,7 @@ private:
     Document& m_document;
     bool m_isUnattended = false;
     bool m_discardsUnasked = false;
+    std::function<void()> m_afterWriting;
     Exporter m_exporter;
     JobLane m_lane{m_document.jobs(), JobLane::Order::InTurn};
 };

@@ -1,55 +1,20 @@
 #include "app/window/graph_presenter.h"
 
 #include "core/graph/print.h"
-#include "core/graph/region.h"
 #include "views/canvas/canvas.h"
 #include "views/panels/inspector.h"
-#include "views/panels/matches_panel.h"
 #include "views/panels/search_box.h"
 #include "views/scene/text.h"
 
 #include <QComboBox>
 
 namespace graft {
-namespace {
-
-struct Preview {
-    std::shared_ptr<const Scene> scene;
-    Marks marks;
-    QString gain;
-};
-
-Preview makePreview(const Model& model, const FoundMatch& found, SceneSource& scenes, const RuleChoices& choices,
-                    const StepContext& context)
-{
-    const Rewrite rewrite = applyFoundMatch(model, found, choices, context).rewrite;
-    if (rewrite.passes.empty())
-        failFully("{}", rewrite.warnings.at(0).message);
-    const Model& result = rewrite.result;
-    const auto changes = diff(model, result);
-    std::vector<NodeId> nodes;
-    for (const NodeChange& change : changes) {
-        if (change.kind != ChangeKind::Removed)
-            nodes.push_back(change.node);
-    }
-    const auto region = std::make_shared<const Graph>(extractRegion(result.graph(found.site.graph), nodes));
-    const auto scene = scenes.sketchOf(region, context.stop);
-    return {scene, changeMarks(*scene, found.site.graph, changes), gainText(sizeOf(model), sizeOf(result))};
-}
-
-} // namespace
-
 GraphPresenter::GraphPresenter(Document& document, SceneSource& scenes, const Widgets& widgets)
     : m_document(document), m_scenes(scenes), m_widgets(widgets)
 {
     connect(&document, &Document::opened, this, &GraphPresenter::onOpened);
     connect(&document, &Document::changed, this, &GraphPresenter::onChanged);
     connect(&document, &Document::stepAdded, this, &GraphPresenter::showResultOfStep);
-    connect(&document, &Document::analysisChanged, this, [this] {
-        m_previewing.drop();
-        m_widgets.matches.setAnalysis(m_document.analysis());
-        mark();
-    });
     connect(&widgets.canvas, &Canvas::picked, this, &GraphPresenter::inspect);
     connect(&widgets.canvas, &Canvas::activated, this, [this](const Target& target) {
         const Graph& graph = m_document.model().graph(m_graph);
@@ -58,17 +23,13 @@ GraphPresenter::GraphPresenter(Document& document, SceneSource& scenes, const Wi
             !called.empty())
             goTo({static_cast<std::size_t>(called.back())});
     });
-    connect(&widgets.matches, &MatchesPanel::choiceChanged, this, &GraphPresenter::onChoiceChanged);
-    connect(&widgets.matches, &MatchesPanel::applyMatchRequested, this, &GraphPresenter::applyChosenMatch);
-    connect(&widgets.matches, &MatchesPanel::applyRuleRequested, this, &GraphPresenter::applyChosenRule);
-    connect(&widgets.inspector, &Inspector::linkFollowed, this, &GraphPresenter::goTo);
-    connect(&widgets.search, &SearchBox::found, this, &GraphPresenter::goTo);
-    connect(&widgets.search, &SearchBox::closed, this, [this] { m_widgets.canvas.setFocus(); });
+    connect(&widgets.inspector, &Inspector::linkFollowed, this, [this](const Location& location) { goTo(location); });
+    connect(&widgets.search, &SearchBox::found, this, [this](const Location& location) { goTo(location); });
+    connect(&widgets.search, &SearchBox::hitsChanged, this, &GraphPresenter::markFound);
     connect(&widgets.graphs, &QComboBox::activated, this, [this] { goTo({m_widgets.graphs.currentData().toUInt()}); });
     connect(&m_drawing, &JobLane::failed, &widgets.canvas, &Canvas::showMessage);
     connect(&m_drawing, &JobLane::cancelled, this,
             [this] { m_widgets.canvas.showMessage(tr("Drawing was cancelled. Press F5 to draw the graph.")); });
-    connect(&m_previewing, &JobLane::failed, &widgets.matches, &MatchesPanel::showPreviewMessage);
 }
 
 void GraphPresenter::onOpened()
@@ -77,11 +38,13 @@ void GraphPresenter::onOpened()
     m_selected = {};
     m_wanted.clear();
     m_widgets.canvas.showMessage({});
-    m_widgets.matches.setAnalysis(nullptr);
 }
 
 void GraphPresenter::onChanged()
 {
+    // Taking a step out may take a subgraph with it.
+    if (m_graph >= m_document.model().graphs.size())
+        onOpened();
     // The drawing takes longest, so it starts first.
     redraw();
     m_widgets.search.setModel(m_document.model());
@@ -104,10 +67,10 @@ void GraphPresenter::listGraphs()
     graphs.setEnabled(graphs.count() > 1);
 }
 
-void GraphPresenter::setLongEdges(layout::LongEdges longEdges)
+void GraphPresenter::setOptions(const SceneOptions& options)
 {
-    m_longEdges = longEdges;
-    redraw();
+    if (std::exchange(m_options, options) != options)
+        redraw();
 }
 
 void GraphPresenter::setHighlight(std::shared_ptr<const Highlight> highlight)
@@ -141,7 +104,7 @@ void GraphPresenter::redraw()
     m_drawing.start(
         tr("Drawing"),
         [&scenes = m_scenes, graph = m_document.model().graphs[m_graph],
-         longEdges = m_longEdges](const std::stop_token& stop) { return scenes.sceneOf(graph, longEdges, stop); },
+         options = m_options](const std::stop_token& stop) { return scenes.sceneOf(graph, options, stop); },
         [this](std::shared_ptr<const Scene> scene) { showScene(std::move(scene)); });
 }
 
@@ -150,7 +113,8 @@ void GraphPresenter::showScene(std::shared_ptr<const Scene> scene)
     m_widgets.canvas.changeScene(std::move(scene));
     m_widgets.canvas.select(m_selected);
     setHighlight(m_highlight);
-    mark();
+    markFound();
+    Q_EMIT sceneShown();
     revealWhenDrawn(std::exchange(m_wanted, {}), m_wantsCenter);
 }
 
@@ -170,16 +134,21 @@ void GraphPresenter::switchGraph(std::size_t graph)
     redraw();
 }
 
-void GraphPresenter::goTo(const Location& location)
+void GraphPresenter::goTo(const Location& location, const std::vector<NodeId>& neighbours)
 {
     Q_EMIT navigated();
     switchGraph(location.graph);
     inspect(location.target);
-    revealWhenDrawn({location.target}, true);
+    std::vector<Target> targets{location.target};
+    for (const NodeId node : neighbours)
+        targets.push_back({.node = node});
+    revealWhenDrawn(std::move(targets), true);
 }
 
 void GraphPresenter::inspect(const Target& target)
 {
+    if (!m_document.isOpen())
+        return;
     const Graph& graph = m_document.model().graph(m_graph);
     m_selected = graph.has(target.node) || graph.has(target.value) ? target : Target{};
     m_widgets.canvas.select(m_selected);
@@ -203,80 +172,25 @@ void GraphPresenter::revealWhenDrawn(std::vector<Target> targets, bool center)
     m_widgets.canvas.reveal(boxes, center);
 }
 
-void GraphPresenter::mark()
+void GraphPresenter::markFound()
 {
-    if (isSceneCurrent() && m_document.analysis())
-        m_widgets.canvas.setMarks(matchMarks(*m_widgets.canvas.scene(), m_graph, m_document.analysis()->findings,
-                                             m_widgets.matches.chosen().site(), m_widgets.matches.chosen().rule));
-}
-
-void GraphPresenter::onChoiceChanged()
-{
-    m_previewing.drop();
-    const MatchesModel::Entry entry = m_widgets.matches.chosen();
-    if (const Site* site = entry.site(); site && m_document.analysis()) {
-        goTo({site->graph, {.node = site->root}});
-        if (entry.match) {
-            std::vector<Target> targets{{.node = site->root}};
-            for (const NodeId node : entry.match->match.nodes)
-                targets.push_back({.node = node});
-            revealWhenDrawn(std::move(targets), true);
-            preview(*entry.match);
-        }
+    if (!m_document.isOpen() || !isSceneCurrent())
+        return;
+    std::unordered_set<std::size_t> boxes;
+    for (const Location& hit : m_widgets.search.hits()) {
+        if (hit.graph == m_graph)
+            boxes.insert(m_widgets.canvas.scene()->boxOf(hit.target));
     }
-    mark();
-}
-
-void GraphPresenter::preview(const FoundMatch& found)
-{
-    m_previewing.start(
-        tr("Previewing"),
-        [&scenes = m_scenes, model = m_document.model(), found, choices = m_document.choices(),
-         &runtime = m_document.runtime()](const std::stop_token& stop) {
-            return makePreview(model, found, scenes, choices, {runtime, stop});
-        },
-        [this](Preview result) {
-            m_widgets.matches.showPreview(std::move(result.scene), std::move(result.marks), result.gain);
-        });
-}
-
-void GraphPresenter::chooseMatch(int offset)
-{
-    if (!m_document.analysis() || m_document.analysis()->findings.matches.empty())
-        return;
-    const auto& all = m_document.analysis()->findings.matches;
-    const FoundMatch* chosen = m_widgets.matches.chosen().match;
-    const std::int64_t from = chosen ? chosen - all.data() : std::min(-offset, 0);
-    m_widgets.matches.choose(all[static_cast<std::size_t>((from + offset + std::ssize(all)) % std::ssize(all))].site);
-}
-
-void GraphPresenter::applyChosenMatch()
-{
-    if (const FoundMatch* found = m_widgets.matches.chosen().match)
-        m_document.applyMatch(*found);
-}
-
-void GraphPresenter::applyChosenRule()
-{
-    if (const Rule* rule = m_widgets.matches.chosen().rule)
-        m_document.applyRules({std::string(rule->name)});
-}
-
-void GraphPresenter::applyNextMatch()
-{
-    if (!m_document.canApply())
-        return;
-    const auto& all = m_document.analysis()->findings.matches;
-    if (const auto next = std::ranges::find_if(all, &FoundMatch::isDefault); next != all.end())
-        m_document.applyMatch(*next);
+    boxes.erase(Scene::noBox);
+    m_widgets.canvas.setFound(std::move(boxes));
 }
 
 void GraphPresenter::showResultOfStep()
 {
-    const auto& passes = m_document.step(m_document.currentIndex())->passes;
-    if (passes.size() != 1 || passes.front().applied != 1 || passes.front().replacement)
+    const auto& passes = m_document.currentStep().passes;
+    const Pass& pass = passes.back();
+    if (pass.applied != 1 || pass.replacement || std::ranges::count(passes, false, &Pass::isOpener) != 1)
         return;
-    const Pass& pass = passes.front();
     const auto changed = std::ranges::find_if(
         pass.after->order(), [&](NodeId id) { return pass.before->sharedNode(id) != pass.after->sharedNode(id); });
     if (changed == pass.after->order().end())

@@ -12,17 +12,15 @@ namespace graft {
 
 class Canvas;
 class Inspector;
-class MatchesPanel;
 class SearchBox;
 
-/// Keeps the canvas, the matches, the inspector and the search in step with the document and with each other.
+/// Keeps the canvas, the inspector and the search in step with the document and with each other.
 class GraphPresenter : public QObject {
     Q_OBJECT
 
 public:
     struct Widgets {
         Canvas& canvas;
-        MatchesPanel& matches;
         Inspector& inspector;
         SearchBox& search;
         QComboBox& graphs;
@@ -32,38 +30,35 @@ public:
 
     std::size_t graph() const { return m_graph; }
     Location selection() const { return {m_graph, m_selected}; }
-    layout::LongEdges longEdges() const { return m_longEdges; }
+    const SceneOptions& options() const { return m_options; }
+    /// Whether the canvas shows the current step.
+    bool isSceneCurrent() const;
 
-    void setLongEdges(layout::LongEdges longEdges);
+    void setOptions(const SceneOptions& options);
     void setHighlight(std::shared_ptr<const Highlight> highlight);
     /// Greys out all but what the selection comes from, or goes to, until something else is selected.
     void showReach(Direction direction);
     void redraw();
-    void goTo(const Location& location);
-    void chooseMatch(int offset);
-    void applyChosenMatch();
-    void applyChosenRule();
-    /// Applies the first match of the default set.
-    void applyNextMatch();
+    /// Selects it, and brings it into view with as many of the `neighbours` as fit.
+    void goTo(const Location& location, const std::vector<NodeId>& neighbours = {});
+    void inspectSelection() { inspect(m_selected); }
 
 Q_SIGNALS:
     /// The user asked for a place, so the graph should be in sight.
     void navigated();
     void selectionChanged();
+    void sceneShown();
 
 private:
     void onOpened();
     void onChanged();
-    void onChoiceChanged();
     void showResultOfStep();
     void listGraphs();
     void switchGraph(std::size_t graph);
     void showScene(std::shared_ptr<const Scene> scene);
-    bool isSceneCurrent() const;
     void inspect(const Target& target);
-    void mark();
+    void markFound();
     void revealWhenDrawn(std::vector<Target> targets, bool center);
-    void preview(const FoundMatch& found);
 
     Document& m_document;
     SceneSource& m_scenes;
@@ -72,12 +67,11 @@ private:
     Target m_selected;
     std::shared_ptr<const Highlight> m_highlight;
     std::shared_ptr<const Highlight> m_reach;
-    layout::LongEdges m_longEdges = layout::LongEdges::Automatic;
+    SceneOptions m_options;
     /// What to bring into view once the scene on its way has come.
     std::vector<Target> m_wanted;
     bool m_wantsCenter = false;
     JobLane m_drawing{m_document.jobs()};
-    JobLane m_previewing{m_document.jobs()};
 };
 
 } // namespace graft

@@ -1,37 +1,41 @@
 #pragma once
 
-#include "app/window/workspace.h"
+#include "app/window/tabs.h"
 
 #include <QMainWindow>
 
 namespace graft {
 
-/// The frame around a workspace: menus, docks, the status bar and the settings.
+/// The frame around the tabs: menus, the status bar, Help and the settings.
 class MainWindow : public QMainWindow {
     Q_OBJECT
 
 public:
     MainWindow();
 
-    Workspace& workspace() { return m_workspace; }
+    Tabs& tabs() { return m_tabs; }
+    /// The one in front.
+    Workspace& workspace() { return m_tabs.current(); }
+    /// Looks for the steps of a window that crashed, and asks whether to restore them.
+    void offerRecovery();
 
 private:
     void closeEvent(QCloseEvent* event) override;
     void dragEnterEvent(QDragEnterEvent* event) override;
     void dropEvent(QDropEvent* event) override;
-    void arrange();
-    QDockWidget* addPanel(Qt::DockWidgetArea area, const QString& name, QWidget* content);
-    void connectWorkspace();
+
+    QMainWindow& sized();
+    void connectHelp();
     void restoreSettings();
     void showTitle();
+    void setRuntime(const std::string& release);
 
     SceneSource m_scenes;
     Actions m_actions{*this};
-    Workspace m_workspace{*this, m_actions, m_scenes};
-    QDockWidget* m_reportPanel = nullptr;
-    bool m_mayClose = false;
-    /// The user has quit, and a file is still being written.
-    bool m_closesAfterWriting = false;
+    Panels m_panels{sized(), *m_actions.panels};
+    Tabs m_tabs{*this, m_actions, m_panels, m_scenes};
+    /// On the way to quitting, the tabs whose steps the user has given up or exported.
+    std::vector<const Workspace*> m_released;
 };
 
 } // namespace graft

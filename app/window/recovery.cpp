@@ -113,29 +113,37 @@ void Recovery::discard()
     removeRecovery(m_path);
 }
 
-void Recovery::offer()
+void Recovery::offer(QWidget& window, const std::function<Recovery&()>& emptyTab)
 {
-    std::optional<Abandoned> found;
+    std::vector<Abandoned> found;
     for (const QFileInfo& file : QDir(recoveryFolder()).entryInfoList({"*.json"}, QDir::Files, QDir::Time)) {
         QLockFile lock(lockPathOf(file.filesystemFilePath()));
         lock.setStaleLockTime(0);
         try {
-            if (!found && lock.tryLock())
-                found = Abandoned{file.filesystemFilePath(), loadRecipe(file.filesystemFilePath())};
+            if (lock.tryLock())
+                found.push_back({file.filesystemFilePath(), loadRecipe(file.filesystemFilePath())});
         } catch (const Error&) {
             // It is a newer Graft's, which may still want it.
         }
     }
-    if (!found)
+    if (found.empty())
         return;
-    const Recipe& recipe = found->recipe;
-    showMessage(m_window, QMessageBox::Question, tr("Graft did not close properly. Restore your work?"),
-                tr("%1 had %2 that you had not exported.")
-                    .arg(recipe.model.empty() ? tr("The sample") : shown(recipe.model.string()),
-                         shown(countText(std::ssize(recipe.steps), "step"))),
-                {{QMessageBox::Open, tr("&Restore"),
-                  [this, found] { restore(*found, found->recipe.model, OtherFile::IsRefused); }},
-                 {QMessageBox::Discard, tr("&Discard Steps"), [found] { removeRecovery(found->file); }},
+    QStringList lines;
+    for (const auto& [file, recipe] : found)
+        lines.append(tr("%1 had %2 that you had not exported.")
+                         .arg(recipe.model.empty() ? tr("The sample") : shown(recipe.model.string()),
+                              shown(countText(std::ssize(recipe.steps), "step"))));
+    const auto restoreAll = [found, emptyTab] {
+        for (const Abandoned& each : found)
+            emptyTab().restore(each, each.recipe.model, OtherFile::IsRefused);
+    };
+    const auto discardAll = [found] {
+        for (const Abandoned& each : found)
+            removeRecovery(each.file);
+    };
+    showMessage(window, QMessageBox::Question, tr("Graft did not close properly. Restore your work?"), lines.join('\n'),
+                {{QMessageBox::Open, tr("&Restore"), restoreAll},
+                 {QMessageBox::Discard, tr("&Discard Steps"), discardAll},
                  {QMessageBox::Cancel, tr("&Later")}});
 }
 

@@ -13,11 +13,11 @@ class Recovery : public QObject {
 public:
     Recovery(QWidget& window, Document& document, FileCommands& files);
 
-    /// Looks for a recipe whose window is gone, and asks whether to restore it.
-    void offer();
+    /// Looks for recipes whose window is gone, and asks whether to restore them. Each gets an empty tab's recovery.
+    static void offer(QWidget& window, const std::function<Recovery&()>& emptyTab);
     /// The file that the steps start from is no longer at its path, so a copy is kept beside them.
     void keepSource();
-    /// The window closes in good order.
+    /// The tab closes in good order.
     void discard();
 
 private:

@@ -16,7 +16,7 @@ Reports::Reports(Document& document, GraphPresenter& graph, FileCommands& files)
     for (const ReportKind& kind : reportKinds()) {
         ReportPage* page = kind.make(*this);
         addTab(page, page->objectName());
-        connect(page, &ReportPage::chosen, &graph, &GraphPresenter::goTo);
+        connect(page, &ReportPage::chosen, &graph, [&graph](const Location& location) { graph.goTo(location); });
         connect(page, &ReportPage::highlightChanged, this, &Reports::applyHighlight);
     }
     auto* close = new QToolButton;

@@ -1,6 +1,7 @@
 #include "app/window/setting_dialogs.h"
 
 #include "core/edits/edits.h"
+#include "core/formats/tflite/ops/runtime_versions.h"
 #include "core/io/format.h"
 #include "views/dialogs/form_dialog.h"
 #include "views/dialogs/sample_format_fields.h"
@@ -113,6 +114,8 @@ void askToQuantize(QWidget& window, Document& document, FileCommands& files, con
         RuleChoices choices = document.choices();
         choices.data = {toPath(path->text().trimmed()), format.chosen()};
         document.setChoices(choices);
+        options.runtime = choices.runtime;
+        options.skippedRules = choices.skipped;
         const Command command =
             commands::quantize(options, path->isEnabled() ? choices.data : DataChoice{{}, choices.data.format, true});
         // What follows may ask a question, which must not come up under this dialog.
@@ -126,6 +129,20 @@ void askToQuantize(QWidget& window, Document& document, FileCommands& files, con
             Qt::QueuedConnection);
     });
     format.ask(question);
+}
+
+void askForRuntime(QWidget& window, const std::string& current, const std::function<void(const std::string&)>& use)
+{
+    auto* form =
+        new FormDialog(window, translated("Oldest Runtime"),
+                       translated("The oldest release of TensorFlow Lite that your models must load in. The rules "
+                                  "and the quantizer then add no op that came after it."),
+                       translated("OK"));
+    QLineEdit* release = form->addText(translated("&Release"), shown(current));
+    release->setPlaceholderText(translated("Such as 2.4, or empty for the newest"));
+    form->ask([release, use] {
+        use(release->text().trimmed().isEmpty() ? "" : tflite::releaseNamed(release->text().toStdString()));
+    });
 }
 
 void askForFakeQuantSettings(QWidget& window, Document& document)

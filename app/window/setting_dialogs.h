@@ -16,6 +16,8 @@ QComboBox* addInterfaceType(FormDialog& form, const QString& label, DType curren
 /// With a command, the dialog starts from that, and shows the question that it raised.
 void askToQuantize(QWidget& window, Document& document, FileCommands& files, const std::optional<Command>& tried = {},
                    const QString& question = {});
+/// `use` gets the release, or nothing for the newest.
+void askForRuntime(QWidget& window, const std::string& current, const std::function<void(const std::string&)>& use);
 void askForFakeQuantSettings(QWidget& window, Document& document);
 void askForSampleFormat(QWidget& window, Document& document, const QString& question = {},
                         const Document::Continuation& then = {});

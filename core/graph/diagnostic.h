@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 namespace graft {
@@ -29,6 +30,18 @@ Diagnostic& warn(Diagnostics& list, std::string_view code, fmt::format_string<Ar
                  Arguments&&... arguments)
 {
     return list.emplace_back(Diagnostic{code, fmt::format(format, std::forward<Arguments>(arguments)...)});
+}
+
+/// The first of those with each message.
+inline Diagnostics withoutRepeats(const Diagnostics& list)
+{
+    std::unordered_set<std::string_view> seen;
+    Diagnostics firsts;
+    for (const Diagnostic& each : list) {
+        if (seen.insert(each.message).second)
+            firsts.push_back(each);
+    }
+    return firsts;
 }
 
 inline std::vector<std::string> messagesOf(const Diagnostics& list)

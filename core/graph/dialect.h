@@ -95,6 +95,8 @@ public:
     virtual ShapeInference shapeInference(const Graph& graph) const = 0;
     /// With the sizes that the file stores for dynamic dimensions following from those of the inputs.
     virtual Graph withCurrentStoredShapes(const Graph& graph) const = 0;
+    /// Where the opened file has a tensor, by the numbers that the runtime's messages use.
+    virtual Attributes indicesInFile(const Graph&, ValueId) const { return {}; }
     virtual Packing packingOf(const Value&) const { return {}; }
     /// Empty unless the attribute is one of a few names.
     virtual std::vector<Attributes::Value> choicesOf(std::string_view attribute) const = 0;

@@ -288,6 +288,7 @@ void Edit::link(NodeId id, std::shared_ptr<const Node> node)
 void Edit::unlink(NodeId id)
 {
     const auto node = std::exchange(m_graph.m_nodes.write(indexOf(id)), nullptr);
+    m_unlinked.push_back(id);
     node->forEachAwaited([&](ValueId input) {
         auto& readers = slot(input).readers;
         readers.erase(std::find(readers.rbegin(), readers.rend(), id).base() - 1);

@@ -3,6 +3,7 @@
 #include "core/graph/graph.h"
 
 #include <unordered_set>
+#include <utility>
 
 namespace graft {
 
@@ -64,6 +65,8 @@ public:
     void setOrder(const std::vector<NodeId>& order);
     /// Removes what the changes so far left unused, and returns the nodes around them.
     std::vector<NodeId> sweep();
+    /// The nodes that were removed or rewritten since the last call.
+    std::vector<NodeId> takeUnlinked() { return std::exchange(m_unlinked, {}); }
     /// Removes every value and op that nothing uses, whoever left it.
     void sweepAll();
     /// Sweeps, sorts and validates. Throws `Error` if the changes broke the graph.
@@ -82,6 +85,7 @@ private:
     std::size_t m_nextPlace = 0;
     std::vector<ValueId> m_maybeUnused;
     std::vector<NodeId> m_touched;
+    std::vector<NodeId> m_unlinked;
     std::unordered_set<std::string> m_names;
 };
 

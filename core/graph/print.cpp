@@ -78,6 +78,22 @@ std::string countText(std::int64_t count, std::string_view one, std::string_view
     return many.empty() ? fmt::format("{} {}s", count, one) : fmt::format("{} {}", count, many);
 }
 
+std::string shortened(std::string_view name)
+{
+    constexpr std::size_t keptAtStart = 28;
+    constexpr std::size_t keptAtEnd = 48;
+    if (name.size() <= keptAtStart + keptAtEnd + 4)
+        return std::string(name);
+    // No cut falls inside a character of UTF-8.
+    const auto boundary = [&](std::size_t at) {
+        while (at > 0 && (static_cast<unsigned char>(name[at]) & 0xc0U) == 0x80)
+            --at;
+        return at;
+    };
+    const std::size_t head = boundary(keptAtStart);
+    return fmt::format("{}…{}", name.substr(0, head), name.substr(std::max(head, boundary(name.size() - keptAtEnd))));
+}
+
 std::string alternativesText(std::span<const std::string_view> names)
 {
     return fmt::format("{} or {}", fmt::join(names.first(names.size() - 1), ", "), names.back());

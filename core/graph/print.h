@@ -19,6 +19,8 @@ std::string byteText(std::int64_t bytes);
 /// "1 op", "3 ops".
 std::string countText(std::int64_t count, std::string_view one, std::string_view many = {});
 
+/// A long name with its middle left out.
+std::string shortened(std::string_view name);
 /// "a, b or c".
 std::string alternativesText(std::span<const std::string_view> names);
 

@@ -18,6 +18,8 @@ struct Edge {
 struct Diagram {
     std::vector<Size> boxes;
     std::vector<Edge> edges;
+    /// Its sizes have their axes swapped, so those of stubs must be too.
+    bool isTransposed = false;
 };
 
 enum class LongEdges : std::uint8_t {

@@ -106,7 +106,7 @@ StubbedDiagram withStubs(const Diagram& diagram, LongEdges longEdges)
     for (auto& [end, edges] : stubbed) {
         const auto [box, isOutgoing] = end;
         const std::size_t tag = ranked.boxes.size();
-        ranked.boxes.push_back(Stub::size);
+        ranked.boxes.push_back(diagram.isTransposed ? Size{Stub::size.height, Stub::size.width} : Stub::size);
         ranked.ranks.push_back(ranked.ranks[box] + (isOutgoing ? 1 : -1));
         ranked.links.push_back({isOutgoing ? box : tag, isOutgoing ? tag : box, nextNet++});
         result.stubs.push_back({box, isOutgoing, std::move(edges)});

@@ -43,6 +43,12 @@ const Rule& ruleNamed(std::string_view name)
     return **found;
 }
 
+const Rule& constantsRule()
+{
+    static const Rule* const rule = &ruleNamed("fold-constants");
+    return *rule;
+}
+
 RuleList rulesNamed(const std::vector<std::string>& names)
 {
     RuleList list;

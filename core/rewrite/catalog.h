@@ -10,6 +10,8 @@ const RuleList& allRules();
 RuleList defaultRules(const RuleSettings& settings = {});
 /// Throws `Error` for a name that no rule has.
 const Rule& ruleNamed(std::string_view name);
+/// The rule that computes constants, through which every other rule sees.
+const Rule& constantsRule();
 /// Each once.
 RuleList rulesNamed(const std::vector<std::string>& names);
 

@@ -3,6 +3,7 @@
 #include "core/graph/error.h"
 #include "core/graph/lists.h"
 #include "core/rewrite/matching.h"
+#include "core/rewrite/opening.h"
 #include "core/rewrite/pass_runner.h"
 #include "core/rewrite/rounding.h"
 
@@ -105,8 +106,8 @@ void addPass(Rewrite& rewrite, Pass pass)
 /// Runs one rule over one graph, as often as it is asked to.
 class RuleRunner {
 public:
-    RuleRunner(const Rule& rule, std::size_t graph, const RewriteOptions& options)
-        : m_rule(&rule), m_graph(graph), m_options(&options)
+    RuleRunner(const Rule& rule, const Model& model, std::size_t graph, const RewriteOptions& options)
+        : m_rule(&rule), m_graph(graph), m_firstNewNode(model.graph(graph).nodeLimit()), m_options(&options)
     {
     }
 
@@ -133,13 +134,14 @@ public:
     {
         for (const auto* refusals : {&m_impossible, &m_unsafe}) {
             for (const auto& [root, warning] : *refusals) {
-                if (std::ranges::count(warnings, warning.message, &Diagnostic::message) == 0)
-                    warnings.push_back(warning);
+                warnings.push_back(warning);
             }
         }
     }
 
 private:
+    bool isWithin(NodeId root) const { return indexOf(root) >= m_firstNewNode || m_options->allows(m_graph, root); }
+
     /// The lowerings see to this themselves, so that their highlights show the same.
     bool isWanted(const Graph& graph, NodeId root) const
     {
@@ -153,7 +155,8 @@ private:
         const std::vector<NodeId>& order = model.graph(m_graph).order();
         if (m_rule->matchAll) {
             for (const auto& [root, outcome] : m_rule->matchAll(model, m_graph, m_options->settings)) {
-                if (const auto* match = std::get_if<Match>(&outcome); match && !m_unsafe.contains(root))
+                if (const auto* match = std::get_if<Match>(&outcome);
+                    match && !m_unsafe.contains(root) && isWithin(root))
                     runner.apply(root, *match, false);
             }
             return;
@@ -166,7 +169,8 @@ private:
             throwIfCancelled(m_options->stop);
             const NodeId root = worklist.pop();
             const bool isOpen = graph.has(root) && startsAt(*m_rule, graph.node(root).kind) &&
-                                !m_impossible.contains(root) && !m_unsafe.contains(root) && isWanted(graph, root);
+                                !m_impossible.contains(root) && !m_unsafe.contains(root) && isWithin(root) &&
+                                isWanted(graph, root);
             const Outcome outcome = isOpen ? tryRule(*m_rule, graph, root, m_options->settings) : NoMatch{};
             const auto* match = std::get_if<Match>(&outcome);
             if (!match)
@@ -189,6 +193,7 @@ private:
 
     const Rule* m_rule;
     std::size_t m_graph;
+    std::size_t m_firstNewNode;
     const RewriteOptions* m_options;
     /// Roots that are not tried again, each with its warning.
     std::map<NodeId, Diagnostic> m_impossible;
@@ -272,6 +277,8 @@ Rewrite replacing(std::string_view name, Fidelity fidelity, Replacement replacem
 Rewrite applyMatch(const Model& model, const FoundMatch& found, const RewriteOptions& options)
 {
     throwIfCancelled(options.stop);
+    if (found.opening)
+        return applyOpenedMatch(model, found, options);
     Rewrite rewrite{model};
     const auto& [rule, graph, root] = found.site;
     try {
@@ -293,7 +300,7 @@ Rewrite applyRules(const Model& model, const RuleList& rules, const RewriteOptio
     for (const std::size_t index : soundGraphs(model)) {
         std::vector<RuleRunner> runners;
         for (const Rule* rule : rules)
-            runners.emplace_back(*rule, index, options);
+            runners.emplace_back(*rule, model, index, options);
         for (const RuleStage stage : {RuleStage::Simplify, RuleStage::Lower, RuleStage::Order}) {
             // The new rules go first, and the others need another turn only if one of those has found something.
             std::vector<RuleRunner*> due;

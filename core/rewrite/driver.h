@@ -3,7 +3,9 @@
 #include "core/graph/model.h"
 #include "core/rewrite/rule.h"
 
+#include <map>
 #include <stop_token>
+#include <unordered_set>
 
 namespace graft {
 
@@ -15,12 +17,20 @@ struct Site {
     bool operator==(const Site&) const = default;
 };
 
+/// The work of another rule that a match needs first.
+struct Opening {
+    const Rule* rule = nullptr;
+    std::vector<NodeId> roots;
+};
+
 struct FoundMatch {
     Site site;
     Match match;
     Fidelity fidelity = Fidelity::Exact;
     /// It rounds, and a later op would magnify that, so the default set leaves it for the user to pick.
     bool feedsRounding = false;
+    /// With one, the match can be applied only through `applyMatch`.
+    std::optional<Opening> opening;
 
     /// A lowering matches only where a target needs it, so it is not optional.
     bool isDefault() const
@@ -58,6 +68,18 @@ struct Replacement {
     bool changesFormat() const { return &before.graph(0).dialect() != &after.graph(0).dialect(); }
 };
 
+/// One match that was applied.
+struct Application {
+    NodeId root = noNode;
+    /// The name of the root's result.
+    std::string place;
+    std::string summary;
+    /// The nodes that it removed, added or rewrote.
+    std::vector<NodeId> changed;
+    /// The nodes that it left in and around the change.
+    std::vector<NodeId> touched;
+};
+
 /// One rule's work on one graph, or one replacement.
 struct Pass {
     std::string_view name;
@@ -75,6 +97,9 @@ struct Pass {
     std::shared_ptr<const Replacement> replacement;
     /// If it replaced an op that runs a subgraph, all graphs of the model before.
     std::vector<std::shared_ptr<const Graph>> callees;
+    std::vector<Application> applications;
+    /// It only prepares matches of a later pass.
+    bool isOpener = false;
 };
 
 /// The model that these passes lead to. A subgraph whose last call they replace is emptied, and keeps its number.
@@ -94,6 +119,9 @@ struct Rewrite {
 /// The graphs that it changes get copies wherever the runtime would overwrite a tensor too early.
 Rewrite replacing(std::string_view name, Fidelity fidelity, Replacement replacement);
 
+/// By the index of their graph.
+using NodeSets = std::map<std::size_t, std::unordered_set<NodeId>>;
+
 struct RewriteOptions {
     /// Skips the matches that the default set leaves to the user.
     bool defaultOnly = false;
@@ -103,6 +131,13 @@ struct RewriteOptions {
     /// Runs one graph of a model on the user's data.
     std::function<Ranges(const Model&, std::size_t, const std::stop_token&)> measure;
     std::stop_token stop;
+    /// If set, matches start only at these nodes, and at those that the rules add.
+    std::shared_ptr<const NodeSets> within;
+
+    bool allows(std::size_t graph, NodeId root) const
+    {
+        return !within || (within->contains(graph) && within->at(graph).contains(root));
+    }
 };
 
 /// The match must have been found in this model.

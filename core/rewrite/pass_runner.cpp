@@ -19,13 +19,19 @@ const std::vector<NodeId>& PassRunner::apply(NodeId root, const Match& match, bo
 {
     if (graph().node(root).kind == Kind::Opaque && !graph().dialect().calledGraphs(graph().node(root)).empty())
         m_pass.callees = m_model.graphs;
+    Application application{root, labelOf(graph(), root), match.summary};
+    const std::size_t firstNew = graph().nodeLimit();
     m_edit.placeAt(root);
     match.apply(m_edit);
     ++m_pass.applied;
     m_pass.fidelity = std::max(m_pass.fidelity, match.fidelity.value_or(m_pass.rule->fidelity));
     m_pass.feedsRounding = m_pass.feedsRounding || feedsRounding;
     append(m_pass.matched, match.nodes);
-    return m_changes.emplace_back(root, m_edit.sweep()).second;
+    application.touched = m_edit.sweep();
+    application.changed = m_edit.takeUnlinked();
+    for (std::size_t id = firstNew; id < graph().nodeLimit(); ++id)
+        application.changed.push_back(idAt<NodeId>(id));
+    return m_pass.applications.emplace_back(std::move(application)).touched;
 }
 
 PassRunner::Result PassRunner::finish() &&
@@ -40,7 +46,7 @@ PassRunner::Result PassRunner::finish() &&
     } catch (const Error& error) {
         failFully("The rule {} was not applied, because {}.", m_pass.rule->name, error.what());
     }
-    for (const auto check : {&PassRunner::blameOverwrites, &PassRunner::blameRefusals}) {
+    for (const auto check : {&PassRunner::blameOverwrites, &PassRunner::blameRefusals, &PassRunner::blameTooNew}) {
         if (Result refused = (this->*check)(*m_pass.after); !refused.culprits.empty())
             return refused;
     }
@@ -76,7 +82,7 @@ PassRunner::Result PassRunner::blameRefusals(const Graph& after) const
     const auto wasRefused = [&](NodeId id) { return before.has(id) && m_settings.refusal(before, id); };
     std::unordered_set<NodeId> involved;
     std::string reason;
-    for (const auto& [root, touched] : m_changes) {
+    for (const auto& [root, place, summary, changed, touched] : m_pass.applications) {
         // A match may trade one refused op for another, which a lowering then takes further.
         if (!m_settings.refusal || m_pass.rule->family == RuleFamily::Lowering || wasRefused(root) ||
             std::ranges::any_of(touched, wasRefused))
@@ -91,11 +97,30 @@ PassRunner::Result PassRunner::blameRefusals(const Graph& after) const
     return involved.empty() ? Result{} : blame(involved, {"target", reason});
 }
 
+PassRunner::Result PassRunner::blameTooNew(const Graph& after) const
+{
+    std::vector<NodeId> culprits;
+    std::string reason;
+    for (const Application& application : m_pass.applications) {
+        for (const NodeId id : m_settings.whyTooNew ? application.changed : std::vector<NodeId>()) {
+            std::string why = after.has(id) ? m_settings.whyTooNew(after, id) : "";
+            if (why.empty() || (m_pass.before->has(id) && m_settings.whyTooNew(*m_pass.before, id) == why))
+                continue;
+            culprits.push_back(application.root);
+            reason = std::move(why);
+        }
+    }
+    std::erase_if(culprits, [&](NodeId root) { return !m_pass.before->has(root); });
+    if (reason.empty())
+        return {};
+    return culprits.empty() ? blame({}, {"runtime", reason}) : Result{{}, culprits, {"runtime", reason}};
+}
+
 PassRunner::Result PassRunner::blame(const std::unordered_set<NodeId>& involved, Diagnostic reason) const
 {
     std::vector<NodeId> roots;
     std::vector<NodeId> culprits;
-    for (const auto& [root, touched] : m_changes) {
+    for (const auto& [root, place, summary, changed, touched] : m_pass.applications) {
         roots.push_back(root);
         if (m_pass.before->has(root) && std::ranges::any_of(touched, [&](NodeId id) { return involved.contains(id); }))
             culprits.push_back(root);

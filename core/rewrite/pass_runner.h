@@ -19,7 +19,7 @@ public:
         /// Empty if no match was applied, or if there are culprits.
         std::optional<Pass> pass;
         /// The roots of the matches after which the runtime would overwrite a tensor that is still needed, or the
-        /// target would refuse an op.
+        /// target or the oldest runtime would refuse an op.
         std::vector<NodeId> culprits;
         Diagnostic reason;
     };
@@ -30,14 +30,13 @@ public:
 private:
     Result blameOverwrites(const Graph& after) const;
     Result blameRefusals(const Graph& after) const;
+    Result blameTooNew(const Graph& after) const;
     Result blame(const std::unordered_set<NodeId>& involved, Diagnostic reason) const;
 
     const Model& m_model;
     const RuleSettings& m_settings;
     Rewriter m_edit;
     Pass m_pass;
-    /// The root of each match, with the nodes around its change.
-    std::vector<std::pair<NodeId, std::vector<NodeId>>> m_changes;
 };
 
 } // namespace graft

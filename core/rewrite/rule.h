@@ -18,7 +18,7 @@ enum class Fidelity : std::uint8_t {
 
 std::string_view nameOf(Fidelity fidelity);
 
-/// Each has a folder under rules/, and a colour in the window.
+/// Each has a folder under rules/, and a heading in the window.
 enum class RuleFamily : std::uint8_t {
     Cleanup,
     Activations,
@@ -68,23 +68,30 @@ struct RuleSettings {
     std::function<std::optional<Diagnostic>(const Graph&, NodeId)> refusal;
     /// Likewise, for a new op of a kind and type.
     std::function<std::string(Kind, DType)> refusalOfNew;
+    /// With an oldest runtime to keep to: why it does not load a node, or nothing if it does.
+    std::function<std::string(const Graph&, NodeId)> whyTooNew;
     /// Empty for none.
     std::string_view target;
     /// The rules were asked for by name. With no target, they then lower what any target refuses.
     bool areNamed = false;
+    /// Folding also computes a large constant from small ones, for a rule that will do away with it.
+    bool foldsFills = false;
 };
+
+/// How many bytes one fold may add to the model.
+inline constexpr std::int64_t mostBytesAddedByFolding = 4096;
 
 using Outcome = std::variant<NoMatch, Declined, Match>;
 
 struct Rule {
     std::string_view name;
+    /// What it does, in a few plain words.
+    std::string_view title;
     RuleFamily family = RuleFamily::Cleanup;
     std::string_view description;
     /// The worst that any of its matches does.
     Fidelity fidelity = Fidelity::Exact;
     bool isDefault = true;
-    /// It matches all over a healthy model, so its matches point at no flaw.
-    bool fitsEveryLayer = false;
     /// With a target, the default set applies it to the ops that the target refuses.
     bool servesTargets = false;
     /// It takes the FakeQuant settings and the data.
@@ -99,6 +106,9 @@ struct Rule {
     /// Instead of `match`, for a rule that must look at a whole graph of the model. Its matches, by root, must not
     /// overlap.
     std::function<std::map<NodeId, Outcome>(const Model&, std::size_t graph, const RuleSettings&)> matchAll;
+
+    /// A lowering matches only where a target needs it, so it is not.
+    bool isOptional() const { return !isDefault && family != RuleFamily::Lowering; }
 };
 
 using RuleList = std::vector<const Rule*>;

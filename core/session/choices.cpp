@@ -1,6 +1,10 @@
 #include "core/session/choices.h"
 
+#include "core/formats/tflite/ops/runtime_versions.h"
 #include "core/formats/tflite/targets/target.h"
+#include "core/graph/lists.h"
+#include "core/graph/names.h"
+#include "core/rewrite/catalog.h"
 #include "core/session/command.h"
 #include "core/session/fields.h"
 
@@ -69,6 +73,19 @@ DataChoice DataChoice::of(const Command& command)
     return fromJson(Fields{command.arguments}.object("data"));
 }
 
+bool RuleChoices::skips(const Rule& rule) const
+{
+    return std::ranges::any_of(skipped, [&](const std::string& name) { return isSameName(name, rule.name); });
+}
+
+RuleList RuleChoices::openers(const std::vector<std::string>& names) const
+{
+    RuleList rules = rulesNamed(names);
+    if (!skips(constantsRule()) && !contains(rules, &constantsRule()))
+        rules.insert(rules.begin(), &constantsRule());
+    return rules;
+}
+
 RuleSettings RuleChoices::settings(bool areRulesNamed) const
 {
     if (fakeQuantBits < 2 || fakeQuantBits > 16)
@@ -79,6 +96,8 @@ RuleSettings RuleChoices::settings(bool areRulesNamed) const
                         .areNamed = areRulesNamed};
     if (!target.empty())
         targets::named(target).restrict(chosen);
+    if (!runtime.empty())
+        targets::keepToRelease(chosen, tflite::releaseNamed(runtime));
     return chosen;
 }
 
@@ -93,6 +112,13 @@ QJsonObject RuleChoices::toJson() const
         json["target"] = jsonText(targets::named(target).name);
     if (!data.empty())
         json["data"] = data.toJson();
+    if (!runtime.empty())
+        json["runtime"] = jsonText(tflite::releaseNamed(runtime));
+    QJsonArray names;
+    for (const Rule* rule : rulesNamed(skipped))
+        names.append(jsonText(rule->name));
+    if (!names.isEmpty())
+        json["skip"] = names;
     return json;
 }
 
@@ -100,7 +126,7 @@ RuleChoices RuleChoices::fromJson(const QJsonObject& json)
 {
     const Fields fields{json};
     return {fields.integer("bits", RuleChoices{}.fakeQuantBits), fields.flag("narrow_range"), fields.text("target", ""),
-            DataChoice::fromJson(fields.object("data"))};
+            DataChoice::fromJson(fields.object("data")),         fields.text("runtime", ""),  fields.texts("skip")};
 }
 
 } // namespace graft

@@ -35,7 +35,14 @@ struct RuleChoices {
     /// Empty for none.
     std::string target;
     DataChoice data;
+    /// The oldest release of the runtime that the model is for; empty for the newest.
+    std::string runtime;
+    /// The names of rules that are left out of the default set, and open no match up.
+    std::vector<std::string> skipped;
 
+    bool skips(const Rule& rule) const;
+    /// The rule that computes constants, unless it is skipped, and those with these names.
+    RuleList openers(const std::vector<std::string>& names = {}) const;
     /// Throws `Error` for a choice that is out of range.
     RuleSettings settings(bool areRulesNamed = false) const;
 

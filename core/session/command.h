@@ -59,8 +59,10 @@ Rewrite conversionOf(const Model& model);
 namespace commands {
 
 /// With no names, the default set.
-Command applyRules(const std::vector<std::string>& names, const RuleChoices& choices);
-Command applyMatch(const Model& model, const Site& site, const RuleChoices& choices);
+/// The `openers` run too, where they open up a match.
+Command applyRules(const std::vector<std::string>& names, const RuleChoices& choices,
+                   const std::vector<std::string>& openers = {});
+Command applyMatch(const Model& model, const FoundMatch& found, const RuleChoices& choices);
 Command cut(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs);
 
 Command rename(const std::vector<edits::Renaming>& renamings, bool keysOnly);

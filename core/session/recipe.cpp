@@ -59,7 +59,7 @@ QJsonObject withPathsChanged(QJsonObject step, Change change)
 }
 
 /// Version 1 had paths as plain text, which started at the working directory, and took 0 to 1 for a range that was not
-/// given.
+/// given. Its rules did not see through constants, which a later step may count on.
 Command fromVersion1(Command command)
 {
     QJsonObject& step = command.arguments;
@@ -74,6 +74,8 @@ Command fromVersion1(Command command)
         }
         step["data"] = data;
     }
+    if (command.kind == "rules")
+        step["plain"] = true;
     step = withPathsChanged(step, [](const Fields& owner) { return owner.text("path"); });
     return command;
 }
@@ -86,13 +88,13 @@ std::filesystem::path relativeTo(const std::filesystem::path& folder, const std:
     return equivalent(folder / spelled, file, error) || !exists(file, error) ? spelled : proximate(file, folder, error);
 }
 
-std::filesystem::path folderOf(const std::filesystem::path& recipe)
+} // namespace
+
+std::filesystem::path folderOfRecipe(const std::filesystem::path& recipe)
 {
     std::error_code ignored;
     return weakly_canonical(absolute(recipe), ignored).parent_path();
 }
-
-} // namespace
 
 Recipe parseRecipe(const Buffer& file, const std::filesystem::path& folder)
 {
@@ -147,7 +149,7 @@ Buffer recipeText(const Recipe& recipe, const std::filesystem::path& folder)
 
 Recipe loadRecipe(const std::filesystem::path& path)
 {
-    return withFile("open", path, [&] { return parseRecipe(readFile(path), folderOf(path)); });
+    return withFile("open", path, [&] { return parseRecipe(readFile(path), folderOfRecipe(path)); });
 }
 
 void requireRoomForRecipe(const std::filesystem::path& path)
@@ -166,7 +168,7 @@ PendingFile stageRecipe(Recipe recipe, const std::filesystem::path& path)
 {
     requireRoomForRecipe(path);
     recipe.model = recipe.model.filename();
-    return withFile("write", path, [&] { return PendingFile(path, {recipeText(recipe, folderOf(path))}); });
+    return withFile("write", path, [&] { return PendingFile(path, {recipeText(recipe, folderOfRecipe(path))}); });
 }
 
 } // namespace graft

@@ -20,6 +20,7 @@ struct Recipe {
 Recipe parseRecipe(const Buffer& file, const std::filesystem::path& folder);
 Buffer recipeText(const Recipe& recipe, const std::filesystem::path& folder);
 
+std::filesystem::path folderOfRecipe(const std::filesystem::path& recipe);
 Recipe loadRecipe(const std::filesystem::path& path);
 /// Throws if a file other than a recipe is there, such as a model or data.
 void requireRoomForRecipe(const std::filesystem::path& path);

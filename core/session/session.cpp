@@ -2,6 +2,7 @@
 
 #include "core/formats/tflite/targets/target.h"
 #include "core/graph/lists.h"
+#include "core/graph/print.h"
 #include "core/io/format.h"
 #include "core/io/mapped_file.h"
 #include "core/rewrite/catalog.h"
@@ -25,6 +26,30 @@ void warnOfRefusedOps(const Model& before, Step& step, const std::string& target
     if (const auto is = std::ssize(target.refusedOps(step.model)); is > was)
         warn(step.warnings, "target", "After “{}”, the target {} refuses {} of the ops; it refused {} before.",
              step.title, target.name, is, was);
+}
+
+/// The matches that were asked for, without the work that opened them up.
+std::vector<const Application*> ownMatches(const std::vector<Pass>& passes)
+{
+    std::vector<const Application*> own;
+    for (const Pass& pass : passes) {
+        for (const Application& application : pass.isOpener ? std::span<const Application>() : pass.applications)
+            own.push_back(&application);
+    }
+    return own;
+}
+
+std::string placeOf(const Command& command, const std::vector<const Application*>& matches)
+{
+    if (!matches.empty())
+        return matches.size() == 1 ? matches.front()->place : countText(std::ssize(matches), "place");
+    QStringList tensors{command.arguments["at"].toString(), command.arguments["tensor"].toString()};
+    for (const char* name : {"inputs", "outputs"})
+        tensors += command.arguments[name].toVariant().toStringList();
+    for (const char* name : {"shapes", "names"})
+        tensors += command.arguments[name].toObject().keys();
+    tensors.removeAll(QString());
+    return tensors.isEmpty() ? "the whole model" : tensors.join(", ").toStdString();
 }
 
 std::vector<std::string> caveatsOf(const Verdict& verdict, const std::vector<Pass>& passes)
@@ -75,17 +100,20 @@ void Session::goTo(int index)
 SharedStep Session::record(const Command& command, Applied applied, const StepContext& context)
 {
     Rewrite& rewrite = applied.rewrite;
-    const bool isCounted = rewrite.applied() > 1 && std::ranges::all_of(rewrite.passes, &Pass::rule);
+    const auto matches = std::ranges::all_of(rewrite.passes, &Pass::rule) ? ownMatches(rewrite.passes)
+                                                                          : std::vector<const Application*>();
+    std::string place = placeOf(command, matches);
     // Built from the passes, so that the export is exactly what they were checked on.
     const Model result = afterPasses(model(), rewrite.passes);
-    Step step{isCounted ? fmt::format("{} ×{}", titleOf(command), rewrite.applied()) : titleOf(command),
+    Step step{matches.size() > 1 ? fmt::format("{} ×{}", titleOf(command), matches.size()) : titleOf(command),
               result,
               sizeOf(result),
               std::move(rewrite.passes),
               command,
               std::move(applied.notes),
-              std::move(rewrite.warnings),
-              applied.report};
+              withoutRepeats(rewrite.warnings),
+              applied.report,
+              std::move(place)};
     if (step.passes.empty())
         return std::make_shared<const Step>(std::move(step));
     if (applied.data)
@@ -137,6 +165,38 @@ std::vector<SharedStep> Session::optimizeAndConvert(std::vector<std::string> rul
     return steps;
 }
 
+Applied Session::runAgain(const Command& command, const StepContext& context) const
+{
+    Applied applied = run(command, model(), context);
+    const Diagnostics& warnings = applied.rewrite.warnings;
+    if (applied.rewrite.passes.empty())
+        failFully("{}", warnings.empty() ? "it finds nothing to change." : warnings.front().message);
+    return applied;
+}
+
+std::vector<std::string> Session::takeOut(int index, const StepContext& context)
+{
+    const std::vector<SharedStep> old = m_steps;
+    const int oldCurrent = m_current;
+    int current = std::min(oldCurrent, index - 1);
+    m_steps.resize(static_cast<std::size_t>(index));
+    m_current = index - 1;
+    m_exported = std::min(m_exported, m_current);
+    std::vector<std::string> misfits;
+    for (int number = index + 1; number < std::ssize(old); ++number) {
+        const Step& later = *old[static_cast<std::size_t>(number)];
+        try {
+            record(later.command, runAgain(later.command, context), context);
+            current = number <= oldCurrent ? m_current : current;
+        } catch (const Error& error) {
+            misfits.push_back(fmt::format("Step {}, “{}”, no longer fits: {}{}", number, later.title, error.what(),
+                                          dynamic_cast<const FullError*>(&error) ? "" : "."));
+        }
+    }
+    m_current = current;
+    return misfits;
+}
+
 std::vector<SharedStep> Session::replay(const Recipe& recipe, const StepContext& context)
 {
     std::vector<SharedStep> steps;
@@ -144,10 +204,8 @@ std::vector<SharedStep> Session::replay(const Recipe& recipe, const StepContext&
     for (std::size_t number = 1; const Command& command : recipe.steps) {
         const std::string name = fmt::format("Step {} of the recipe, “{}”,", number++, titleOf(command));
         try {
-            Applied applied = run(command, model(), context);
+            Applied applied = runAgain(command, context);
             Diagnostics& warnings = applied.rewrite.warnings;
-            if (applied.rewrite.passes.empty())
-                failFully("{}", warnings.empty() ? "it finds nothing to change." : warnings.front().message);
             if (const std::string what = isSameModel ? "" : foundByPosition(command, model()); !what.empty())
                 warn(warnings, "by-position",
                      "{} found {} by its position. Make sure that it is the one that was meant.", name, what);
@@ -205,8 +263,11 @@ ModelCheck Session::check(const StepContext& context, const CheckOptions& option
         const auto known = options.known.find(step(index));
         const bool isSettled = known != options.known.end() && known->second.status != Verdict::Status::NotChecked;
         const Verdict verdict = isSettled ? known->second : checker.checkStep(step(index)->passes, options.observe);
+        found.steps.push_back(verdict);
         if (verdict.status == Verdict::Status::Failed)
-            return {Verdict::failed(fmt::format("in step {}, {}", index, verdict.reason), verdict.largestError)};
+            return {.verdict =
+                        Verdict::failed(fmt::format("in step {}, {}", index, verdict.reason), verdict.largestError),
+                    .steps = found.steps};
     }
     found.verdict = checker.checkHistory(step(0)->model, passes());
     found.caveats = caveatsOf(found.verdict, passes());

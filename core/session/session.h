@@ -21,6 +21,8 @@ struct Step {
     std::vector<std::string> notes;
     Diagnostics warnings;
     std::shared_ptr<const quantize::Report> report;
+    /// The tensor at which it was made, or in how many places; or nothing.
+    std::string place;
 };
 
 using SharedStep = std::shared_ptr<const Step>;
@@ -49,6 +51,8 @@ struct ModelCheck {
     std::vector<std::string> caveats;
     /// About the data.
     Diagnostics warnings;
+    /// From step 1 on, as far as the first that failed.
+    std::vector<Verdict> steps;
 };
 
 /// A model's history, and the file that it started from. The window, the command line and recipes all add steps here,
@@ -80,6 +84,9 @@ public:
                                                const StepContext& context);
     /// Adds the steps of a recipe. Throws at the first that no longer fits, and keeps those before it.
     std::vector<SharedStep> replay(const Recipe& recipe, const StepContext& context);
+    /// Takes a step out, and does the later ones again, undone ones too. Those that no longer fit go as well, and are
+    /// returned, each as a sentence with the reason.
+    std::vector<std::string> takeOut(int index, const StepContext& context);
     /// The steps up to this one. It names the source by its whole path.
     Recipe recipe(int last) const;
 
@@ -99,6 +106,8 @@ public:
     int unexportedAfter(int index) const { return stepCount() - 1 - std::max(index, m_exported); }
 
 private:
+    /// Throws `Error` if the command changes nothing.
+    Applied runAgain(const Command& command, const StepContext& context) const;
     SharedStep record(const Command& command, Applied applied, const StepContext& context);
 
     std::shared_ptr<const ModelFile> m_source;

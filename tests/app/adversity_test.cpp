@@ -138,13 +138,13 @@ private Q_SLOTS:
 
     void cleanup() { m_user.reset(); }
 
-    void openingAnotherModelDropsTheStep()
+    void closingTheTabDropsTheStep()
     {
         startStubbornStep();
-        m_user->window.workspace().files().open(toPath(fractionalGraph()));
+        m_user->find<QAction>("closeTab").trigger();
         VERIFY_CONTAINS(m_user->answer(QMessageBox::Discard), "“Optimize” is still running");
-        waitForEveryThread();
-        QCOMPARE(m_user->document().stepCount(), 1);
+        m_user->open(fractionalGraph());
+        QCOMPARE(m_user->window.tabs().all().size(), 1);
         QCOMPARE(frozen::opNames(*m_user->canvas().scene()->graph), "Mul LeakyRelu");
     }
 
@@ -208,8 +208,9 @@ private Q_SLOTS:
     void aHungCheckDoesNotHoldUpTheNextModel()
     {
         hangInACheck();
-        m_user->window.workspace().files().open({});
+        m_user->find<QAction>("closeTab").trigger();
         m_user->answer(QMessageBox::Discard);
+        m_user->trigger("openSample");
         m_user->trigger("applyNext");
         QCOMPARE(m_user->rowsOf("History").count("passed"), 1);
     }

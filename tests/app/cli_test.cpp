@@ -25,6 +25,7 @@ class CliTest : public QObject {
         QString errors;
 
         QJsonObject json() const { return QJsonDocument::fromJson(output.toUtf8()).object(); }
+        QJsonValue error() const { return json().value("error"); }
     };
 
     QTemporaryDir m_folder;
@@ -57,6 +58,47 @@ private Q_SLOTS:
         QCOMPARE(report["inputs"][0]["name"].toString(), "image");
         QCOMPARE(report["inputs"][0]["shape"].toArray().size(), 4);
         VERIFY_CONTAINS(run("info sample.tflite").output, "image: float32 1×");
+    }
+
+    void infoHasCostsTheRuntimeAndIndices()
+    {
+        const QJsonObject report = run("info sample.tflite --json").json();
+        QVERIFY(report["costs"]["multiply_adds"].toInteger() > 1'000'000);
+        QCOMPARE(report["oldest_runtime"]["op"].toString(), "BROADCAST_TO");
+        QVERIFY(report["outputs"][0]["tensor_index"].toInteger() > report["inputs"][0]["tensor_index"].toInteger(-1));
+    }
+
+    void errorsAreJsonToo()
+    {
+        for (const char* arguments :
+             {"info absent.tflite", "info", "optimize sample.tflite -o out.tflite --runtime soon",
+              "optimize sample.tflite -o out.tflite --skip-rule nothing",
+              "optimize sample.tflite -o out.tflite --report sample.tflite"}) {
+            const Result result = run(QString(arguments) + " --json");
+            QCOMPARE(result.status, 2);
+            QCOMPARE(result.error()["status"].toInt(), 2);
+            VERIFY_CONTAINS(result.errors, result.error()["message"].toString("no message"));
+        }
+    }
+
+    void strictWritesNothingUnlessAllIsWell()
+    {
+        const QString command = "optimize sample.tflite -o strict.tflite --report strict.html --strict ";
+        QCOMPARE(run(command + "--no-verify").status, 3);
+        QCOMPARE(run(command + "--runtime 1.9").status, 1);
+        QVERIFY(!exists(path("strict.tflite")) && !exists(path("strict.html")));
+        QCOMPARE(run(command).status, 0);
+        QVERIFY(exists(path("strict.html")));
+    }
+
+    void everyCommandWithStepsWritesAReport()
+    {
+        for (const char* command :
+             {"quantize --mode float16", "edit --rename image=<i>", "convert --outputs stem/maximum"}) {
+            QCOMPARE(run(QString(command) + " sample.tflite -o out.tflite --report out.html").status, 0);
+            const QString page = QString::fromStdString(readText(path("out.html")));
+            QVERIFY2(page.contains("<h2>1. ") && page.contains("<svg") && !page.contains("<i>"), command);
+        }
     }
 
     void checkSaysWhetherItFits()

@@ -326,7 +326,6 @@ private Q_SLOTS:
         VERIFY_CONTAINS(user.window.statusBar()->currentMessage(), "not compared with TensorFlow");
         QCOMPARE(opNames(), "Relu Tanh");
         user.open(path("converted.tflite"));
-        user.answer(QMessageBox::Discard);
         QCOMPARE(user.document().name(), "converted.tflite");
         QCOMPARE(opNames(), "RELU TANH");
     }
@@ -390,12 +389,12 @@ private Q_SLOTS:
         m_user->trigger("optimize");
         const QString result = printed(graph());
         WindowDriver neighbour;
-        neighbour.window.workspace().recovery().offer();
+        neighbour.window.offerRecovery();
         QVERIFY(!neighbour.window.findChild<QMessageBox*>());
 
         // The window goes without being closed.
         m_user = std::make_unique<WindowDriver>();
-        m_user->window.workspace().recovery().offer();
+        m_user->window.offerRecovery();
         VERIFY_CONTAINS(m_user->answer(QMessageBox::Open), "Restore");
         QCOMPARE(m_user->document().stepCount(), 2);
         QCOMPARE(printed(graph()), result);
@@ -403,7 +402,7 @@ private Q_SLOTS:
         m_user->window.close();
         m_user->answer(QMessageBox::Discard);
         m_user.reset();
-        neighbour.window.workspace().recovery().offer();
+        neighbour.window.offerRecovery();
         QVERIFY(!neighbour.window.findChild<QMessageBox*>());
     }
 };

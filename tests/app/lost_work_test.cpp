@@ -67,7 +67,7 @@ class LostWorkTest : public QObject {
     {
         m_user->settle();
         m_user = std::make_unique<WindowDriver>();
-        m_user->window.workspace().recovery().offer();
+        m_user->window.offerRecovery();
         m_user->answer(QMessageBox::Open);
     }
 

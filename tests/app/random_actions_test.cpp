@@ -33,7 +33,8 @@ class RandomActionsTest : public QObject {
                 "nextMatch previousMatch applyMatch applyRule applyNext applyNext optimize undo undo undo redo "
                 "showDiff nextChange previousChange zoomIn zoomOut fit redraw bypass makeInput makeOutput addOutput "
                 "channelsLast rename setShape changeType setAttribute chooseEnds quantize showValues upstream "
-                "downstream valuesReport costsReport problemsReport quantizationReport filesReport checkModel")
+                "downstream takeOut sideBySide leftToRight showNames find valuesReport costsReport problemsReport "
+                "quantizationReport filesReport checkModel")
                 .split(' ');
         const auto below = [&](qsizetype count) { return static_cast<int>(random() % static_cast<unsigned>(count)); };
         Canvas& canvas = user.canvas();

@@ -59,13 +59,13 @@ private Q_SLOTS:
         WindowDriver& user = *m_user;
         const std::int64_t original = ops();
         QVERIFY(user.canvas().visibleArea().contains(user.canvas().scene()->boxes.front().rect));
-        for (const FoundMatch& found : user.document().analysis()->findings.matches)
-            QVERIFY(!found.isDefault() ||
+        for (const FoundMatch& found : user.document().survey()->findings.matches)
+            QVERIFY(!found.isDefault() || found.opening ||
                     user.canvas().overlay().marks.contains(user.canvas().scene()->boxOf(found.site.root)));
 
         auto& matches = user.find<QTreeView>("Matches");
-        const QModelIndex rule = matches.model()->index(0, 0);
-        QCOMPARE(rule.data().toString(), "clamp-to-relu");
+        const QModelIndex rule = matches.model()->index(1, 0);
+        QCOMPARE(rule.data().toString(), "Min and max become a ReLU");
         user.click(matches, rule);
         user.click(matches, matches.model()->index(0, 0, rule));
         QCOMPARE(user.selectedTitle(), "MAXIMUM");
@@ -74,14 +74,14 @@ private Q_SLOTS:
 
         user.trigger("applyMatch");
         QCOMPARE(ops(), original - 1);
-        QCOMPARE(user.selectedTitle(), "RELU6");
-        VERIFY_CONTAINS(user.rowsOf("History"), "clamp-to-relu|−1 op, −8 B|passed, identical");
+        VERIFY_CONTAINS(user.rowsOf("History"), "1. clamp-to-relu|−1 op, −8 B|stem/maximum|passed, identical");
         QVERIFY(user.window.isWindowModified());
 
         user.trigger("showDiff");
+        user.trigger("sideBySide");
         QCOMPARE(countMarks(user.find<Canvas>("Before"), ChangeKind::Removed), 2);
         QCOMPARE(countMarks(user.find<Canvas>("After"), ChangeKind::Added), 1);
-        VERIFY_CONTAINS(user.rowsOf("Changes"), "+ added  RELU6");
+        VERIFY_CONTAINS(user.rowsOf("Changes"), "MINIMUM, MAXIMUM → RELU6||clamp-to-relu");
         user.trigger("showDiff");
 
         user.trigger("undo");
@@ -116,9 +116,10 @@ private Q_SLOTS:
         QTest::keyClick(&user.find<QComboBox>("After step"), Qt::Key_Down);
         user.settle();
         QVERIFY(user.rowsOf("Changes").count('\n') > changes);
-        auto& list = user.find<QTreeWidget>("Changes");
+        auto& list = user.find<QTreeView>("Changes");
+        user.trigger("sideBySide");
         user.trigger("previousChange");
-        QCOMPARE(list.indexOfTopLevelItem(list.currentItem()), list.topLevelItemCount() - 1);
+        QCOMPARE(list.currentIndex().row(), list.model()->rowCount() - 1);
 
         auto& before = user.find<Canvas>("Before");
         const double top = before.camera().center.y();
@@ -204,7 +205,6 @@ private Q_SLOTS:
         writeText(toPath(m_folder.filePath("<b>bad.tflite")), "");
         m_user->trigger("applyNext");
         m_user->open(m_folder.filePath("<b>bad.tflite"));
-        m_user->answer(QMessageBox::Discard);
         QCOMPARE(m_user->dialog<QMessageBox>().textFormat(), Qt::PlainText);
         VERIFY_CONTAINS(m_user->answer(QMessageBox::Ok), "<b>bad.tflite: the file is empty");
         QCOMPARE(m_user->document().name(), "Sample");

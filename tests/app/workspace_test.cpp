@@ -93,13 +93,7 @@ private Q_SLOTS:
 
         auto& history = user.find<HistoryPanel>();
         const QPoint row = history.visualItemRect(history.topLevelItem(1)).center();
-        QContextMenuEvent click(QContextMenuEvent::Mouse, row, history.viewport()->mapToGlobal(row));
-        QCoreApplication::sendEvent(history.viewport(), &click);
-        QMenu* menu = history.findChild<QMenu*>();
-        QCOMPARE(menu->actions().front()->text(), "Show Its Warnings");
-        menu->actions().front()->trigger();
-        menu->close();
-        user.settle();
+        user.chooseFromMenu(*history.viewport(), row, "Show Its Warnings");
         VERIFY_CONTAINS(user.rowsOf("Refused ops"), "The output 'tanh' was float32 1×4");
         VERIFY_CONTAINS(user.rowsOf("Refused ops"), "The output 'abs' was float32 1×4");
     }

@@ -24,7 +24,7 @@ constexpr std::size_t repeats = 5;
 Diagram diagramOf(const Model& model)
 {
     Rulers rulers;
-    return graft::diagramOf(unplacedScene(model.graphs.front(), rulers));
+    return graft::diagramOf(unplacedScene(model.graphs.front(), {}, rulers));
 }
 
 double drawingSeconds(const Diagram& diagram, Solver& solver)

@@ -40,7 +40,7 @@ public:
         return secondsOf([&] {
             action();
             runUntil([&] {
-                return document().analysis() && document().currentIndex() == step && m_canvas.scene() &&
+                return document().survey() && document().currentIndex() == step && m_canvas.scene() &&
                        m_canvas.scene()->graph == document().model().graphs.front();
             });
             paint();
@@ -56,7 +56,7 @@ public:
     double apply(double share)
     {
         std::vector<const FoundMatch*> matches;
-        const auto analysis = document().analysis();
+        const auto analysis = document().survey();
         for (const FoundMatch& found : analysis->findings.matches) {
             if (found.isDefault())
                 matches.push_back(&found);

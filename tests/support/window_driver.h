@@ -5,12 +5,15 @@
 #include "views/dialogs/form_dialog.h"
 #include "views/panels/history_panel.h"
 #include "views/panels/two_line_delegate.h"
+#include "views/scene/text.h"
 
 #include <QAbstractButton>
 #include <QAction>
+#include <QContextMenuEvent>
 #include <QDialogButtonBox>
 #include <QFileDialog>
 #include <QLineEdit>
+#include <QMenu>
 #include <QMessageBox>
 #include <QPushButton>
 #include <QSettings>
@@ -36,10 +39,25 @@ public:
         window.activateWindow();
     }
 
+    bool isInAnotherTab(const QObject* object)
+    {
+        const auto* widget = qobject_cast<const QWidget*>(object);
+        return widget && std::ranges::any_of(window.tabs().all(), [&](const auto& tab) {
+                   const Workspace::Views& views = tab->views();
+                   const std::initializer_list<const QWidget*> roots{
+                       views.pages.get(),  views.lists.get(), views.history.get(), views.inspector.get(),
+                       views.graphs.get(), &tab->reports(),   &tab->progress()};
+                   return tab.get() != &window.workspace() && std::ranges::any_of(roots, [&](const QWidget* root) {
+                              return root == widget || root->isAncestorOf(widget);
+                          });
+               });
+    }
+
     template <typename Widget>
     Widget& find(const QString& name = {})
     {
-        const auto all = window.findChildren<Widget*>(name.isEmpty() ? QString() : name);
+        auto all = window.findChildren<Widget*>(name.isEmpty() ? QString() : name);
+        all.removeIf([&](const QObject* found) { return isInAnotherTab(found); });
         if (all.isEmpty())
             fail("the window has no '{}'", name.toStdString());
         return *all.back();
@@ -59,14 +77,16 @@ public:
     {
         QCoreApplication::processEvents();
         waitFor([&] {
-            return !document().jobs().busyLane() &&
-                   std::ranges::none_of(window.findChildren<Canvas*>(), &Canvas::isGliding);
+            return std::ranges::none_of(window.tabs().all(),
+                                        [](const auto& tab) { return tab->document().jobs().busyLane(); }) &&
+                   std::ranges::none_of(window.findChildren<Canvas*>(),
+                                        [](const Canvas* each) { return each->isGliding() || each->isMorphing(); });
         });
     }
 
     void open(const QString& path)
     {
-        window.workspace().files().open(toPath(path));
+        window.tabs().open(toPath(path));
         settle();
     }
 
@@ -111,8 +131,29 @@ public:
         settle();
     }
 
+    void chooseFromMenu(QWidget& widget, const QPoint& point, const QString& item)
+    {
+        QContextMenuEvent click(QContextMenuEvent::Mouse, point, widget.mapToGlobal(point));
+        QCoreApplication::sendEvent(&widget, &click);
+        QMenu& menu = dialog<QMenu>();
+        const QList<QAction*> actions = menu.actions();
+        const auto action = std::ranges::find(actions, item, &QAction::text);
+        if (action == actions.end())
+            fail("the menu has no '{}'", item.toStdString());
+        (*action)->trigger();
+        menu.close();
+        settle();
+    }
+
     /// Clicks the first box with this title.
     void select(const QString& title)
+    {
+        QTest::mouseClick(&canvas(), Qt::LeftButton, {}, placeOf(title));
+        settle();
+    }
+
+    /// Brings the first box with this title into view.
+    QPoint placeOf(const QString& title)
     {
         const auto& boxes = canvas().scene()->boxes;
         const auto box = std::ranges::find(boxes, title, [](const auto& candidate) { return candidate.title; });
@@ -121,8 +162,7 @@ public:
         const QPointF heading(box->rect.center().x(), box->rect.top() + 12);
         canvas().fit(Canvas::Motion::Glide);
         settle();
-        QTest::mouseClick(&canvas(), Qt::LeftButton, {}, canvas().toView(heading).toPoint());
-        settle();
+        return canvas().toView(heading).toPoint();
     }
 
     /// In the open form.
@@ -153,10 +193,11 @@ public:
             QStringList cells;
             for (int column = 0; column < model.columnCount(parent); ++column)
                 cells.append(first.siblingAtColumn(column).data().toString());
+            const bool hasLines = dynamic_cast<const TwoLineDelegate*>(list.itemDelegate()) != nullptr;
             while (cells.size() > 1 && cells.back().isEmpty())
                 cells.removeLast();
-            for (const int role : {TwoLineDelegate::Count, TwoLineDelegate::SecondLine}) {
-                if (qobject_cast<const HistoryPanel*>(&list))
+            for (const int role : {TwoLineDelegate::Count, TwoLineDelegate::SecondLine, TwoLineDelegate::Remark}) {
+                if (hasLines && (role != TwoLineDelegate::Remark || !first.data(role).toString().isEmpty()))
                     cells.append(first.data(role).toString());
             }
             text += cells.join('|') + '\n' + rowsUnder(list, first);

@@ -22,7 +22,7 @@ class SceneTest : public QObject {
 
     static std::shared_ptr<const Scene> sceneOf(Graph graph)
     {
-        return SceneSource().sceneOf(std::make_shared<const Graph>(std::move(graph)), layout::LongEdges::Automatic);
+        return SceneSource().sceneOf(std::make_shared<const Graph>(std::move(graph)));
     }
 
     static QStringList textsOf(const Scene& scene)
@@ -46,8 +46,9 @@ private Q_SLOTS:
             for (const Pass& pass : applyRules(sampleModel(), {rule}, options).passes) {
                 for (const auto& [from, to] :
                      {std::pair(pass.before, pass.after), std::pair(pass.after, pass.before)}) {
-                    const Scene earlier = unplacedScene(from, rulers);
-                    QCOMPARE(textsOf(unplacedScene(to, rulers, true, &earlier)), textsOf(unplacedScene(to, rulers)));
+                    const Scene earlier = unplacedScene(from, {}, rulers);
+                    QCOMPARE(textsOf(unplacedScene(to, {}, rulers, true, &earlier)),
+                             textsOf(unplacedScene(to, {}, rulers)));
                 }
             }
         }
@@ -145,7 +146,7 @@ private Q_SLOTS:
             sceneOf(b.finish({b.map("NEG", {b.input(image, DType::Float32, {}, "<b>&\"\xff\x01\xef\xbf\xbf")})}));
         const QTemporaryDir folder;
         const std::filesystem::path file = folder.filePath("graph.svg").toStdString();
-        stagePicture(*scene, {}, Theme::dark(), file).file.commit();
+        stagePicture({{scene}}, Theme::dark(), file).file.commit();
         QXmlStreamReader svg(QByteArray::fromStdString(readText(file)));
         QStringList texts;
         while (!svg.atEnd()) {
@@ -165,13 +166,16 @@ private Q_SLOTS:
         MatchesModel model;
         const QAbstractItemModelTester tester(&model);
         const Model sample = sampleModel();
-        const auto analysis = std::make_shared<const Analysis>(Analysis{sample, findMatches(sample, allRules())});
-        model.setAnalysis(analysis);
-        const auto isListed = [](const Rule* rule) { return rule->family != RuleFamily::Lowering; };
-        QCOMPARE(model.rowCount({}), std::ranges::count_if(allRules(), isListed));
-        for (const FoundMatch& found : analysis->findings.matches)
+        const auto survey = std::make_shared<const Survey>(surveyOf(sample, allRules(), {}, {}));
+        model.setSurvey(survey, {}, false);
+        QVERIFY(!survey->findings.matches.empty());
+        for (const FoundMatch& found : survey->findings.matches)
             QVERIFY(model.entryAt(model.indexOf(found.site)).match == &found);
-        model.setAnalysis(nullptr);
+        for (int row = 0; row < model.rowCount({}); ++row) {
+            const Rule* rule = model.entryAt(model.index(row, 0, {})).rule;
+            QVERIFY(rule == nullptr || model.matchCount(*rule) > 0);
+        }
+        model.setSurvey(nullptr, {}, false);
         QCOMPARE(model.rowCount({}), 0);
     }
 };

@@ -1,6 +1,7 @@
 #include "views/canvas/canvas.h"
 
 #include "core/graph/lists.h"
+#include "core/rewrite/rule.h"
 #include "views/scene/painter.h"
 #include "views/scene/text.h"
 #include "views/style.h"
@@ -32,7 +33,13 @@ std::vector<std::size_t> neighbours(const Scene& scene, std::size_t box, bool be
 std::size_t boxToward(const Scene& scene, std::size_t box, int key)
 {
     const QPointF here = scene.boxes[box].rect.center();
-    const auto offset = [&](std::size_t other) { return scene.boxes[other].rect.center() - here; };
+    const bool isAcross = scene.options.isLeftToRight;
+    const auto offset = [&](std::size_t other) {
+        const QPointF apart = scene.boxes[other].rect.center() - here;
+        return isAcross ? apart.transposed() : apart;
+    };
+    // Left, Up, Right and Down are numbered in a row.
+    key = isAcross ? Qt::Key_Left + ((key - Qt::Key_Left) ^ 1) : key;
     std::vector<std::size_t> choices;
     if (key == Qt::Key_Up || key == Qt::Key_Down) {
         choices = neighbours(scene, box, key == Qt::Key_Down);
@@ -67,10 +74,22 @@ Canvas::Canvas(QWidget* parent) : QWidget(parent)
     setFocusPolicy(Qt::StrongFocus);
     setMouseTracking(true);
     connect(this, &Canvas::contentChanged, this, [this] { m_overview.clear(); });
-    m_glide.setStartValue(0.0);
-    m_glide.setEndValue(1.0);
-    m_glide.setDuration(170);
-    m_glide.setEasingCurve(QEasingCurve::OutCubic);
+    for (const auto& [animation, milliseconds] : {std::pair(&m_glide, 170), std::pair(&m_morphing, 320)}) {
+        animation->setStartValue(0.0);
+        animation->setEndValue(1.0);
+        animation->setDuration(milliseconds);
+        animation->setEasingCurve(QEasingCurve::OutCubic);
+    }
+    connect(&m_morphing, &QVariantAnimation::valueChanged, this, [this](const QVariant& value) {
+        m_morph.progress = value.toDouble();
+        update();
+    });
+    connect(&m_morphing, &QVariantAnimation::finished, this, [this] {
+        const auto next = m_afterMorph;
+        endMorph();
+        if (next)
+            next();
+    });
     connect(&m_glide, &QVariantAnimation::valueChanged, this, [this](const QVariant& value) {
         // Blending the size of a pixel, not the zoom, keeps the point under the cursor still all the way.
         const double t = value.toDouble();
@@ -94,37 +113,61 @@ QPointF Canvas::toScene(const QPointF& position) const
     return (position - QRectF(rect()).center()) / m_camera.zoom + m_camera.center;
 }
 
+void Canvas::endMorph()
+{
+    m_morphing.stop();
+    m_morph = {};
+    m_afterMorph = nullptr;
+    update();
+}
+
 void Canvas::openScene(std::shared_ptr<const Scene> scene)
 {
+    endMorph();
     m_scene = std::move(scene);
     m_overlay = {};
     Q_EMIT contentChanged();
     if (m_scene->boxes.empty())
         return showMessage(tr("This subgraph is empty."));
-    const QRectF& bounds = m_scene->bounds;
-    const auto inputs = std::span(m_scene->boxes).first(std::max<std::size_t>(1, m_scene->graph->inputs().size()));
-    const QRectF start = std::ranges::min_element(inputs, {}, [](const SceneBox& box) { return box.rect.top(); })->rect;
-    const bool fitsAcross = bounds.width() < width() - 2 * fitMargin;
-    moveCamera(
-        {{fitsAcross ? bounds.center().x() : start.center().x(),
-          bounds.height() < height() - 2 * fitMargin ? bounds.center().y() : start.top() - fitMargin + height() / 2.0}},
-        Motion::Jump);
+    // Here y runs along the graph, whichever way that is.
+    const auto upright = [&](const QRectF& rect) {
+        return isLeftToRight() ? QRectF(rect.topLeft().transposed(), rect.size().transposed()) : rect;
+    };
+    const QRectF bounds = upright(m_scene->bounds);
+    const QRectF view = upright(rect());
+    const auto inputs = std::span(m_scene->boxes)
+                            .first(std::clamp<std::size_t>(m_scene->graph->inputs().size(), 1, m_scene->boxes.size()));
+    const QRectF start = upright(
+        std::ranges::min_element(inputs, {}, [&](const SceneBox& box) { return upright(box.rect).top(); })->rect);
+    const QPointF center(bounds.width() < view.width() - 2 * fitMargin ? bounds.center().x() : start.center().x(),
+                         bounds.height() < view.height() - 2 * fitMargin ? bounds.center().y()
+                                                                         : start.top() - fitMargin + view.height() / 2);
+    moveCamera({isLeftToRight() ? center.transposed() : center}, Motion::Jump);
 }
 
 void Canvas::changeScene(std::shared_ptr<const Scene> scene)
 {
     if (!m_scene)
         return openScene(std::move(scene));
+    if (m_scene == scene)
+        return;
+    endMorph();
+    const QPointF seen = m_camera.center;
     Camera camera = destination();
     camera.center += displacement(*m_scene, *scene, camera.center, false);
-    m_scene = std::move(scene);
+    auto old = std::exchange(m_scene, std::move(scene));
     m_overlay = {.selected = m_overlay.selected};
     Q_EMIT contentChanged();
     moveCamera(camera, Motion::Jump);
+    if (!isVisible() || m_camera.zoom < Overview::largestZoom)
+        return;
+    m_morph = {std::move(old), m_camera.center - seen};
+    m_morphing.start();
 }
 
 void Canvas::showMessage(const QString& message)
 {
+    endMorph();
     m_glide.stop();
     m_scene.reset();
     m_overlay = {};
@@ -146,9 +189,16 @@ void Canvas::contextMenuEvent(QContextMenuEvent* event)
 {
     if (!m_scene)
         return;
-    if (event->reason() == QContextMenuEvent::Mouse)
-        pick(targetAt(event->pos()));
-    Q_EMIT menuRequested(event->globalPos());
+    QPoint position = event->globalPos();
+    if (event->reason() == QContextMenuEvent::Mouse) {
+        const auto tag = tagAt(event->pos());
+        const Target target = tag ? m_scene->boxes[tag->box].target : targetAt(event->pos());
+        if (!m_overlay.picked.contains(m_scene->boxOf(target)))
+            pick(target);
+    } else if (const std::size_t box = m_scene->boxOf(m_overlay.selected); box != Scene::noBox) {
+        position = mapToGlobal(toView(m_scene->boxes[box].rect.center()).toPoint());
+    }
+    Q_EMIT menuRequested(position);
 }
 
 void Canvas::setMarks(Marks marks)
@@ -158,9 +208,39 @@ void Canvas::setMarks(Marks marks)
     update();
 }
 
+void Canvas::setFound(std::unordered_set<std::size_t> boxes)
+{
+    if (std::exchange(m_overlay.found, std::move(boxes)) == m_overlay.found)
+        return;
+    Q_EMIT contentChanged();
+    update();
+}
+
+std::vector<std::size_t> Canvas::selectedBoxes() const
+{
+    std::vector<std::size_t> boxes(m_overlay.picked.begin(), m_overlay.picked.end());
+    if (const std::size_t box = m_scene ? m_scene->boxOf(m_overlay.selected) : Scene::noBox; box != Scene::noBox)
+        boxes.push_back(box);
+    sortUnique(boxes);
+    return boxes;
+}
+
+void Canvas::pickAlso(const std::vector<std::size_t>& boxes)
+{
+    const std::vector<std::size_t> old = selectedBoxes();
+    std::unordered_set<std::size_t> all(old.begin(), old.end());
+    if (boxes.size() != 1 || all.erase(boxes.front()) == 0)
+        all.insert(boxes.begin(), boxes.end());
+    m_overlay.selected = all.empty() ? Target{} : m_scene->boxes[std::ranges::max(all)].target;
+    m_overlay.picked = std::move(all);
+    update();
+    Q_EMIT picked(m_overlay.selected);
+}
+
 void Canvas::select(const Target& target)
 {
-    m_overlay.selected = target;
+    if (std::exchange(m_overlay.selected, target) != target)
+        m_overlay.picked.clear();
     update();
 }
 
@@ -209,6 +289,10 @@ void Canvas::setCamera(const Camera& camera)
 
 void Canvas::reveal(const std::vector<std::size_t>& boxes, bool center)
 {
+    if (isMorphing()) {
+        m_afterMorph = [=, this] { reveal(boxes, center); };
+        return;
+    }
     Camera camera = destination();
     if (camera.zoom < readableZoom)
         camera.zoom = 1;
@@ -264,8 +348,30 @@ Target Canvas::targetAt(const QPointF& position) const
     return isHiddenRow && !boxes.empty() ? m_scene->boxes[boxes.front()].target : target;
 }
 
+std::optional<Tag> Canvas::tagAt(const QPointF& position) const
+{
+    if (!m_scene || m_camera.zoom < smallestForTitles || isMorphing())
+        return std::nullopt;
+    const std::vector<Tag> tags = tagsWithin(*m_scene, m_overlay, visibleArea());
+    const auto found = std::ranges::find_if(tags, [&](const Tag& tag) { return tag.rect.contains(toScene(position)); });
+    return found == tags.end() ? std::nullopt : std::optional(*found);
+}
+
+QString Canvas::tooltipAt(const QPointF& position) const
+{
+    const auto tag = tagAt(position);
+    if (!tag)
+        return tooltipOf(*m_scene->graph, targetAt(position));
+    if (!tag->mark)
+        return m_overlay.tintsFor(*m_scene)->at(m_scene->boxes[tag->box].target.node).tag;
+    return tag->mark->rule
+               ? shown(tag->mark->rule->title) + tr("\nClick to see the result, or double-click to apply it.")
+               : tag->mark->tag();
+}
+
 void Canvas::pick(const Target& target)
 {
+    m_overlay.picked.clear();
     select(target);
     Q_EMIT picked(target);
 }
@@ -289,7 +395,7 @@ bool Canvas::event(QEvent* event)
 {
     if (event->type() == QEvent::ToolTip && m_scene) {
         const auto* help = static_cast<QHelpEvent*>(event);
-        QToolTip::showText(help->globalPos(), plainTooltip(tooltipOf(*m_scene->graph, targetAt(help->pos()))), this);
+        QToolTip::showText(help->globalPos(), plainTooltip(tooltipAt(help->pos())), this);
         return true;
     }
     if (event->type() == QEvent::NativeGesture) {
@@ -315,10 +421,20 @@ void Canvas::paintEvent(QPaintEvent* /*event*/)
     const QPointF origin = toView({0, 0});
     painter.translate(std::round(origin.x()), std::round(origin.y()));
     painter.scale(m_camera.zoom, m_camera.zoom);
-    if (m_camera.zoom >= Overview::largestZoom)
-        return paintScene(painter, *m_scene, m_overlay, theme, visibleArea(), m_camera.zoom);
-    m_overview.paint(painter, *m_scene, m_overlay, theme, visibleArea(), m_camera.zoom);
-    paintSelection(painter, *m_scene, m_overlay, theme, m_camera.zoom);
+    if (m_camera.zoom < Overview::largestZoom) {
+        m_overview.paint(painter, *m_scene, m_overlay, theme, visibleArea(), m_camera.zoom);
+        paintSelection(painter, *m_scene, m_overlay, theme, m_camera.zoom);
+    } else if (isMorphing()) {
+        paintMorph(painter, m_morph, *m_scene, m_overlay, theme, visibleArea(), m_camera.zoom);
+    } else {
+        paintScene(painter, *m_scene, m_overlay, theme, visibleArea(), m_camera.zoom);
+    }
+    if (m_band) {
+        painter.resetTransform();
+        painter.setPen(theme.accent);
+        painter.setBrush(withAlpha(theme.accent, 28));
+        painter.drawRect(*m_band);
+    }
 }
 
 void Canvas::resizeEvent(QResizeEvent* event)
@@ -346,11 +462,14 @@ void Canvas::wheelEvent(QWheelEvent* event)
     if (event->modifiers().testFlag(Qt::ControlModifier))
         zoomAt(event->position(), std::exp2(event->angleDelta().y() / 360.0), motion);
     else
-        panBy(-(event->modifiers().testFlag(Qt::ShiftModifier) ? amount.transposed() : amount), motion);
+        panBy(-(event->modifiers().testFlag(Qt::ShiftModifier) != (isLeftToRight() && !isPrecise) ? amount.transposed()
+                                                                                                  : amount),
+              motion);
 }
 
 void Canvas::mousePressEvent(QMouseEvent* event)
 {
+    m_clickedMark.reset();
     if (event->button() == Qt::LeftButton || event->button() == Qt::MiddleButton)
         m_dragFrom = event->position();
 }
@@ -359,14 +478,17 @@ void Canvas::mouseMoveEvent(QMouseEvent* event)
 {
     if (!m_dragFrom) {
         const Target target = targetAt(event->position());
-        setCursor(target.empty() ? Qt::ArrowCursor : Qt::PointingHandCursor);
+        setCursor(target.empty() && !tagAt(event->position()) ? Qt::ArrowCursor : Qt::PointingHandCursor);
         if (std::exchange(m_overlay.hovered, target) != target)
             update();
         return;
     }
     const QPointF moved = event->position() - *m_dragFrom;
     m_isDragging = m_isDragging || moved.manhattanLength() >= QApplication::startDragDistance() / 2.0;
-    if (m_isDragging) {
+    if (m_isDragging && (m_band || event->modifiers().testFlag(Qt::ShiftModifier))) {
+        m_band = QRectF(*m_dragFrom, event->position()).normalized();
+        update();
+    } else if (m_isDragging) {
         m_dragFrom = event->position();
         setCursor(Qt::ClosedHandCursor);
         panBy(-moved, Motion::Jump);
@@ -375,8 +497,16 @@ void Canvas::mouseMoveEvent(QMouseEvent* event)
 
 void Canvas::mouseReleaseEvent(QMouseEvent* event)
 {
-    if (m_dragFrom && !m_isDragging && event->button() == Qt::LeftButton)
-        pick(targetAt(event->position()));
+    const bool isClick = m_dragFrom && !m_isDragging && event->button() == Qt::LeftButton;
+    const auto tag = isClick ? tagAt(event->position()) : std::nullopt;
+    if (const auto band = std::exchange(m_band, {}); band && m_scene)
+        pickAlso(m_scene->boxIndex.within({toScene(band->topLeft()), toScene(band->bottomRight())}));
+    else if (isClick && m_scene && event->modifiers().testFlag(Qt::ControlModifier))
+        pickAlso(m_scene->boxIndex.within({toScene(event->position()), QSizeF(1, 1)}));
+    else if (tag && tag->mark && tag->mark->rule)
+        Q_EMIT tagClicked(m_clickedMark.emplace(*tag->mark), false);
+    else if (isClick)
+        pick(tag ? m_scene->boxes[tag->box].target : targetAt(event->position()));
     m_dragFrom.reset();
     m_isDragging = false;
     unsetCursor();
@@ -384,7 +514,9 @@ void Canvas::mouseReleaseEvent(QMouseEvent* event)
 
 void Canvas::mouseDoubleClickEvent(QMouseEvent* event)
 {
-    if (m_camera.zoom < readableZoom)
+    if (m_clickedMark)
+        Q_EMIT tagClicked(*m_clickedMark, true);
+    else if (m_camera.zoom < readableZoom)
         moveCamera({toScene(event->position()), 1}, Motion::Glide);
     else if (const Target target = targetAt(event->position()); !target.empty())
         Q_EMIT activated(target);
@@ -402,7 +534,8 @@ void Canvas::keyPressEvent(QKeyEvent* event)
     if (key >= Qt::Key_Left && key <= Qt::Key_Down)
         walk(key);
     else if (key == Qt::Key_PageUp || key == Qt::Key_PageDown)
-        panBy({0, height() * (key == Qt::Key_PageUp ? -0.85 : 0.85)}, Motion::Glide);
+        panBy((isLeftToRight() ? QPointF(width(), 0) : QPointF(0, height())) * (key == Qt::Key_PageUp ? -0.85 : 0.85),
+              Motion::Glide);
     else if (key == Qt::Key_Home || key == Qt::Key_End)
         reveal({key == Qt::Key_Home ? 0 : m_scene->boxes.size() - 1}, false);
     else if (key == Qt::Key_Return)

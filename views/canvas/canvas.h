@@ -2,9 +2,12 @@
 
 #include "views/scene/overlay.h"
 #include "views/scene/overview.h"
+#include "views/scene/painter.h"
+#include "views/scene/tags.h"
 
 #include <QVariantAnimation>
 #include <QWidget>
+#include <functional>
 
 namespace graft {
 
@@ -29,16 +32,21 @@ public:
     const Overlay& overlay() const { return m_overlay; }
     const Camera& camera() const { return m_camera; }
     bool isGliding() const { return m_glide.state() == QAbstractAnimation::Running; }
+    bool isMorphing() const { return m_morph.from != nullptr; }
+    /// In ascending order.
+    std::vector<std::size_t> selectedBoxes() const;
     QRectF visibleArea() const;
     QPointF toView(const QPointF& point) const;
 
     /// Shows a new graph from its inputs, at a readable size.
     void openScene(std::shared_ptr<const Scene> scene);
-    /// Shows another snapshot of the same graph. What both have stays where it is on the screen.
+    /// Shows another snapshot of the same graph. What is near the middle stays where it is on the screen, and the
+    /// rest moves to its new place.
     void changeScene(std::shared_ptr<const Scene> scene);
     void showMessage(const QString& message);
     void setMarks(Marks marks);
     void setHighlight(std::shared_ptr<const Highlight> highlight);
+    void setFound(std::unordered_set<std::size_t> boxes);
     void select(const Target& target);
 
     void moveCamera(Camera camera, Motion motion);
@@ -51,6 +59,7 @@ Q_SIGNALS:
     /// The user chose something.
     void picked(const graft::Target& target);
     void activated(const graft::Target& target);
+    void tagClicked(const graft::Mark& mark, bool isDouble);
     /// For what is selected, at this place on the screen.
     void menuRequested(const QPoint& position);
     void cameraMoved();
@@ -73,6 +82,12 @@ protected:
 private:
     QPointF toScene(const QPointF& position) const;
     Target targetAt(const QPointF& position) const;
+    std::optional<Tag> tagAt(const QPointF& position) const;
+    QString tooltipAt(const QPointF& position) const;
+    bool isLeftToRight() const { return m_scene && m_scene->options.isLeftToRight; }
+    void endMorph();
+    /// Adds the boxes to the selection, or takes out a single one that is in it.
+    void pickAlso(const std::vector<std::size_t>& boxes);
     /// Where the camera is, or will be once it has glided there.
     const Camera& destination() const;
     double fittingZoom() const;
@@ -91,8 +106,16 @@ private:
     Camera m_glideFrom;
     Camera m_glideTo;
     QVariantAnimation m_glide;
+    Morph m_morph;
+    QVariantAnimation m_morphing;
+    /// The camera waits, so that the user sees what has changed.
+    std::function<void()> m_afterMorph;
+    /// In view coordinates, while the user drags it out.
+    std::optional<QRectF> m_band;
     std::optional<QPointF> m_dragFrom;
     bool m_isDragging = false;
+    /// A click on a tag may move the camera, and the second half of a double click is still meant for that tag.
+    std::optional<Mark> m_clickedMark;
 };
 
 } // namespace graft

@@ -4,62 +4,60 @@
 
 #include <QWidget>
 
+#include <unordered_set>
+
 class QComboBox;
-class QLabel;
-class QTreeWidget;
+class QPushButton;
+class QStackedWidget;
 
 namespace graft {
 
 class Canvas;
 class GraphView;
 
-/// Two snapshots, what differs between them, and one subgraph of each drawn.
-struct Comparison {
-    Model before;
-    Model after;
-    /// One with no node is about the inputs, outputs or metadata.
-    std::vector<NodeChange> changes;
+/// One subgraph of a diff: both snapshots overlaid, or else each alone.
+struct DiffScenes {
     std::size_t graph = 0;
-    std::shared_ptr<const Scene> beforeScene;
-    std::shared_ptr<const Scene> afterScene;
+    std::shared_ptr<const Scene> both;
+    std::shared_ptr<const Scene> before;
+    std::shared_ptr<const Scene> after;
 };
 
-/// Before and after, side by side and moving together, over a list of the changes.
+/// Before and after: in one drawing, or side by side and moving together.
 class DiffView : public QWidget {
     Q_OBJECT
 
 public:
     DiffView();
 
-    Canvas& before() const;
-    Canvas& after() const;
+    /// The one that zooms and pictures are about.
+    Canvas& front() const;
+    bool isSideBySide() const;
+    void setSideBySide(bool isSideBySide);
 
     void setSteps(const QStringList& titles, int from, int to);
-    /// Goes to the change of `focus`, or else to the first one in the subgraph that is drawn.
-    void setComparison(std::shared_ptr<const Comparison> comparison, NodeId focus);
+    void setScenes(const DiffScenes& scenes);
+    /// Marks the changes, and brings the chosen ones into view.
+    void showChanges(const std::vector<NodeChange>& changes, const std::unordered_set<NodeId>& chosen);
     void showMessage(const QString& message);
-    void goToChange(int offset);
 
 Q_SIGNALS:
     void rangeChosen(int from, int to);
-    /// The user chose a change in a subgraph that is not drawn.
-    void graphNeeded(std::size_t graph, graft::NodeId focus);
-    void picked(const graft::Model& model, std::size_t graph, const graft::Target& target);
+    void sideBySideChosen(bool isSideBySide);
+    void picked(const graft::Target& target, bool isBefore);
 
 private:
-    QWidget* makeSide(const QString& title, QComboBox* steps, GraphView* view);
-    QWidget* makeChangeList();
+    QWidget* makeHeading();
     void link(Canvas& leader, Canvas& follower);
-    void fillChanges();
-    void showChange(int row);
 
     QComboBox* m_from;
     QComboBox* m_to;
+    QPushButton* m_sideBySide;
+    QStackedWidget* m_pages;
+    GraphView* m_both;
     GraphView* m_before;
     GraphView* m_after;
-    QLabel* m_summary;
-    QTreeWidget* m_changes;
-    std::shared_ptr<const Comparison> m_comparison;
+    std::size_t m_graph = 0;
     bool m_isFollowing = false;
 };
 

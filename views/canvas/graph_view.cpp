@@ -17,7 +17,12 @@ GraphView::GraphView(const QString& name, Room room) : m_canvas(new Canvas)
     row->setContentsMargins({});
     row->setSpacing(0);
     row->addWidget(m_canvas, 1);
-    row->addWidget(new Minimap(*m_canvas, room == Room::Whole ? 84 : 36));
+    row->addWidget(new Minimap(*m_canvas, room == Room::Whole ? 64 : 36));
+    connect(m_canvas, &Canvas::contentChanged, row, [this, row] {
+        if (m_canvas->scene())
+            row->setDirection(m_canvas->scene()->options.isLeftToRight ? QBoxLayout::TopToBottom
+                                                                       : QBoxLayout::LeftToRight);
+    });
     if (room != Room::HalfWithoutButtons)
         addZoomButtons();
 }

@@ -24,12 +24,17 @@ QRectF atLeast(const QRectF& rect, double width, double height)
 
 } // namespace
 
-Minimap::Minimap(Canvas& canvas, int width) : m_canvas(canvas)
+Minimap::Minimap(Canvas& canvas, int thickness) : m_canvas(canvas)
 {
     setAccessibleName(tr("Minimap"));
-    setFixedWidth(width);
+    setFixedWidth(thickness);
     connect(&canvas, &Canvas::cameraMoved, this, qOverload<>(&QWidget::update));
-    connect(&canvas, &Canvas::contentChanged, this, [this] {
+    connect(&canvas, &Canvas::contentChanged, this, [this, thickness] {
+        if (const auto& scene = m_canvas.scene(); scene && scene->options.isLeftToRight != m_isLeftToRight) {
+            m_isLeftToRight = !m_isLeftToRight;
+            setMinimumSize(upright().mapRect(QRect(0, 0, thickness, 0)).size());
+            setMaximumSize(m_isLeftToRight ? QSize(QWIDGETSIZE_MAX, thickness) : QSize(thickness, QWIDGETSIZE_MAX));
+        }
         m_picture = {};
         if (m_scene != m_canvas.scene() || m_highlight != m_canvas.overlay().highlight) {
             m_graph = {};
@@ -40,16 +45,24 @@ Minimap::Minimap(Canvas& canvas, int width) : m_canvas(canvas)
     });
 }
 
+QTransform Minimap::upright() const
+{
+    return m_isLeftToRight ? QTransform(0, 1, 1, 0, 0, 0) : QTransform();
+}
+
 QTransform Minimap::sceneToMap() const
 {
     constexpr double largestScale = 0.25;
-    const QRectF& bounds = m_canvas.scene()->bounds;
-    const double room = width() - laneWidth;
-    const double down = std::min(largestScale, (height() - 2 * mapMargin) / std::max(bounds.height(), 1.0));
+    const QRectF bounds = upright().mapRect(m_canvas.scene()->bounds);
+    const QRectF strip = upright().mapRect(QRectF(rect()));
+    const double room = strip.width() - laneWidth;
+    const double down = std::min(largestScale, (strip.height() - 2 * mapMargin) / std::max(bounds.height(), 1.0));
     const double across = std::min(std::max(down, 0.1), (room - 2 * mapMargin) / std::max(bounds.width(), 1.0));
-    return QTransform::fromTranslate(room / 2, mapMargin)
-        .scale(across, down)
-        .translate(-bounds.center().x(), -bounds.top());
+    return upright() *
+           QTransform::fromTranslate(room / 2, mapMargin)
+               .scale(across, down)
+               .translate(-bounds.center().x(), -bounds.top()) *
+           upright();
 }
 
 QRectF Minimap::areaShown() const
@@ -65,7 +78,7 @@ void Minimap::drawGraph()
     m_scene = m_canvas.scene();
     m_highlight = m_canvas.overlay().highlight;
     Miniature map(areaShown(), Miniature::blank(size() * ratio, theme.panel));
-    map.fillPixels(QRectF(0, 0, ratio, height() * ratio), theme.border);
+    map.fillPixels(upright().mapRect(QRectF(0, 0, ratio, std::max(width(), height()) * ratio)), theme.border);
     if (m_scene) {
         map.addEdges(*m_scene, withAlpha(theme.edge, 90));
         map.addBoxes(*m_scene, m_canvas.overlay().tintsFor(*m_scene), theme, theme.isDark ? 220 : 170,
@@ -78,21 +91,29 @@ void Minimap::drawGraph()
 void Minimap::drawMarks()
 {
     m_picture = m_graph;
-    if (!m_scene || m_canvas.overlay().tintsFor(*m_scene))
+    if (!m_scene)
         return;
     const Theme& theme = currentTheme();
+    const Overlay& overlay = m_canvas.overlay();
     const double ratio = devicePixelRatio();
+    const double thickness = ratio * (m_isLeftToRight ? height() : width());
     Miniature map(areaShown(), m_graph);
-    for (const auto& [box, marks] : m_canvas.overlay().marks) {
-        const QRectF rect = map.toPixels(m_scene->boxes[box].rect, QSizeF(4, 2.5) * ratio);
+    const auto pixelsOf = [&](std::size_t box) { return map.toPixels(m_scene->boxes[box].rect, QSizeF(3, 3) * ratio); };
+    const auto fillBeside = [&](std::size_t box, double left, double width, const QColor& color) {
+        const QRectF rect = upright().mapRect(pixelsOf(box));
+        map.fillPixels(upright().mapRect(QRectF(left, rect.top(), width, rect.height())), color);
+    };
+    // What Find has found, or a highlight, would be lost among the marks.
+    const Marks none;
+    for (const auto& [box, marks] : overlay.tintsFor(*m_scene) || !overlay.found.empty() ? none : overlay.marks) {
         if (!marks.front().isDot)
-            map.fillPixels(rect, marks.front().color(theme));
+            map.fillPixels(pixelsOf(box), marks.front().color(theme));
         const double share = ratio * laneWidth / static_cast<double>(marks.size());
-        for (double left = ratio * (width() - laneWidth); const Mark& mark : marks) {
-            map.fillPixels(QRectF(left, rect.top(), share, rect.height()), mark.color(theme));
-            left += share;
-        }
+        for (double left = thickness - ratio * laneWidth; const Mark& mark : marks)
+            fillBeside(box, std::exchange(left, left + share), share, mark.color(theme));
     }
+    for (const std::size_t box : overlay.found)
+        fillBeside(box, thickness - 2 * ratio * laneWidth, 2 * ratio * laneWidth, foundColor());
     m_picture = std::move(map).finish();
 }
 
@@ -111,7 +132,8 @@ void Minimap::paintEvent(QPaintEvent* /*event*/)
     painter.setPen(QPen(theme.accent, 1.2));
     painter.setBrush(withAlpha(theme.accent, 28));
     const QRectF window = atLeast(sceneToMap().mapRect(m_canvas.visibleArea()), 6, 6);
-    painter.drawRoundedRect(window & QRectF(rect()).adjusted(2.5, 1.5, -laneWidth - 1.5, -1.5), 2, 2);
+    painter.drawRoundedRect(
+        window & upright().mapRect(upright().mapRect(QRectF(rect())).adjusted(2.5, 1.5, -laneWidth - 1.5, -1.5)), 2, 2);
 }
 
 void Minimap::mousePressEvent(QMouseEvent* event)
@@ -123,19 +145,19 @@ void Minimap::mouseMoveEvent(QMouseEvent* event)
 {
     if (!m_canvas.scene())
         return;
-    QPointF point = sceneToMap().inverted().map(event->position());
+    QPointF point = upright().map(sceneToMap().inverted().map(event->position()));
     // The strip is too narrow to aim well, so the view goes to the nearest box at that height.
     const Scene& scene = *m_canvas.scene();
-    const QRectF visible = m_canvas.visibleArea();
-    const auto boxes = scene.boxIndex.within(
-        {scene.bounds.left(), point.y() - visible.height() / 2, scene.bounds.width(), visible.height()});
+    const QRectF visible = upright().mapRect(m_canvas.visibleArea());
+    const QRectF bounds = upright().mapRect(scene.bounds);
+    const QRectF band(bounds.left(), point.y() - visible.height() / 2, bounds.width(), visible.height());
     QRectF span;
-    for (const std::size_t box : boxes)
-        span |= scene.boxes[box].rect;
+    for (const std::size_t box : scene.boxIndex.within(upright().mapRect(band)))
+        span |= upright().mapRect(scene.boxes[box].rect);
     const double play = std::max(0.0, (span.width() - visible.width()) / 2 + 40);
     if (!span.isNull())
         point.setX(std::clamp(point.x(), span.center().x() - play, span.center().x() + play));
-    m_canvas.moveCamera({point, m_canvas.camera().zoom}, Canvas::Motion::Jump);
+    m_canvas.moveCamera({upright().map(point), m_canvas.camera().zoom}, Canvas::Motion::Jump);
 }
 
 void Minimap::wheelEvent(QWheelEvent* event)

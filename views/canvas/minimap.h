@@ -15,7 +15,7 @@ struct Scene;
 /// are a hundred times taller than wide.
 class Minimap : public QWidget {
 public:
-    Minimap(Canvas& canvas, int width);
+    Minimap(Canvas& canvas, int thickness);
 
 protected:
     void paintEvent(QPaintEvent* event) override;
@@ -24,12 +24,15 @@ protected:
     void wheelEvent(QWheelEvent* event) override;
 
 private:
+    /// Swaps the axes of a graph that runs from left to right, or swaps them back.
+    QTransform upright() const;
     QTransform sceneToMap() const;
     QRectF areaShown() const;
     void drawGraph();
     void drawMarks();
 
     Canvas& m_canvas;
+    bool m_isLeftToRight = false;
     /// The graph without its marks, which change more often, and what it was drawn from.
     QImage m_graph;
     std::shared_ptr<const Scene> m_scene;

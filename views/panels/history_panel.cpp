@@ -6,6 +6,7 @@
 #include "views/style.h"
 
 #include <QContextMenuEvent>
+#include <QKeyEvent>
 #include <QMenu>
 
 namespace graft {
@@ -21,6 +22,20 @@ HistoryPanel::HistoryPanel()
         if (!selectedItems().isEmpty() && indexOfTopLevelItem(selectedItems().front()) != m_current)
             Q_EMIT stepChosen(indexOfTopLevelItem(selectedItems().front()));
     });
+}
+
+bool HistoryPanel::event(QEvent* event)
+{
+    // How a verdict wraps depends on the width.
+    if (event->type() == QEvent::Resize)
+        scheduleDelayedItemsLayout();
+    const bool isKey = event->type() == QEvent::KeyPress || event->type() == QEvent::ShortcutOverride;
+    if (!isKey || static_cast<QKeyEvent*>(event)->key() != Qt::Key_Delete)
+        return QTreeWidget::event(event);
+    if (event->type() == QEvent::KeyPress)
+        Q_EMIT takeOutRequested(m_current);
+    event->accept();
+    return true;
 }
 
 // Looking at a step does not go to it, so only a plain click reaches the list.
@@ -51,24 +66,28 @@ void HistoryPanel::setHistory(const std::vector<HistoryRow>& rows, int current)
     for (int index = 0; const HistoryRow& row : rows) {
         QTreeWidgetItem* item = index < topLevelItemCount() ? topLevelItem(index) : new QTreeWidgetItem(this);
         const ModelSize& before = rows[static_cast<std::size_t>(std::max(index - 1, 0))].size;
-        item->setText(0, row.title);
+        item->setText(0, index == 0 ? row.title : QString("%1. %2").arg(index).arg(row.title));
         item->setData(0, hasWarningsRole, row.hasWarnings);
         item->setToolTip(0, plainTooltip(row.details));
         item->setData(0, TwoLineDelegate::Count,
                       index == 0 ? shown(countText(row.size.ops, "op") + ", " + byteText(row.size.weightBytes))
                                  : gainText(before, row.size));
-        item->setData(0, TwoLineDelegate::SecondLine, row.verdict);
-        item->setData(0, TwoLineDelegate::SecondColor, tones.at(static_cast<std::size_t>(row.tone)));
+        item->setData(0, TwoLineDelegate::SecondLine, row.place);
+        item->setData(0, TwoLineDelegate::Remark, row.verdict);
+        item->setData(0, TwoLineDelegate::RemarkColor, tones.at(static_cast<std::size_t>(row.tone)));
         // Steps that are undone stay until a new one replaces them.
         item->setData(0, TwoLineDelegate::IsQuiet, index > current);
         ++index;
     }
+    doItemsLayout();
     setCurrentItem(topLevelItem(current));
+    scrollToItem(currentItem());
 }
 
 void HistoryPanel::contextMenuEvent(QContextMenuEvent* event)
 {
-    const int step = indexOfTopLevelItem(itemAt(event->pos()));
+    const int step =
+        event->reason() == QContextMenuEvent::Keyboard ? m_current : indexOfTopLevelItem(itemAt(event->pos()));
     if (step < 0)
         return;
     auto* menu = new QMenu(this);
@@ -79,6 +98,7 @@ void HistoryPanel::contextMenuEvent(QContextMenuEvent* event)
         menu->addAction(tr("Diff of This Step"), this, [this, step] { Q_EMIT diffRequested(step - 1, step); });
         menu->addAction(tr("Diff from the Original"), this, [this, step] { Q_EMIT diffRequested(0, step); });
         menu->addSeparator();
+        menu->addAction(tr("Take This Step Out"), this, [this, step] { Q_EMIT takeOutRequested(step); });
     }
     menu->addAction(tr("Go to This Step"), this, [this, step] { Q_EMIT stepChosen(step); })
         ->setEnabled(step != m_current);

@@ -10,6 +10,7 @@ struct HistoryRow {
     enum class Tone : std::uint8_t { Neutral, Good, Bad };
 
     QString title;
+    QString place;
     QString details;
     ModelSize size;
     /// What its check found.
@@ -31,8 +32,10 @@ Q_SIGNALS:
     void stepChosen(int index);
     void diffRequested(int from, int to);
     void warningsRequested(int index);
+    void takeOutRequested(int index);
 
 protected:
+    bool event(QEvent* event) override;
     void contextMenuEvent(QContextMenuEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;
     void mouseDoubleClickEvent(QMouseEvent* event) override;

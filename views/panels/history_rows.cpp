@@ -7,7 +7,10 @@ namespace graft {
 
 HistoryRow rowOf(const Step& step, const std::optional<Verdict>& verdict)
 {
-    HistoryRow row{.title = shown(step.title), .size = step.size, .hasWarnings = !step.warnings.empty()};
+    HistoryRow row{.title = shown(step.title),
+                   .place = shown(step.place),
+                   .size = step.size,
+                   .hasWarnings = !step.warnings.empty()};
     if (!step.passes.empty())
         row.verdict = verdict ? shown(verdictText(*verdict)) : HistoryPanel::tr("checking…");
     if (verdict && verdict->status != Verdict::Status::NotChecked)
@@ -24,7 +27,8 @@ HistoryRow rowOf(const Step& step, const std::optional<Verdict>& verdict)
         if (pass.rule)
             counts[pass.name] += pass.applied;
     }
-    QStringList lines{shown(countText(step.size.ops, "op") + ", " + byteText(step.size.weightBytes) + " of weights")};
+    QStringList lines{row.place,
+                      shown(countText(step.size.ops, "op") + ", " + byteText(step.size.weightBytes) + " of weights")};
     for (const auto& [rule, count] : counts)
         lines.append(QString("%1 ×%2").arg(shown(rule)).arg(count));
     row.details =

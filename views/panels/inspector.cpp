@@ -6,6 +6,7 @@
 #include <QBoxLayout>
 #include <QLabel>
 #include <QPainter>
+#include <QPushButton>
 #include <QStyledItemDelegate>
 #include <QToolButton>
 #include <QTreeWidget>
@@ -48,17 +49,23 @@ public:
         write(line.adjusted(forLabel + pageMargin, 0, 0, 0), Qt::AlignRight, text,
               index.data(Link).isValid() ? theme.accent : theme.text);
         painter->setFont(interfaceFont(11));
-        write(line.translated(0, detailHeight), Qt::AlignRight, index.data(Detail).toString(), theme.muted);
+        for (int row = 1; const QString& detail : detailsOf(index))
+            write(line.translated(0, detailHeight * row++), Qt::AlignRight, detail, theme.muted);
     }
 
     QSize sizeHint(const QStyleOptionViewItem& /*option*/, const QModelIndex& index) const override
     {
         if (index.data(IsHeading).toBool())
             return {100, lineHeight + headingMargin};
-        return {100, lineHeight + (index.data(Detail).toString().isEmpty() ? 0 : detailHeight)};
+        return {100, lineHeight + static_cast<int>(detailsOf(index).size()) * detailHeight};
     }
 
 private:
+    static QStringList detailsOf(const QModelIndex& index)
+    {
+        return index.data(Detail).toString().split('\n', Qt::SkipEmptyParts);
+    }
+
     static constexpr int lineHeight = 22;
     static constexpr int detailHeight = 16;
     static constexpr int headingMargin = 14;
@@ -70,6 +77,7 @@ Inspector::Inspector()
     : m_title(plainLabel("title")),
       m_subtitle(plainLabel("muted")),
       m_warnings(plainLabel("warning")),
+      m_offers(new QWidget),
       m_edit(new QToolButton),
       m_rows(new QTreeWidget)
 {
@@ -94,6 +102,9 @@ Inspector::Inspector()
     heading->addLayout(firstLine);
     heading->addWidget(m_subtitle);
     heading->addWidget(m_warnings);
+    heading->addWidget(m_offers);
+    (new QVBoxLayout(m_offers))->setContentsMargins(0, 4, 0, 0);
+    m_offers->layout()->setSpacing(4);
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins({});
     column->setSpacing(0);
@@ -113,8 +124,27 @@ Inspector::Inspector()
     });
 }
 
+void Inspector::setOffers(const std::vector<Offer>& offers)
+{
+    // One of them may be sending its signal.
+    for (QPushButton* old : m_offers->findChildren<QPushButton*>()) {
+        old->hide();
+        old->deleteLater();
+    }
+    for (const Offer& offer : m_edit->menu() ? offers : std::vector<Offer>()) {
+        auto* button = new QPushButton(offer.text);
+        button->setObjectName(offer.text);
+        button->setToolTip(plainTooltip(offer.explanation));
+        button->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+        connect(button, &QPushButton::clicked, this, offer.take);
+        m_offers->layout()->addWidget(button);
+    }
+    m_offers->setVisible(!offers.empty() && m_edit->menu());
+}
+
 void Inspector::setPage(const InspectorPage& page)
 {
+    setOffers({});
     m_fullTitle = page.title;
     m_title->setToolTip(plainTooltip(page.title));
     m_subtitle->setText(page.subtitle);
@@ -152,8 +182,9 @@ void Inspector::setEditMenu(QMenu* menu)
 void Inspector::elideTitle()
 {
     m_title->ensurePolished();
-    m_title->setText(m_title->fontMetrics().elidedText(m_fullTitle, Qt::ElideMiddle,
-                                                       width() - 3 * pageMargin - m_edit->sizeHint().width()));
+    m_title->setText(m_title->fontMetrics().elidedText(
+        m_fullTitle, Qt::ElideMiddle,
+        width() - 2 * pageMargin - (m_edit->menu() ? pageMargin + m_edit->sizeHint().width() : 0)));
 }
 
 void Inspector::resizeEvent(QResizeEvent* /*event*/)

@@ -3,6 +3,7 @@
 #include "views/panels/inspector_pages.h"
 
 #include <QWidget>
+#include <functional>
 
 class QLabel;
 class QMenu;
@@ -16,9 +17,18 @@ class Inspector : public QWidget {
     Q_OBJECT
 
 public:
+    /// A button under the title.
+    struct Offer {
+        QString text;
+        QString explanation;
+        std::function<void()> take;
+    };
+
     Inspector();
 
     void setPage(const InspectorPage& page);
+    /// They go with the page.
+    void setOffers(const std::vector<Offer>& offers);
     /// Shows a button that opens the edits of what the page is about.
     void setEditMenu(QMenu* menu);
 
@@ -36,6 +46,7 @@ private:
     QLabel* m_title;
     QLabel* m_subtitle;
     QLabel* m_warnings;
+    QWidget* m_offers;
     QToolButton* m_edit;
     QTreeWidget* m_rows;
 };

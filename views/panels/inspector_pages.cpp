@@ -22,14 +22,25 @@ void addAttributes(Section& section, const Attributes& attributes)
         section.rows.push_back({shown(name), shown(attributeText(value))});
 }
 
-/// The name as a link, and the type below it.
+/// "scale 0.0235, zero −128", or "32 scales".
+std::string briefScales(const Quantization& quantization)
+{
+    return quantization.isPerAxis()
+               ? countText(std::ssize(quantization.scales), "scale")
+               : fmt::format("scale {:.4g}, zero {}", quantization.scales.front(), quantization.zeroPoint());
+}
+
+/// The name as a link, and the type and the scales below it.
 void addTensor(Section& section, const Model& model, std::size_t index, const std::string& label, ValueId id)
 {
     const Graph& graph = model.graph(index);
     if (id == noValue || section.rows.size() >= mostRows)
         return;
     const std::string detail = constantText(graph, id, 8).value_or(typeText(graph.value(id).declaredType()));
-    section.rows.push_back({shown(label), shown(labelOf(graph, id)), Location{index, {.value = id}}, shown(detail)});
+    const Quantization& quantization = graph.value(id).quantization;
+    const QString scales = quantization.empty() ? "" : '\n' + shown(briefScales(quantization));
+    section.rows.push_back(
+        {shown(label), shown(labelOf(graph, id)), Location{index, {.value = id}}, shown(detail) + scales});
 }
 
 void addOp(Section& section, const Graph& graph, std::size_t index, NodeId id)
@@ -64,7 +75,7 @@ InspectorPage describeOp(const Model& model, std::size_t index, NodeId id)
         addTensor(controls, model, index, "", control);
     const auto position = std::ranges::find(graph.order(), id) - graph.order().begin();
     return {shown(node.op),
-            QString("Operator %1 in %2").arg(position).arg(graphTitle(model, index)),
+            QString("Node number %1 in %2").arg(position).arg(graphTitle(model, index)),
             {},
             {attributes, calls, inputs, controls, outputs, intermediates}};
 }
@@ -103,6 +114,9 @@ InspectorPage describeTensor(const Model& model, std::size_t index, ValueId id)
     if (const auto numbers = constantText(graph, id, 16))
         facts.rows.push_back({"value", shown(*numbers)});
     addAttributes(facts, value.native ? value.native->describe() : Attributes{});
+    const Attributes indices = graph.dialect().indicesInFile(graph, id);
+    for (const auto& [name, number] : indices.entries())
+        facts.rows.push_back({shown(name).replace('_', ' '), shown(attributeText(number))});
 
     Section producer{"Written by"};
     addOp(producer, graph, index, graph.producer(id));

@@ -16,7 +16,7 @@ struct InspectorPage {
         QString label;
         QString text;
         std::optional<Location> link;
-        /// A second line.
+        /// Further lines.
         QString detail;
     };
 

@@ -3,9 +3,44 @@
 #include "core/rewrite/catalog.h"
 #include "views/panels/two_line_delegate.h"
 #include "views/scene/text.h"
-#include "views/scene/theme.h"
+#include "views/style.h"
+
+#include <array>
+#include <map>
 
 namespace graft {
+namespace {
+
+constexpr std::array<std::pair<RuleFamily, const char*>, 8> familyHeadings{{
+    {RuleFamily::Lowering, "For the target"},
+    {RuleFamily::Activations, "Activations"},
+    {RuleFamily::Upsampling, "Upsampling"},
+    {RuleFamily::Layers, "Layers"},
+    {RuleFamily::Layout, "Layout"},
+    {RuleFamily::Shapes, "Shapes"},
+    {RuleFamily::Quantization, "Quantization"},
+    {RuleFamily::Cleanup, "Clean-up"},
+}};
+constexpr std::size_t optionalSection = familyHeadings.size();
+constexpr std::size_t nearMissSection = optionalSection + 1;
+
+std::size_t sectionOf(const Rule& rule, int matches)
+{
+    if (matches == 0 || rule.isOptional())
+        return matches == 0 ? nearMissSection : optionalSection;
+    return static_cast<std::size_t>(
+        std::ranges::find(familyHeadings, rule.family, [](const auto& row) { return row.first; }) -
+        familyHeadings.begin());
+}
+
+const char* headingOf(std::size_t section)
+{
+    if (section < optionalSection)
+        return familyHeadings.at(section).second;
+    return section == optionalSection ? "Optional" : "Near misses";
+}
+
+} // namespace
 
 const Site* MatchesModel::Entry::site() const
 {
@@ -14,32 +49,38 @@ const Site* MatchesModel::Entry::site() const
     return nearMiss ? &nearMiss->site : nullptr;
 }
 
-void MatchesModel::setAnalysis(std::shared_ptr<const Analysis> analysis)
+void MatchesModel::setSurvey(std::shared_ptr<const Survey> survey, RuleChoices choices, bool listsAll)
 {
     beginResetModel();
-    m_analysis = std::move(analysis);
+    m_survey = std::move(survey);
+    m_choices = std::move(choices);
     m_groups.clear();
-    for (const Rule* rule : m_analysis ? allRules() : RuleList{}) {
-        Group& group = m_groups.emplace_back(Group{rule});
-        for (const FoundMatch& match : m_analysis->findings.matches) {
-            if (match.site.rule == rule)
-                group.entries.push_back({rule, &match});
+    m_loneNearMisses = 0;
+    std::map<const Rule*, Group> byRule;
+    if (m_survey) {
+        for (const FoundMatch& match : m_survey->findings.matches) {
+            byRule[match.site.rule].entries.push_back({match.site.rule, &match});
+            ++byRule[match.site.rule].matches;
         }
-        group.matches = static_cast<int>(group.entries.size());
-        for (const NearMiss& nearMiss : m_analysis->findings.nearMisses) {
-            if (nearMiss.site.rule == rule)
-                group.entries.push_back({rule, nullptr, &nearMiss});
-        }
+        for (const NearMiss& nearMiss : m_survey->findings.nearMisses)
+            byRule[nearMiss.site.rule].entries.push_back({nearMiss.site.rule, nullptr, &nearMiss});
     }
-    std::erase_if(m_groups, [](const Group& group) {
-        return group.rule->family == RuleFamily::Lowering && group.entries.empty();
-    });
-    std::ranges::stable_sort(m_groups, {},
-                             [](const Group& group) { return std::pair(group.matches == 0, group.entries.empty()); });
+    std::map<std::size_t, std::vector<Group>> sections;
+    for (const Rule* rule : allRules()) {
+        Group& group = byRule[rule];
+        group.rule = rule;
+        m_loneNearMisses += group.matches == 0 ? static_cast<int>(group.entries.size()) : 0;
+        if (group.matches > 0 || (listsAll && !group.entries.empty()))
+            sections[sectionOf(*rule, group.matches)].push_back(std::move(group));
+    }
+    for (auto& [section, groups] : sections) {
+        m_groups.push_back({.heading = tr(headingOf(section))});
+        std::ranges::move(groups, std::back_inserter(m_groups));
+    }
     endResetModel();
 }
 
-// An index's id is zero for a rule, and otherwise one more than the row of its rule.
+// An index's id is zero for a rule or a heading, and otherwise one more than the row of its rule.
 MatchesModel::Entry MatchesModel::entryAt(const QModelIndex& index) const
 {
     const auto row = static_cast<std::size_t>(index.row());
@@ -48,21 +89,37 @@ MatchesModel::Entry MatchesModel::entryAt(const QModelIndex& index) const
     return index.internalId() == 0 ? Entry{m_groups[row].rule} : m_groups[index.internalId() - 1].entries[row];
 }
 
+QModelIndex MatchesModel::indexOf(const Rule& rule) const
+{
+    return index(static_cast<int>(std::ranges::find(m_groups, &rule, &Group::rule) - m_groups.begin()), 0, {});
+}
+
 QModelIndex MatchesModel::indexOf(const Site& site) const
 {
-    for (std::size_t group = 0; group < m_groups.size(); ++group) {
-        const auto& entries = m_groups[group].entries;
-        const auto found = std::ranges::find_if(entries, [&](const Entry& entry) { return *entry.site() == site; });
-        if (found != entries.end())
-            return createIndex(static_cast<int>(found - entries.begin()), 0, group + 1);
-    }
-    return {};
+    const QModelIndex rule = indexOf(*site.rule);
+    if (!rule.isValid())
+        return {};
+    const auto& entries = m_groups[static_cast<std::size_t>(rule.row())].entries;
+    const auto found = std::ranges::find_if(entries, [&](const Entry& entry) { return *entry.site() == site; });
+    return index(static_cast<int>(found - entries.begin()), 0, rule);
 }
 
 int MatchesModel::matchCount(const Rule& rule) const
 {
     const auto group = std::ranges::find(m_groups, &rule, &Group::rule);
     return group == m_groups.end() ? 0 : group->matches;
+}
+
+std::vector<const FoundMatch*> MatchesModel::tour(const Rule* chosen) const
+{
+    std::vector<const FoundMatch*> matches;
+    for (const Group& group : m_groups) {
+        if (!group.rule || (group.rule != chosen && (group.rule->isOptional() || m_choices.skips(*group.rule))))
+            continue;
+        for (const Entry& entry : std::span(group.entries).first(static_cast<std::size_t>(group.matches)))
+            matches.push_back(entry.match);
+    }
+    return matches;
 }
 
 QModelIndex MatchesModel::index(int row, int column, const QModelIndex& parent) const
@@ -90,28 +147,53 @@ int MatchesModel::columnCount(const QModelIndex& /*parent*/) const
     return 1;
 }
 
+Qt::ItemFlags MatchesModel::flags(const QModelIndex& index) const
+{
+    return entryAt(index).rule ? Qt::ItemIsEnabled | Qt::ItemIsSelectable : Qt::ItemFlags();
+}
+
 QVariant MatchesModel::data(const QModelIndex& index, int role) const
 {
     if (!index.isValid())
         return {};
-    return index.internalId() == 0 ? ruleData(m_groups[static_cast<std::size_t>(index.row())], role)
-                                   : entryData(entryAt(index), role);
+    if (index.internalId() != 0)
+        return entryData(entryAt(index), role);
+    const Group& group = m_groups[static_cast<std::size_t>(index.row())];
+    if (group.rule)
+        return ruleData(group, role);
+    if (role == TwoLineDelegate::IsHeading)
+        return true;
+    return role == Qt::DisplayRole ? group.heading : QVariant();
 }
 
-QVariant MatchesModel::ruleData(const Group& group, int role)
+QVariant MatchesModel::ruleData(const Group& group, int role) const
 {
-    const std::int64_t nearMisses = std::ssize(group.entries) - group.matches;
+    const Rule& rule = *group.rule;
+    const auto priced = m_survey->prices.find(&rule);
+    const Price* price = priced == m_survey->prices.end() ? nullptr : &priced->second;
     switch (role) {
     case Qt::DisplayRole:
-        return shown(group.rule->name);
+        return shown(rule.title);
     case Qt::ToolTipRole:
-        return plainTooltip(shown(group.rule->description));
+        return plainTooltip(shown(rule.description));
+    case Qt::CheckStateRole:
+        if (rule.isOptional() || group.matches == 0)
+            return {};
+        return m_choices.skips(rule) ? Qt::Unchecked : Qt::Checked;
     case TwoLineDelegate::DotColor:
-        return ruleColor(*group.rule);
+        return ruleColor(rule);
     case TwoLineDelegate::Count:
-        return QString::number(group.matches) + (nearMisses > 0 ? tr(" · %1 near").arg(nearMisses) : QString());
+        return QString::number(group.matches > 0 ? group.matches : std::ssize(group.entries));
+    case TwoLineDelegate::SecondLine:
+        if (m_choices.skips(rule))
+            return tr("%1 · left out").arg(shown(rule.name));
+        return shown(rule.name) + (price ? " · " + gainText(price->before, price->after) : "");
+    case TwoLineDelegate::Remark:
+        return price && price->raisesRuntime() ? sentence(price->runtimeText()) : QString();
+    case TwoLineDelegate::RemarkColor:
+        return currentTheme().changed;
     case TwoLineDelegate::IsQuiet:
-        return group.matches == 0;
+        return group.matches == 0 || m_choices.skips(rule);
     default:
         return {};
     }
@@ -124,8 +206,12 @@ QVariant MatchesModel::entryData(const Entry& entry, int role) const
         return entry.match ? shown(entry.match->match.summary) : tr("Near miss: %1").arg(shown(entry.nearMiss->reason));
     };
     const auto place = [&] {
-        const QString label = shown(labelOf(m_analysis->model.graph(site.graph), site.root));
-        return site.graph == 0 ? label : tr("subgraph %1 · ").arg(site.graph) + label;
+        QStringList parts;
+        if (const Rule* opener = entry.match ? otherOpener(*entry.match) : nullptr)
+            parts.append(tr("after %1").arg(shown(opener->name)));
+        if (site.graph != 0)
+            parts.append(tr("subgraph %1").arg(site.graph));
+        return (parts << shown(labelOf(m_survey->model.graph(site.graph), site.root))).join(" · ");
     };
     switch (role) {
     case Qt::DisplayRole:

@@ -9,13 +9,14 @@
 
 namespace graft {
 
-ProgressStatus::ProgressStatus(const Jobs& jobs) : m_jobs(jobs), m_label(plainLabel("muted")), m_bar(new QProgressBar)
+ProgressStatus::ProgressStatus(const Jobs& jobs)
+    : m_jobs(jobs), m_content(new QWidget), m_label(plainLabel("muted")), m_bar(new QProgressBar)
 {
     m_bar->setTextVisible(false);
     m_bar->setFixedWidth(110);
     auto* cancel = new QPushButton(tr("Cancel"));
     cancel->setObjectName("Cancel work");
-    auto* row = new QHBoxLayout(this);
+    auto* row = new QHBoxLayout(m_content);
     row->setContentsMargins({});
     row->addStretch();
     row->addWidget(m_label);
@@ -24,7 +25,7 @@ ProgressStatus::ProgressStatus(const Jobs& jobs) : m_jobs(jobs), m_label(plainLa
 
     m_delay.setSingleShot(true);
     m_delay.setInterval(200);
-    connect(&m_delay, &QTimer::timeout, this, &QWidget::show);
+    connect(&m_delay, &QTimer::timeout, m_content, &QWidget::show);
     connect(cancel, &QPushButton::clicked, this, [this] {
         if (JobLane* lane = m_jobs.busyLane())
             lane->cancel();
@@ -32,10 +33,12 @@ ProgressStatus::ProgressStatus(const Jobs& jobs) : m_jobs(jobs), m_label(plainLa
     connect(&jobs, &Jobs::changed, this, &ProgressStatus::refresh);
     connect(&jobs, &Jobs::progressChanged, this, &ProgressStatus::refresh);
     // The status bar keeps its height, so the graph does not jump.
-    QSizePolicy policy = sizePolicy();
+    QSizePolicy policy = m_content->sizePolicy();
     policy.setRetainSizeWhenHidden(true);
-    setSizePolicy(policy);
-    hide();
+    m_content->setSizePolicy(policy);
+    m_content->hide();
+    (new QHBoxLayout(this))->addWidget(m_content);
+    layout()->setContentsMargins({});
 }
 
 void ProgressStatus::refresh()
@@ -43,13 +46,13 @@ void ProgressStatus::refresh()
     const JobLane* lane = m_jobs.busyLane();
     if (!lane) {
         m_delay.stop();
-        hide();
+        m_content->hide();
         return;
     }
     m_label->setText(lane->label() + "…");
     m_bar->setRange(0, lane->progress() ? 100 : 0);
     m_bar->setValue(static_cast<int>(100 * lane->progress().value_or(0)));
-    if (isHidden() && !m_delay.isActive())
+    if (m_content->isHidden() && !m_delay.isActive())
         m_delay.start();
 }
 

@@ -19,6 +19,7 @@ private:
     void refresh();
 
     const Jobs& m_jobs;
+    QWidget* m_content;
     QLabel* m_label;
     QProgressBar* m_bar;
     QTimer m_delay;

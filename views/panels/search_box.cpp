@@ -19,16 +19,10 @@ constexpr std::size_t mostListed = 500;
 
 } // namespace
 
-SearchBox::SearchBox(QWidget* parent)
-    : QFrame(parent), m_query(new QLineEdit), m_count(plainLabel("muted")), m_results(new QTreeWidget)
+SearchBox::SearchBox() : m_query(new QLineEdit), m_count(plainLabel("muted")), m_results(new QTreeWidget)
 {
-    setProperty("role", "floating");
-    setAttribute(Qt::WA_NoMousePropagation);
-    setCursor(Qt::ArrowCursor);
-    setFixedWidth(300);
-    move(10, 10);
     m_query->setObjectName("Query");
-    m_query->setPlaceholderText(tr("Op, name, /regex/, int8 or 1x*x*x3"));
+    m_query->setPlaceholderText(tr("Op, name, node 5, /regex/, int8"));
     m_query->setAccessibleName(tr("Search"));
     m_query->installEventFilter(this);
     QAction* close = m_query->addAction(themedIcon("close"), QLineEdit::TrailingPosition);
@@ -37,19 +31,33 @@ SearchBox::SearchBox(QWidget* parent)
     m_results->setFocusPolicy(Qt::NoFocus);
     m_results->setItemDelegate(new TwoLineDelegate(this));
     auto* column = new QVBoxLayout(this);
-    column->setContentsMargins(8, 8, 8, 8);
-    column->addWidget(m_query);
-    column->addWidget(m_count);
-    column->addWidget(m_results);
+    auto* heading = new QVBoxLayout;
+    heading->setContentsMargins(12, 2, 12, 0);
+    heading->addWidget(m_query);
+    heading->addWidget(m_count);
+    m_count->setWordWrap(true);
+    column->setContentsMargins({});
+    column->addLayout(heading);
+    column->addWidget(m_results, 1);
 
     connect(close, &QAction::triggered, this, &SearchBox::closed);
-    connect(this, &SearchBox::closed, this, &QWidget::hide);
     connect(m_query, &QLineEdit::textChanged, this, &SearchBox::search);
     connect(m_results, &QTreeWidget::currentItemChanged, this, [this](QTreeWidgetItem* item) {
         if (item)
             Q_EMIT found(m_hits.at(static_cast<std::size_t>(m_results->indexOfTopLevelItem(item))));
     });
-    hide();
+}
+
+void SearchBox::showEvent(QShowEvent* /*event*/)
+{
+    search();
+}
+
+void SearchBox::hideEvent(QHideEvent* /*event*/)
+{
+    m_results->clear();
+    if (!std::exchange(m_hits, {}).empty())
+        Q_EMIT hitsChanged();
 }
 
 void SearchBox::setModel(Model model)
@@ -61,9 +69,6 @@ void SearchBox::setModel(Model model)
 
 void SearchBox::open()
 {
-    show();
-    raise();
-    search();
     m_query->setFocus();
     m_query->selectAll();
 }
@@ -89,10 +94,7 @@ void SearchBox::search()
     if (!problem.isEmpty())
         m_count->setText(sentence(problem.toStdString()));
     m_count->setVisible(!m_query->text().trimmed().isEmpty());
-    m_results->setVisible(!m_hits.empty());
-    m_results->setFixedHeight(std::min(m_results->topLevelItemCount(), 5) * std::max(0, m_results->sizeHintForRow(0)));
-    layout()->activate();
-    adjustSize();
+    Q_EMIT hitsChanged();
 }
 
 bool SearchBox::eventFilter(QObject* /*watched*/, QEvent* event)

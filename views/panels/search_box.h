@@ -1,8 +1,7 @@
 #pragma once
 
 #include "views/panels/inspector_pages.h"
-
-#include <QFrame>
+#include <QWidget>
 
 class QLabel;
 class QLineEdit;
@@ -10,21 +9,27 @@ class QTreeWidget;
 
 namespace graft {
 
-/// Finds ops by type and tensors by name, in every subgraph. It floats over the graph.
-class SearchBox : public QFrame {
+/// Finds ops by type and tensors by name, in every subgraph.
+class SearchBox : public QWidget {
     Q_OBJECT
 
 public:
-    explicit SearchBox(QWidget* parent);
+    SearchBox();
+
+    /// None while it is out of sight.
+    const std::vector<Location>& hits() const { return m_hits; }
 
     void setModel(Model model);
     void open();
 
 Q_SIGNALS:
     void found(const graft::Location& location);
+    void hitsChanged();
     void closed();
 
 protected:
+    void showEvent(QShowEvent* event) override;
+    void hideEvent(QHideEvent* event) override;
     bool eventFilter(QObject* watched, QEvent* event) override;
 
 private:

@@ -21,6 +21,25 @@ std::optional<QRegularExpression> typePattern(const QString& query)
                                                     sizes.isEmpty() ? "( .*)?" : " " + sizes.join("×")));
 }
 
+std::vector<Location> byIndex(const Model& model, const QString& query)
+{
+    static const QRegularExpression form(R"(\b(node|op|tensor)(?: number| index)?\s+#?(\d+)\b)",
+                                         QRegularExpression::CaseInsensitiveOption);
+    const QRegularExpressionMatch parts = form.match(query);
+    bool isNumber = false;
+    const std::size_t number = parts.captured(2).toUInt(&isNumber);
+    const bool isTensor = parts.captured(1).toLower() == "tensor";
+    std::vector<Location> hits;
+    for (std::size_t index = 0; isNumber && index < model.graphs.size(); ++index) {
+        const Graph& graph = model.graph(index);
+        if (isTensor && number < graph.valueLimit() && graph.has(idAt<ValueId>(number)))
+            hits.push_back({index, {.value = idAt<ValueId>(number)}});
+        else if (!isTensor && number < graph.order().size())
+            hits.push_back({index, {.node = graph.order()[number]}});
+    }
+    return hits;
+}
+
 } // namespace
 
 SearchResult search(const Model& model, const QString& query)
@@ -35,7 +54,7 @@ SearchResult search(const Model& model, const QString& query)
     const auto holds = [](const QRegularExpression& wanted, const std::string& text) {
         return wanted.match(QString::fromStdString(text)).hasMatch();
     };
-    SearchResult result;
+    SearchResult result{isPattern ? std::vector<Location>() : byIndex(model, query)};
     std::vector<Location> tensors;
     for (std::size_t index = 0; index < model.graphs.size(); ++index) {
         const Graph& graph = model.graph(index);

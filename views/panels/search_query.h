@@ -12,6 +12,7 @@ struct SearchResult {
 
 /// Ops by type and tensors by name. "/conv_\d+/" is a regular expression. A type such as "int8" also finds its tensors,
 /// and so does a shape such as "1x*x*x3", where * is any size and ? a dynamic one. The two combine: "int8 1x8x8x3".
+/// "Node number 5" and "tensor 7", alone or in a message of the runtime, find those by their index.
 SearchResult search(const Model& model, const QString& query);
 
 } // namespace graft

@@ -129,7 +129,7 @@ private:
                              {shown(message)},
                              {shown(cure)}}});
             if (hasOp)
-                highlight->tints[index][id] = {heatColor(1), shown(code).replace('-', ' ')};
+                highlight->tints[index][id] = {heatColor(1), shown(message)};
         }
         m_table->setRows(std::move(rows));
         m_hasRows = !all.empty();

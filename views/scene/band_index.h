@@ -8,9 +8,12 @@
 
 namespace graft {
 
-/// Finds the rectangles that meet another. Graphs are tall and narrow, so it files them by horizontal band.
+/// Finds the rectangles that meet another. Graphs are tall and narrow, so it files them by horizontal band,
+/// or by vertical band for one that runs from left to right.
 class BandIndex {
 public:
+    BandIndex() = default;
+    explicit BandIndex(bool isLeftToRight) : m_isLeftToRight(isLeftToRight) {}
     void reserve(std::size_t count)
     {
         m_rects.reserve(count);
@@ -24,9 +27,9 @@ public:
         m_rects.push_back(rect);
         if (rect.isNull())
             return;
-        const std::size_t last = bandOf(rect.bottom());
+        const std::size_t last = lastBand(rect);
         m_newest.resize(std::max(m_newest.size(), last + 1), noEntry);
-        for (std::size_t band = bandOf(rect.top()); band <= last; ++band) {
+        for (std::size_t band = firstBand(rect); band <= last; ++band) {
             m_entries.push_back({item, m_newest[band]});
             m_newest[band] = static_cast<std::uint32_t>(m_entries.size() - 1);
         }
@@ -38,12 +41,12 @@ public:
     template <typename Test>
     bool anyWithin(const QRectF& area, Test test) const
     {
-        const std::size_t first = bandOf(area.top());
-        const std::size_t end = std::min(m_newest.size(), bandOf(area.bottom()) + 1);
+        const std::size_t first = firstBand(area);
+        const std::size_t end = std::min(m_newest.size(), lastBand(area) + 1);
         for (std::size_t band = first; band < end; ++band) {
             for (std::uint32_t at = m_newest[band]; at != noEntry; at = m_entries[at].older) {
                 const std::size_t item = m_entries[at].item;
-                if (meet(m_rects[item], area) && (band == first || bandOf(m_rects[item].top()) == band) && test(item))
+                if (meet(m_rects[item], area) && (band == first || firstBand(m_rects[item]) == band) && test(item))
                     return true;
             }
         }
@@ -86,6 +89,9 @@ private:
     /// Drawings begin near zero, so all above it is one band.
     static std::size_t bandOf(double y) { return y > 0 ? static_cast<std::uint32_t>(std::min(y / 256, 1e9)) : 0; }
 
+    std::size_t firstBand(const QRectF& rect) const { return bandOf(m_isLeftToRight ? rect.left() : rect.top()); }
+    std::size_t lastBand(const QRectF& rect) const { return bandOf(m_isLeftToRight ? rect.right() : rect.bottom()); }
+
     static bool meet(const QRectF& one, const QRectF& other)
     {
         // One branch instead of four, which the processor would mispredict.
@@ -93,6 +99,7 @@ private:
                         std::min(other.right() - one.left(), one.right() - other.left())) > 0;
     }
 
+    bool m_isLeftToRight = false;
     std::vector<QRectF> m_rects;
     std::vector<Entry> m_entries;
     std::vector<std::uint32_t> m_newest;

@@ -6,6 +6,7 @@
 #include "views/scene/text.h"
 
 #include <cmath>
+#include <ranges>
 
 namespace graft {
 namespace {
@@ -28,8 +29,14 @@ QString constantSummary(const Graph& graph, ValueId id, ValueId stored)
     const bool isIndex = !isFloat(weights.type.dtype) && weights.quantization.empty();
     if (const auto numbers = constantText(graph, id, isIndex ? 8 : 1))
         return shown(*numbers);
-    QString text = shown(shapeText(weights.type.shape));
-    return weights.type.dtype == DType::Float32 ? text : text + " " + shortName(weights.type.dtype);
+    // With its type in front, a shape cannot be taken for a number or a list.
+    const QString type = QString("%1[%2]").arg(shortName(weights.type.dtype), shown(shapeText(weights.type.shape)));
+    constexpr std::size_t mostScanned = 1 << 20;
+    const auto constant = constantOf(graph, id);
+    const auto number = constant && constant->size() <= mostScanned ? constant->uniform() : std::nullopt;
+    if (!number)
+        return type;
+    return type + (*number == 1 ? " ones" : (*number == 0 ? " zeros" : shown(fmt::format(" all {:.4g}", *number))));
 }
 
 /// Whether an op is shown as a row inside the boxes of its readers.
@@ -49,7 +56,10 @@ public:
         : m_scene(scene),
           m_graph(*scene.graph),
           m_rulers(rulers),
-          m_earlier(earlier && earlier->graph->inputs() == m_graph.inputs() ? earlier : nullptr),
+          m_earlier(earlier && earlier->graph->inputs() == m_graph.inputs() && earlier->options == scene.options &&
+                            !scene.options.showsNames
+                        ? earlier
+                        : nullptr),
           m_sources(m_graph.valueLimit(), Scene::noBox)
     {
     }
@@ -82,9 +92,7 @@ public:
             if (m_scene.boxOf(*id) == Scene::noBox)
                 m_scene.nodeBoxes[indexOf(*id)] = m_scene.boxOf(m_graph.readers(m_graph.output(*id)).front());
         }
-        const std::vector<SceneEdge>& edges = m_scene.edges;
-        m_scene.incoming = {m_scene.boxes.size(), edges.size(), [&](std::size_t edge) { return edges[edge].to; }};
-        m_scene.outgoing = {m_scene.boxes.size(), edges.size(), [&](std::size_t edge) { return edges[edge].from; }};
+        m_scene.indexEdges();
     }
 
 private:
@@ -122,12 +130,24 @@ private:
             }
             const ValueId stored = storedWeights(m_graph, id);
             const QString text =
-                stored == noValue ? shown(shapeText(m_graph.shape(id))) : constantSummary(m_graph, id, stored);
+                stored == noValue ? shown(typeText(m_graph.type(id))) : constantSummary(m_graph, id, stored);
             rows.push_back({shown(inputRole(m_graph, node, slot)),
                             m_rulers.row.elided(text, widestText, Qt::ElideRight), 0, stored == noValue ? id : stored});
         }
         if (hidden > 0)
             rows.back() = {QString("%1 more").arg(hidden + 1)};
+    }
+
+    void addChosenRows(SceneBox& box, const Node& node)
+    {
+        if (m_scene.options.showsNames)
+            box.rows.prepend(
+                {m_rulers.row.elided(shown(labelOf(m_graph, box.target.node)), widestText, Qt::ElideLeft)});
+        if (!m_scene.options.showsAttributes)
+            return;
+        for (const auto& [name, value] : node.attributes.entries() | std::views::take(2 * mostRows))
+            box.rows.push_back({m_rulers.row.elided(shown(name), widestText, Qt::ElideRight),
+                                m_rulers.row.elided(shown(attributeText(value)), widestText / 2, Qt::ElideRight)});
     }
 
     /// The op's box in the earlier scene, if it would be filled just the same now.
@@ -176,6 +196,7 @@ private:
         constexpr double columnGap = 10;
         addRows(index, node);
         SceneBox& box = m_scene.boxes[index];
+        addChosenRows(box, node);
         box.family = m_graph.dialect().family(node);
         box.title = m_rulers.title.elided(shown(node.op), widestText, Qt::ElideRight);
         box.titleWidth = m_rulers.title.width(box.title);
@@ -241,9 +262,10 @@ QString Ruler::elided(const QString& text, double limit, Qt::TextElideMode mode)
            brief.right(mode == Qt::ElideRight ? 0 : fitting(brief, room, true));
 }
 
-Scene unplacedScene(std::shared_ptr<const Graph> graph, Rulers& rulers, bool showsInterface, const Scene* earlier)
+Scene unplacedScene(std::shared_ptr<const Graph> graph, const SceneOptions& options, Rulers& rulers,
+                    bool showsInterface, const Scene* earlier)
 {
-    Scene scene{std::move(graph)};
+    Scene scene{std::move(graph), options};
     SceneFiller(scene, rulers, earlier).fill(showsInterface);
     return scene;
 }

@@ -36,8 +36,8 @@ struct Rulers {
 
 /// A scene with its boxes filled and sized and its edges joined, but nothing placed. The boxes of unchanged ops
 /// are taken from an `earlier` scene.
-Scene unplacedScene(std::shared_ptr<const Graph> graph, Rulers& rulers, bool showsInterface = true,
-                    const Scene* earlier = nullptr);
+Scene unplacedScene(std::shared_ptr<const Graph> graph, const SceneOptions& options, Rulers& rulers,
+                    bool showsInterface = true, const Scene* earlier = nullptr);
 
 /// "f32", "i8".
 QString shortName(DType dtype);

@@ -21,6 +21,11 @@ int stripOf(double y)
     return static_cast<int>(std::floor(y / stripHeight));
 }
 
+bool hasLabel(const SceneEdge& edge)
+{
+    return !edge.isControl && edge.change != ChangeKind::Removed;
+}
+
 struct Span {
     double left = std::numeric_limits<double>::infinity();
     double right = -std::numeric_limits<double>::infinity();
@@ -74,8 +79,7 @@ public:
         const Shape& shape = value.shapeIsGuess ? value.nominalShape : value.type.shape;
         Caption& caption = m_captions[{value.type.dtype, value.type.ranked}][shape];
         if (caption.text.isEmpty()) {
-            const QString name = shortName(value.type.dtype);
-            caption.text = value.type.ranked ? shown(shapeText(shape)).left(60) + " " + name : name;
+            caption.text = typeCaption(value);
             caption.width = m_ruler.width(caption.text);
         }
         return caption;
@@ -101,7 +105,7 @@ public:
         const auto valueOf = [&](std::size_t edge) { return m_scene.edges[edge].value; };
         std::vector<std::size_t> carriers;
         std::ranges::copy_if(m_scene.outgoing[box], std::back_inserter(carriers), [&](std::size_t edge) {
-            return !m_scene.edges[edge].curve.empty() && !m_scene.edges[edge].isControl;
+            return !m_scene.edges[edge].curve.empty() && hasLabel(m_scene.edges[edge]);
         });
         std::ranges::stable_sort(carriers, {}, valueOf);
         for (auto first = carriers.begin(); first != carriers.end();) {
@@ -171,7 +175,42 @@ private:
     TypeCaptions m_captions;
 };
 
+/// The layout has left room for them.
+std::vector<SceneLabel> labelsBesideBoxes(const Scene& scene, const QRectF& area)
+{
+    constexpr double widestLabel = 500;
+    TypeCaptions captions;
+    std::vector<SceneLabel> labels;
+    for (const std::size_t box : scene.boxIndex.within(area.adjusted(-widestLabel, 0, 0, SceneStyle::labelHeight))) {
+        const ValueId value = labelledResult(scene, box);
+        if (value == noValue)
+            continue;
+        const TypeCaptions::Caption& caption = captions.of(scene.graph->value(value));
+        const QRectF& from = scene.boxes[box].rect;
+        const QRectF rect(from.right() + 8, from.center().y() - SceneStyle::labelHeight - 2, caption.width,
+                          SceneStyle::labelHeight);
+        if (rect.intersects(area))
+            labels.push_back({rect, caption.text, value});
+    }
+    return labels;
+}
+
 } // namespace
+
+QString typeCaption(const Value& value)
+{
+    const TensorType type = value.declaredType();
+    return type.ranked ? shown(shapeText(type.shape)).left(60) + " " + shortName(type.dtype) : shortName(type.dtype);
+}
+
+ValueId labelledResult(const Scene& scene, std::size_t box)
+{
+    for (const std::size_t edge : scene.outgoing[box]) {
+        if (hasLabel(scene.edges[edge]))
+            return scene.edges[edge].value;
+    }
+    return noValue;
+}
 
 const EdgeLabels::Strip& EdgeLabels::stripAt(const Scene& scene, int number)
 {
@@ -193,6 +232,8 @@ const EdgeLabels::Strip& EdgeLabels::stripAt(const Scene& scene, int number)
 
 std::vector<SceneLabel> EdgeLabels::within(const Scene& scene, const QRectF& area)
 {
+    if (scene.options.isLeftToRight)
+        return labelsBesideBoxes(scene, area);
     const std::scoped_lock lock(m_mutex);
     const double top = std::max(area.top() - labelDrops.back() - SceneStyle::labelHeight, scene.bounds.top());
     const double bottom = std::min(area.bottom(), scene.bounds.bottom());

@@ -11,6 +11,12 @@
 namespace graft {
 
 struct Scene;
+struct Value;
+
+/// "1×8×8×3 f32".
+QString typeCaption(const Value& value);
+/// From left to right, a box has one label: that of this tensor, unless it is `noValue`.
+ValueId labelledResult(const Scene& scene, std::size_t box);
 
 struct SceneLabel {
     QRectF rect;

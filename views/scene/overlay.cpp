@@ -2,6 +2,7 @@
 
 #include "core/graph/lists.h"
 #include "core/rewrite/driver.h"
+#include "core/session/survey.h"
 #include "views/scene/text.h"
 
 namespace graft {
@@ -30,12 +31,13 @@ QColor boxColor(const SceneBox& box, const Tints* tints, const Theme& theme)
 }
 
 Marks matchMarks(const Scene& scene, std::size_t graph, const Findings& findings, const Site* chosen,
-                 const Rule* chosenRule)
+                 const Rule* chosenRule, const std::vector<const Rule*>& skipped)
 {
     Marks marks;
     const Rule* lastRule = nullptr;
     for (const FoundMatch& found : findings.matches) {
-        if (found.site.graph != graph || (found.site.rule != chosenRule && found.site.rule->fitsEveryLayer))
+        const bool isQuiet = found.site.rule->isOptional() || contains(skipped, found.site.rule);
+        if (found.site.graph != graph || (found.site.rule != chosenRule && isQuiet))
             continue;
         std::vector<std::size_t> boxes;
         bool isDot = true;
@@ -46,6 +48,7 @@ Marks matchMarks(const Scene& scene, std::size_t graph, const Findings& findings
             }
         }
         const bool isChosen = chosen && *chosen == found.site;
+        const bool isLatent = otherOpener(found) != nullptr;
         // Dots come by the hundred, so only the first of a rule is named.
         const bool hasTag = std::exchange(lastRule, found.site.rule) != found.site.rule || !isDot || isChosen;
         // Boxes are in the order of execution, so the tag goes on the first.
@@ -53,8 +56,15 @@ Marks matchMarks(const Scene& scene, std::size_t graph, const Findings& findings
         for (const std::size_t box : boxes) {
             auto& onBox = marks[box];
             if (onBox.empty() || onBox.back().rule != found.site.rule)
-                onBox.push_back({.rule = found.site.rule, .hasTag = false, .isDot = true});
-            onBox.back().hasTag |= hasTag && box == boxes.front();
+                onBox.push_back({.rule = found.site.rule,
+                                 .hasTag = false,
+                                 .isDot = true,
+                                 .root = found.site.root,
+                                 .isLatent = isLatent});
+            if (hasTag && box == boxes.front()) {
+                onBox.back().hasTag = true;
+                onBox.back().root = found.site.root;
+            }
             onBox.back().isDot &= isDot && !isChosen;
             onBox.back().isChosen |= isChosen;
         }
@@ -62,13 +72,14 @@ Marks matchMarks(const Scene& scene, std::size_t graph, const Findings& findings
     return marks;
 }
 
-Marks changeMarks(const Scene& scene, std::size_t graph, const std::vector<NodeChange>& changes, NodeId chosen)
+Marks changeMarks(const Scene& scene, std::size_t graph, const std::vector<NodeChange>& changes,
+                  const std::unordered_set<NodeId>& chosen)
 {
     Marks marks;
     for (const NodeChange& change : changes) {
         const std::size_t box = change.graph == graph ? scene.boxOf(change.node) : Scene::noBox;
         if (box != Scene::noBox && scene.boxes[box].target.node == change.node)
-            marks[box].push_back({.change = change.kind, .isChosen = change.node == chosen});
+            marks[box].push_back({.change = change.kind, .isChosen = chosen.contains(change.node)});
     }
     return marks;
 }

@@ -4,6 +4,7 @@
 #include "views/scene/highlight.h"
 #include "views/scene/scene.h"
 #include "views/scene/theme.h"
+#include <unordered_set>
 
 namespace graft {
 
@@ -19,6 +20,10 @@ struct Mark {
     bool isDot = false;
     /// It belongs to the match or change that the user has chosen.
     bool isChosen = false;
+    /// Of a match with a tag here, the node at which it starts.
+    NodeId root = noNode;
+    /// The match needs another rule first.
+    bool isLatent = false;
 
     QColor color(const Theme& theme) const;
     QString tag() const;
@@ -27,17 +32,21 @@ struct Mark {
 /// By box.
 using Marks = std::unordered_map<std::size_t, std::vector<Mark>>;
 
-/// A rule that fits every layer of a healthy model is marked only while it is `chosenRule`.
+/// A rule that is optional, or skipped, is marked only while it is `chosenRule`.
 Marks matchMarks(const Scene& scene, std::size_t graph, const Findings& findings, const Site* chosen = nullptr,
-                 const Rule* chosenRule = nullptr);
+                 const Rule* chosenRule = nullptr, const std::vector<const Rule*>& skipped = {});
 Marks changeMarks(const Scene& scene, std::size_t graph, const std::vector<NodeChange>& changes,
-                  NodeId chosen = noNode);
+                  const std::unordered_set<NodeId>& chosen = {});
 
 /// All that is painted over a scene.
 struct Overlay {
     Marks marks;
     Target selected;
     Target hovered;
+    /// Boxes that are selected together.
+    std::unordered_set<std::size_t> picked;
+    /// Boxes that hold a result of Find.
+    std::unordered_set<std::size_t> found;
     std::shared_ptr<const Highlight> highlight;
 
     /// Null unless there is a highlight for the scene's graph.

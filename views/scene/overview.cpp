@@ -38,6 +38,8 @@ QImage tileOf(const Scene& scene, const Overlay& overlay, const Theme& theme, co
     const Tints* tints = overlay.tintsFor(scene);
     if (!tints)
         addMarks(tile, scene, overlay.marks, theme, pixelRatio);
+    for (const std::size_t box : overlay.found)
+        tile.add(scene.boxes[box].rect, foundColor(), QSizeF(12, 8) * pixelRatio);
     tile.addBoxes(scene, tints, theme, 255, QSizeF(1.5, 1) * pixelRatio);
     return std::move(tile).finish();
 }

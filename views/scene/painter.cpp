@@ -1,17 +1,18 @@
 #include "views/scene/painter.h"
+#include "core/graph/lists.h"
+#include "views/scene/tags.h"
 
 #include <QFontMetricsF>
 #include <QPainter>
+#include <functional>
 
 namespace graft {
 namespace {
 
 /// The zoom below which each kind of detail would be a smudge.
 constexpr double smallestForRows = 0.5;
-constexpr double smallestForTitles = 0.3;
 constexpr double smallestForCurves = 0.1;
 constexpr double ringGap = 3;
-constexpr double tagHeight = 15;
 
 QRectF grown(const QRectF& rect, double margin)
 {
@@ -49,14 +50,8 @@ public:
 
     void paint(const QRectF& area)
     {
-        // Tags reach well outside their boxes.
-        const auto boxes = m_scene.boxIndex.within(area.adjusted(-300, -40, 300, 40));
-        m_painter.setRenderHint(QPainter::Antialiasing, m_zoom >= smallestForCurves);
-        for (const std::size_t edge : m_scene.edgeIndex.within(area))
-            paintWire(pathOf(m_scene.edges[edge].curve), m_theme.edge, 1.1,
-                      m_scene.edges[edge].isControl ? Qt::DotLine : Qt::SolidLine);
-        for (const std::size_t stub : m_scene.stubIndex.within(area))
-            paintStub(m_scene.stubs[stub]);
+        const auto boxes = m_scene.boxIndex.within(grown(area, 20));
+        paintEdges(area);
         for (const std::size_t box : boxes)
             paintRings(box);
         if (m_zoom >= smallestForRows) {
@@ -68,14 +63,42 @@ public:
             paintBox(box);
         if (m_zoom >= smallestForTitles) {
             for (const std::size_t box : boxes)
-                m_tints ? paintTintTag(m_scene.boxes[box]) : paintTags(box);
+                paintDots(box);
+            for (const Tag& tag : tagsWithin(m_scene, m_overlay, area))
+                paintTag(tag);
         }
+    }
+
+    void paintEdges(const QRectF& area)
+    {
+        m_painter.setRenderHint(QPainter::Antialiasing, m_zoom >= smallestForCurves);
+        for (const std::size_t index : m_scene.edgeIndex.within(area)) {
+            const SceneEdge& edge = m_scene.edges[index];
+            const Qt::PenStyle style = edge.change == ChangeKind::Removed ? Qt::DashLine : Qt::SolidLine;
+            paintWire(pathOf(edge.curve), edge.change ? Mark{.change = *edge.change}.color(m_theme) : m_theme.edge, 1.1,
+                      edge.isControl ? Qt::DotLine : style);
+        }
+        for (const std::size_t stub : m_scene.stubIndex.within(area))
+            paintStub(m_scene.stubs[stub]);
+    }
+
+    void paintMovedBox(std::size_t index, const QPointF& offset, double opacity)
+    {
+        m_painter.save();
+        m_painter.setOpacity(opacity);
+        m_painter.translate(offset);
+        paintBox(index);
+        m_painter.restore();
     }
 
     void paintSelection()
     {
         paintEmphasis(m_overlay.hovered, withAlpha(m_theme.accent, 150));
         paintEmphasis(m_overlay.selected, m_theme.accent);
+        for (const std::size_t index : m_overlay.picked) {
+            const SceneBox& box = m_scene.boxes[index];
+            shape(grown(box.rect, 1), radiusOf(box) + 1, Qt::NoBrush, QPen(m_theme.accent, stroke(3)));
+        }
     }
 
 private:
@@ -164,12 +187,15 @@ private:
             }
             const QRectF& from = m_scene.boxes[edge.from].rect;
             const QRectF& to = m_scene.boxes[edge.to].rect;
-            const QPointF start(from.center().x(), from.bottom());
-            const QPointF end(to.center().x(), to.top());
+            const bool isAcross = m_scene.options.isLeftToRight;
+            const QPointF start =
+                isAcross ? QPointF(from.right(), from.center().y()) : QPointF(from.center().x(), from.bottom());
+            const QPointF end = isAcross ? QPointF(to.left(), to.center().y()) : QPointF(to.center().x(), to.top());
             // It bows out, so that it does not hide behind the boxes in between.
-            const double bow = std::min(std::abs(end.y() - start.y()) / 3, 320.0);
+            const double bow = std::min(QLineF(start, end).length() / 3, 320.0);
+            const auto turned = [&](const QPointF& offset) { return isAcross ? offset.transposed() : offset; };
             QPainterPath wire(start);
-            wire.cubicTo(start + QPointF(bow, 60), end + QPointF(bow, -60), end);
+            wire.cubicTo(start + turned({bow, 60}), end + turned({bow, -60}), end);
             paintWire(wire, withAlpha(color, 130), 1.5);
         }
         const std::size_t index = m_scene.boxOf(target);
@@ -187,11 +213,13 @@ private:
 
     void paintRings(std::size_t index)
     {
-        const auto& marks = marksOf(index);
+        if (m_overlay.found.contains(index))
+            shape(grown(m_scene.boxes[index].rect, std::max(9.0, 4 / m_zoom)), SceneStyle::radius + 9,
+                  withAlpha(foundColor(), 190));
+        std::vector<Mark> marks = marksOf(index);
+        std::erase_if(marks, std::mem_fn(&Mark::isDot));
         for (std::size_t ring = marks.size(); ring-- > 0;) {
             const Mark& mark = marks[ring];
-            if (mark.isDot)
-                continue;
             const double gap = std::max(ringGap, 1.5 / m_zoom) + 2.5 * static_cast<double>(ring);
             const QColor color = mark.color(m_theme);
             const QRectF rect = grown(m_scene.boxes[index].rect, gap);
@@ -200,64 +228,40 @@ private:
             QPen pen(color, stroke(mark.isChosen ? 2.4 : 1.6));
             if (!mark.rule && mark.change != ChangeKind::Added)
                 pen.setStyle(mark.change == ChangeKind::Removed ? Qt::DashLine : Qt::DotLine);
-            shape(rect, SceneStyle::radius + gap, withAlpha(color, 50), pen);
+            if (mark.isLatent)
+                pen.setStyle(Qt::DashLine);
+            shape(rect, SceneStyle::radius + gap, withAlpha(color, mark.isLatent ? 0 : 50), pen);
         }
     }
 
-    /// Above the box and beside the edge that enters it, unless another box or a label is in the way.
-    QRectF placeForTags(const QRectF& box, double width) const
+    void paintDots(std::size_t index)
     {
-        constexpr double besideEdge = 9;
-        const double middle = box.center().x();
-        std::vector<QRectF> places;
-        for (const double lift : {2.0, tagHeight + 2}) {
-            for (const double left : {middle - besideEdge - width, middle + besideEdge, middle - width / 2})
-                places.emplace_back(left, box.top() - tagHeight - lift, width, tagHeight);
-        }
-        return std::ranges::min(places, {}, [&](const QRectF& place) {
-            return std::pair(m_scene.boxIndex.within(place.adjusted(-ringGap, 0, ringGap, 0)).size(),
-                             m_scene.labelsWithin(place).size());
-        });
-    }
-
-    void paintTags(std::size_t index)
-    {
-        constexpr double spacing = 3;
         const QRectF& box = m_scene.boxes[index].rect;
-        const auto widthOf = [&](const Mark& mark) {
-            return QFontMetricsF(m_style.tag).horizontalAdvance(mark.tag()) + 12;
-        };
-        double total = 0;
         for (const Mark& mark : marksOf(index)) {
-            total += mark.hasTag ? widthOf(mark) + spacing : 0;
             if (mark.isDot)
                 shape(QRectF(box.right() - 5, box.top() + SceneStyle::headerHeight + 7, 9, 9), 4.5, mark.color(m_theme),
                       QPen(m_theme.card, 1.2));
         }
-        if (total == 0)
-            return;
-        QRectF rect = placeForTags(box, total - spacing);
-        for (const Mark& mark : marksOf(index)) {
-            if (!mark.hasTag)
-                continue;
-            rect.setWidth(widthOf(mark));
-            shape(rect, 4, mark.color(m_theme));
-            writeCentered(mark.tag(), rect, m_style.tag, textOn(mark.color(m_theme)));
-            rect.moveLeft(rect.right() + spacing);
-        }
     }
 
-    void paintTintTag(const SceneBox& box)
+    void paintTag(const Tag& tag)
     {
-        const auto tint = m_tints->find(box.target.node);
-        if (tint == m_tints->end() || tint->second.tag.isEmpty())
-            return;
-        const QRectF rect = placeForTags(box.rect, QFontMetricsF(m_style.tag).horizontalAdvance(tint->second.tag) + 12);
-        shape(rect, 4, m_theme.card, QPen(tint->second.color, 1));
-        writeCentered(tint->second.tag, rect, m_style.tag, m_theme.text);
+        const QColor color = tag.mark ? tag.mark->color(m_theme) : boxColor(m_scene.boxes[tag.box], m_tints, m_theme);
+        const bool isFilled = tag.mark && !tag.mark->isLatent;
+        shape(tag.rect, 4, isFilled ? color : m_theme.card, isFilled ? QPen(Qt::NoPen) : QPen(color, 1));
+        writeCentered(tag.text.isEmpty() ? "…" : tag.text, tag.rect, m_style.tag,
+                      isFilled ? textOn(color) : m_theme.text);
     }
 
     void paintBox(std::size_t index)
+    {
+        const double opacity = m_painter.opacity();
+        m_painter.setOpacity(m_scene.boxes[index].isGone ? 0.72 * opacity : opacity);
+        paintSolidBox(index);
+        m_painter.setOpacity(opacity);
+    }
+
+    void paintSolidBox(std::size_t index)
     {
         const SceneBox& box = m_scene.boxes[index];
         const bool isOp = box.role == SceneBox::Role::Op;
@@ -316,6 +320,41 @@ void paintScene(QPainter& painter, const Scene& scene, const Overlay& overlay, c
                 double zoom)
 {
     ScenePainter(painter, scene, overlay, theme, zoom).paint(area);
+}
+
+void paintMorph(QPainter& painter, const Morph& morph, const Scene& scene, const Overlay& overlay, const Theme& theme,
+                const QRectF& area, double zoom)
+{
+    const Scene& from = *morph.from;
+    const Overlay plain;
+    ScenePainter old(painter, from, plain, theme, zoom);
+    ScenePainter next(painter, scene, overlay, theme, zoom);
+    const double rest = 1 - morph.progress;
+    painter.save();
+    painter.setOpacity(rest * rest);
+    painter.translate(morph.shift);
+    old.paintEdges(area.translated(-morph.shift));
+    painter.translate(-morph.shift);
+    painter.setOpacity(morph.progress * morph.progress);
+    next.paintEdges(area);
+    painter.restore();
+    painter.setRenderHint(QPainter::Antialiasing);
+    std::vector<std::size_t> boxes = scene.boxIndex.within(area);
+    for (const std::size_t box : from.boxIndex.within(area.translated(-morph.shift))) {
+        if (const std::size_t stays = scene.counterpart(from.boxes[box]); stays != Scene::noBox)
+            boxes.push_back(stays);
+        else
+            old.paintMovedBox(box, morph.shift, rest);
+    }
+    sortUnique(boxes);
+    for (const std::size_t box : boxes) {
+        const std::size_t was = from.counterpart(scene.boxes[box]);
+        if (was == Scene::noBox)
+            next.paintMovedBox(box, {}, morph.progress);
+        else
+            next.paintMovedBox(
+                box, rest * (from.boxes[was].rect.center() + morph.shift - scene.boxes[box].rect.center()), 1);
+    }
 }
 
 void paintSelection(QPainter& painter, const Scene& scene, const Overlay& overlay, const Theme& theme, double zoom)

@@ -23,28 +23,62 @@ constexpr double mostPixels = 100e6;
 /// PDF readers refuse a page of over 200 inches.
 constexpr double longestPageSide = 14400;
 
-struct Subject {
-    const Scene& scene;
-    const Overlay& overlay;
-    const Theme& theme;
-    QRectF bounds = scene.boundsWithLabels();
-
-    QRectF area() const
+class Subject {
+public:
+    Subject(const Picture& picture, const Theme& theme) : m_picture(picture), m_theme(theme)
     {
-        // Tags reach beyond their boxes.
-        const double side = overlay.marks.empty() ? 24 : 140;
-        return bounds.adjusted(-side, -32, side, 24).toAlignedRect();
+        for (const PicturePart& part : picture) {
+            // Tags reach beyond their boxes.
+            const double side = part.overlay.marks.empty() ? 24 : 140;
+            QRectF area =
+                part.area.isNull() ? part.scene->boundsWithLabels().adjusted(-side, -32, side, 24) : part.area;
+            area.setTop(area.top() - (part.caption.isEmpty() ? 0 : captionHeight));
+            const QRectF& whole = m_areas.emplace_back(area.toAlignedRect());
+            m_size = {m_size.width() + whole.width(), std::max(m_size.height(), whole.height())};
+        }
     }
-    double longestSide() const { return std::max(area().width(), area().height()); }
+
+    const QSizeF& size() const { return m_size; }
+    double longestSide() const { return std::max(m_size.width(), m_size.height()); }
 
     void paint(QPaintDevice& device, double scale, double detail) const
     {
         QPainter painter(&device);
         painter.scale(scale, scale);
-        painter.translate(-area().topLeft());
-        painter.fillRect(area(), theme.canvas);
-        paintScene(painter, scene, overlay, theme, area(), detail);
+        painter.fillRect(QRectF({}, m_size), m_theme.canvas);
+        for (std::size_t index = 0; const PicturePart& part : m_picture) {
+            const QRectF& area = m_areas[index++];
+            painter.setFont(SceneStyle().title);
+            painter.setPen(m_theme.muted);
+            painter.drawText(QRectF(0, 0, area.width(), captionHeight), Qt::AlignCenter, part.caption);
+            painter.translate(-area.topLeft());
+            paintScene(painter, *part.scene, part.overlay, m_theme, area, detail);
+            painter.translate(area.topRight());
+        }
     }
+
+    /// Twice the size, or as much as an image may have.
+    double imageScale() const
+    {
+        return std::min(
+            {2.0, longestImageSide / longestSide(), std::sqrt(mostPixels / (m_size.width() * m_size.height()))});
+    }
+
+    QImage image() const
+    {
+        QImage image((m_size * imageScale()).toSize().expandedTo({1, 1}), QImage::Format_RGB32);
+        image.fill(m_theme.canvas);
+        paint(image, imageScale(), imageScale());
+        return image;
+    }
+
+private:
+    static constexpr double captionHeight = 28;
+
+    const Picture& m_picture;
+    const Theme& m_theme;
+    std::vector<QRectF> m_areas;
+    QSizeF m_size{0, 0};
 };
 
 void paintSvg(const Subject& subject, QIODevice& output)
@@ -52,8 +86,8 @@ void paintSvg(const Subject& subject, QIODevice& output)
     QSvgGenerator generator;
     generator.setOutputDevice(&output);
     generator.setResolution(96);
-    generator.setSize(subject.area().size().toSize());
-    generator.setViewBox(QRectF({}, subject.area().size()));
+    generator.setSize(subject.size().toSize());
+    generator.setViewBox(QRectF({}, subject.size()));
     generator.setTitle("Model graph");
     generator.setDescription("Drawn by Graft");
     subject.paint(generator, 1, 1);
@@ -65,23 +99,9 @@ void paintPdf(const Subject& subject, QIODevice& output)
     QPdfWriter writer(&output);
     writer.setCreator("Graft");
     writer.setResolution(72);
-    writer.setPageSize(QPageSize(subject.area().size() * scale, QPageSize::Point, {}, QPageSize::ExactMatch));
+    writer.setPageSize(QPageSize(subject.size() * scale, QPageSize::Point, {}, QPageSize::ExactMatch));
     writer.setPageMargins({});
     subject.paint(writer, scale, 1);
-}
-
-/// Returns the scale that it had to use.
-double paintPng(const Subject& subject, QIODevice& output)
-{
-    const QSizeF size = subject.area().size();
-    const double scale = std::min(
-        {2.0, longestImageSide / subject.longestSide(), std::sqrt(mostPixels / (size.width() * size.height()))});
-    QImage image((size * scale).toSize().expandedTo({1, 1}), QImage::Format_RGB32);
-    image.fill(subject.theme.canvas);
-    subject.paint(image, scale, scale);
-    if (!image.save(&output, "PNG"))
-        fail("there is not enough memory for the picture");
-    return scale;
 }
 
 template <typename Paint>
@@ -116,19 +136,32 @@ void checkPictureExtension(const std::filesystem::path& path)
                   alternativesText(extensions));
 }
 
-StagedPicture stagePicture(const Scene& scene, const Overlay& overlay, const Theme& theme,
-                           const std::filesystem::path& path, const std::stop_token& stop)
+QByteArray svgOf(const Picture& picture, const Theme& theme)
+{
+    QBuffer output;
+    output.open(QIODevice::WriteOnly);
+    paintSvg({picture, theme}, output);
+    return output.data();
+}
+
+QImage imageOf(const Picture& picture, const Theme& theme)
+{
+    return Subject(picture, theme).image();
+}
+
+StagedPicture stagePicture(const Picture& picture, const Theme& theme, const std::filesystem::path& path,
+                           const std::stop_token& stop)
 {
     checkPictureExtension(path);
-    const Subject subject{scene, overlay, theme};
-    double scale = 1;
+    const Subject subject(picture, theme);
+    const double scale = extensionOf(path) == ".png" ? subject.imageScale() : 1;
     StagedPicture staged = stagePainted(path, stop, [&](QIODevice& output) {
         if (extensionOf(path) == ".svg")
             paintSvg(subject, output);
         else if (extensionOf(path) == ".pdf")
             paintPdf(subject, output);
-        else
-            scale = paintPng(subject, output);
+        else if (!subject.image().save(&output, "PNG"))
+            fail("there is not enough memory for the picture");
     });
     if (scale < 0.75)
         staged.warning =

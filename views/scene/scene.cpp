@@ -29,6 +29,12 @@ std::size_t endBox(const Scene& scene, SceneBox::Role role, ValueId value)
 
 } // namespace
 
+void Scene::indexEdges()
+{
+    incoming = {boxes.size(), edges.size(), [&](std::size_t edge) { return edges[edge].to; }};
+    outgoing = {boxes.size(), edges.size(), [&](std::size_t edge) { return edges[edge].from; }};
+}
+
 std::size_t Scene::boxOf(const Target& target) const
 {
     if (target.node != noNode || !graph->has(target.value))

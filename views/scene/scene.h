@@ -1,7 +1,9 @@
 #pragma once
 
+#include "core/graph/diff.h"
 #include "core/graph/graph.h"
 #include "core/layout/buckets.h"
+#include "core/layout/diagram.h"
 #include "core/layout/geometry.h"
 #include "views/scene/band_index.h"
 #include "views/scene/edge_labels.h"
@@ -9,6 +11,7 @@
 #include <QList>
 #include <QPainterPath>
 #include <QString>
+#include <optional>
 
 namespace graft {
 
@@ -21,10 +24,20 @@ struct Target {
     bool operator==(const Target&) const = default;
 };
 
+/// How the user wants graphs drawn.
+struct SceneOptions {
+    layout::LongEdges longEdges = layout::LongEdges::Automatic;
+    bool isLeftToRight = false;
+    bool showsNames = false;
+    bool showsAttributes = false;
+
+    bool operator==(const SceneOptions&) const = default;
+};
+
 struct SceneBox {
     enum class Role : std::uint8_t { Op, Input, Output };
 
-    /// A constant that the op reads.
+    /// A constant that the op reads, or else its name or an attribute.
     struct Row {
         QString label;
         QString text;
@@ -41,6 +54,8 @@ struct SceneBox {
     QList<Row> rows;
     QString activation;
     QRectF rect;
+    /// In two snapshots overlaid, it is only in the earlier one.
+    bool isGone = false;
 };
 
 struct SceneEdge {
@@ -49,6 +64,8 @@ struct SceneEdge {
     ValueId value = noValue;
     /// It only orders the two ops.
     bool isControl = false;
+    /// In two snapshots overlaid, it is only in one of them.
+    std::optional<ChangeKind> change;
     /// Empty where stubs stand for the edge.
     layout::Curve curve;
 };
@@ -65,6 +82,7 @@ struct Scene {
     static constexpr std::size_t noBox = SIZE_MAX;
 
     std::shared_ptr<const Graph> graph;
+    SceneOptions options;
     std::vector<SceneBox> boxes;
     std::vector<SceneEdge> edges;
     std::vector<SceneStub> stubs;
@@ -81,6 +99,8 @@ struct Scene {
     std::vector<std::size_t> nodeBoxes;
 
     std::size_t boxOf(NodeId node) const { return indexOf(node) < nodeBoxes.size() ? nodeBoxes[indexOf(node)] : noBox; }
+    /// Fills in `incoming` and `outgoing`.
+    void indexEdges();
     /// The box at which a target is best seen.
     std::size_t boxOf(const Target& target) const;
     /// This scene's box for one of another snapshot.

@@ -1,7 +1,10 @@
 #include "views/scene/scene_source.h"
 
 #include "core/graph/lists.h"
+#include "views/scene/overlaid.h"
 #include "views/scene/text.h"
+#include <cmath>
+#include <span>
 
 namespace graft {
 namespace {
@@ -39,8 +42,55 @@ QString stubText(const Scene& scene, const layout::Stub& stub, Ruler& ruler)
     return ruler.elided(shown(labelOf(*scene.graph, values.front())), room, Qt::ElideLeft) + count;
 }
 
+/// From left to right, a box is laid out together with the label that follows it.
+double roomForLabel(const Scene& scene, std::size_t box, Ruler& ruler)
+{
+    const ValueId value = labelledResult(scene, box);
+    return value == noValue ? 0 : std::ceil(ruler.width(typeCaption(scene.graph->value(value))) / 8) * 8;
+}
+
+layout::Drawing drawLeftToRight(const Scene& scene, Rulers& rulers, layout::Solver& solver, const std::stop_token& stop)
+{
+    // Tags lie above their boxes.
+    constexpr double roomForTags = 8;
+    layout::Diagram diagram = diagramOf(scene);
+    diagram.isTransposed = true;
+    std::vector<double> rooms;
+    for (layout::Size& size : diagram.boxes)
+        size = {size.height + roomForTags,
+                size.width + rooms.emplace_back(roomForLabel(scene, rooms.size(), rulers.label))};
+    layout::Drawing drawing = layout::draw(diagram, scene.options.longEdges, solver, stop);
+    for (std::size_t box = 0; box < rooms.size(); ++box)
+        drawing.centers[box].y -= rooms[box] / 2;
+    const auto leadIn = [&](layout::Curve& curve, std::size_t box) {
+        if (curve.empty() || rooms[box] == 0)
+            return;
+        layout::Curve whole{{drawing.centers[box].x, drawing.centers[box].y + scene.boxes[box].rect.width() / 2}};
+        layout::flowTo(whole, curve.front());
+        whole.insert(whole.end(), curve.begin() + 1, curve.end());
+        curve = std::move(whole);
+    };
+    const auto transpose = [](std::span<layout::Point> points) {
+        for (layout::Point& point : points)
+            std::swap(point.x, point.y);
+    };
+    for (std::size_t edge = 0; edge < drawing.curves.size(); ++edge) {
+        leadIn(drawing.curves[edge], scene.edges[edge].from);
+        transpose(drawing.curves[edge]);
+    }
+    for (layout::Stub& stub : drawing.stubs) {
+        if (stub.isOutgoing)
+            leadIn(stub.curve, stub.box);
+        transpose(stub.curve);
+        transpose({&stub.center, 1});
+    }
+    transpose(drawing.centers);
+    return drawing;
+}
+
 void place(Scene& scene, layout::Drawing drawing, Rulers& rulers)
 {
+    scene.boxIndex = scene.edgeIndex = scene.stubIndex = BandIndex(scene.options.isLeftToRight);
     scene.boxIndex.reserve(scene.boxes.size());
     scene.edgeIndex.reserve(scene.edges.size());
     for (std::size_t index = 0; index < scene.boxes.size(); ++index) {
@@ -64,7 +114,7 @@ void place(Scene& scene, layout::Drawing drawing, Rulers& rulers)
         scene.bounds |= rect;
     }
     // The labels of a long graph wait until they are seen. Those of a very wide one would then hold up a frame.
-    if (scene.boxes.size() <= longGraph || scene.bounds.width() > wideDrawing)
+    if (scene.boxes.size() <= longGraph || (scene.bounds.width() > wideDrawing && !scene.options.isLeftToRight))
         scene.bounds = scene.boundsWithLabels();
 }
 
@@ -80,7 +130,7 @@ layout::Diagram diagramOf(const Scene& scene)
         diagram.boxes.push_back({box.rect.width(), box.rect.height()});
     for (const SceneEdge& edge : scene.edges) {
         const NodeId reader = scene.boxes[edge.to].target.node;
-        const bool joinsSum = reader != noNode && graph.node(reader).kind == Kind::Add &&
+        const bool joinsSum = graph.has(reader) && graph.has(edge.value) && graph.node(reader).kind == Kind::Add &&
                               graph.node(reader).outputs.size() == 1 && graph.has(graph.output(reader)) &&
                               graph.shape(graph.output(reader)) == graph.shape(edge.value);
         diagram.edges.push_back({edge.from, edge.to, indexOf(edge.value), joinsSum});
@@ -88,19 +138,38 @@ layout::Diagram diagramOf(const Scene& scene)
     return diagram;
 }
 
-std::shared_ptr<const Scene> SceneSource::sceneOf(const std::shared_ptr<const Graph>& graph,
-                                                  layout::LongEdges longEdges, const std::stop_token& stop)
+std::shared_ptr<Scene> SceneSource::placed(Scene unplaced, const std::stop_token& stop)
+{
+    auto scene = std::make_shared<Scene>(std::move(unplaced));
+    place(*scene,
+          scene->options.isLeftToRight ? drawLeftToRight(*scene, m_rulers, m_solver, stop)
+                                       : layout::draw(diagramOf(*scene), scene->options.longEdges, m_solver, stop),
+          m_rulers);
+    return scene;
+}
+
+std::shared_ptr<const Scene> SceneSource::overlayOf(const std::shared_ptr<const Graph>& before,
+                                                    const std::shared_ptr<const Graph>& after,
+                                                    const SceneOptions& options, const std::stop_token& stop)
 {
     const std::scoped_lock lock(m_mutex);
-    for (const Recent& recent : m_recent) {
-        if (recent.scene->graph == graph && recent.longEdges == longEdges)
-            return recent.scene;
+    const Scene old =
+        unplacedScene(before, options, m_rulers, true, m_recent.empty() ? nullptr : m_recent.front().get());
+    return placed(overlaid(old, unplacedScene(after, options, m_rulers, true, &old)), stop);
+}
+
+std::shared_ptr<const Scene> SceneSource::sceneOf(const std::shared_ptr<const Graph>& graph,
+                                                  const SceneOptions& options, const std::stop_token& stop)
+{
+    const std::scoped_lock lock(m_mutex);
+    for (const auto& recent : m_recent) {
+        if (recent->graph == graph && recent->options == options)
+            return recent;
     }
     throwIfCancelled(stop);
-    auto scene = std::make_shared<Scene>(
-        unplacedScene(graph, m_rulers, true, m_recent.empty() ? nullptr : m_recent.front().scene.get()));
-    place(*scene, layout::draw(diagramOf(*scene), longEdges, m_solver, stop), m_rulers);
-    m_recent.push_front({scene, longEdges});
+    auto scene = placed(
+        unplacedScene(graph, options, m_rulers, true, m_recent.empty() ? nullptr : m_recent.front().get()), stop);
+    m_recent.push_front(scene);
     if (m_recent.size() > scenesRemembered)
         m_recent.pop_back();
     return scene;
@@ -110,8 +179,7 @@ std::shared_ptr<const Scene> SceneSource::sketchOf(const std::shared_ptr<const G
                                                    const std::stop_token& stop)
 {
     const std::scoped_lock lock(m_mutex);
-    auto scene = std::make_shared<Scene>(unplacedScene(region, m_rulers, false));
-    place(*scene, layout::draw(diagramOf(*scene), layout::LongEdges::Automatic, m_solver, stop), m_rulers);
+    auto scene = placed(unplacedScene(region, {}, m_rulers, false), stop);
     // Room for the tags.
     scene->bounds.adjust(-24, -18, 24, 4);
     return scene;

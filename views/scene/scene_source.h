@@ -13,22 +13,23 @@ layout::Diagram diagramOf(const Scene& scene);
 /// Turns graphs into scenes, and keeps what makes the next one quick. Any thread may call it, and it blocks.
 class SceneSource {
 public:
-    std::shared_ptr<const Scene> sceneOf(const std::shared_ptr<const Graph>& graph, layout::LongEdges longEdges,
+    std::shared_ptr<const Scene> sceneOf(const std::shared_ptr<const Graph>& graph, const SceneOptions& options = {},
                                          const std::stop_token& stop = {});
+    /// Two snapshots in one drawing. It is not remembered.
+    std::shared_ptr<const Scene> overlayOf(const std::shared_ptr<const Graph>& before,
+                                           const std::shared_ptr<const Graph>& after, const SceneOptions& options,
+                                           const std::stop_token& stop);
 
     /// A few ops with no boxes for their inputs and outputs. It is not remembered.
     std::shared_ptr<const Scene> sketchOf(const std::shared_ptr<const Graph>& region, const std::stop_token& stop);
 
 private:
-    struct Recent {
-        std::shared_ptr<const Scene> scene;
-        layout::LongEdges longEdges;
-    };
+    std::shared_ptr<Scene> placed(Scene unplaced, const std::stop_token& stop);
 
     std::mutex m_mutex;
     layout::Solver m_solver;
     Rulers m_rulers;
-    std::deque<Recent> m_recent;
+    std::deque<std::shared_ptr<const Scene>> m_recent;
 };
 
 } // namespace graft

@@ -3,6 +3,7 @@
 #include "core/graph/error.h"
 #include "core/graph/model.h"
 #include "core/graph/print.h"
+#include "core/session/survey.h"
 
 namespace graft {
 namespace {
@@ -64,6 +65,11 @@ QString gainText(const ModelSize& before, const ModelSize& after)
     const std::int64_t bytes = after.weightBytes - before.weightBytes;
     return signOf(ops) + shown(countText(std::abs(ops), "op")) + ", " + signOf(bytes) +
            shown(byteText(std::abs(bytes)));
+}
+
+QString priceText(const Price& price)
+{
+    return gainText(price.before, price.after) + (price.runtimeText().empty() ? "" : ", " + shown(price.runtimeText()));
 }
 
 } // namespace graft

@@ -8,6 +8,7 @@
 namespace graft {
 
 struct ModelSize;
+struct Price;
 
 /// Text from a model, made safe to show on one line: bytes that are not UTF-8, control characters and marks that
 /// reorder text all become U+FFFD.
@@ -25,5 +26,7 @@ QString plainTooltip(const QString& text);
 
 /// "−3 ops, +1.2 kB".
 QString gainText(const ModelSize& before, const ModelSize& after);
+/// Likewise, and with the runtime that it needs if that is another.
+QString priceText(const Price& price);
 
 } // namespace graft

@@ -81,22 +81,20 @@ QColor ruleColor(const Rule& rule)
 {
     switch (rule.family) {
     case RuleFamily::Activations:
-        return 0xf08a24;
     case RuleFamily::Upsampling:
-        return 0x14b8a6;
-    case RuleFamily::Layout:
-        return 0x8b5cf6;
-    case RuleFamily::Shapes:
-        return 0x38a8e8;
     case RuleFamily::Layers:
-        return 0xa3b31e;
+        return 0x9b4dff;
     case RuleFamily::Quantization:
-        return 0xe0579b;
     case RuleFamily::Lowering:
-        return 0xd9a406;
+        return 0xf5479f;
     default:
-        return 0x8b93a3;
+        return 0x5ccbe8;
     }
+}
+
+QColor foundColor()
+{
+    return 0xfacc15;
 }
 
 QColor withAlpha(QColor color, int alpha)

@@ -34,7 +34,10 @@ struct Theme {
 QColor familyColor(Family family);
 /// From calm at 0 to alarming at 1.
 QColor heatColor(double level);
+/// One of a few bright colours, which no op and no change has.
 QColor ruleColor(const Rule& rule);
+/// Of what Find has found.
+QColor foundColor();
 QColor withAlpha(QColor color, int alpha);
 /// Black or white, whichever reads better.
 QColor textOn(const QColor& background);

@@ -1,4 +1,5 @@
 #include "core/edits/edits.h"
+#include "core/formats/tflite/ops/runtime_versions.h"
 #include "core/formats/tflite/quantize/quantizer.h"
 #include "core/formats/tflite/targets/target.h"
 #include "core/graph/lists.h"
@@ -20,21 +21,26 @@ quantize::Options optionsIn(const Fields& fields)
             edits::interfaceTypeNamed(fields.text("output_type", "float32")),
             fields.texts("skip_ops"),
             fields.texts("skip_nodes"),
-            fields.text("target", "")};
+            fields.text("target", ""),
+            fields.text("runtime", "").empty() ? "" : tflite::releaseNamed(fields.text("runtime")),
+            fields.texts("skip")};
 }
 
 /// Throws `Refused` unless the target then runs every op. With no target, it does nothing.
-Rewrite loweredFor(const std::string& targetName, const Model& model, bool isQuantized, const StepContext& context)
+Rewrite loweredFor(const quantize::Options& asked, const Model& model, bool isQuantized, const StepContext& context)
 {
-    if (targetName.empty())
+    if (asked.target.empty())
         return {model};
-    const targets::Target& target = targets::named(targetName);
+    const targets::Target& target = targets::named(asked.target);
     RewriteOptions options{.defaultOnly = true, .evaluator = context.runtime.evaluator(), .stop = context.stop};
     target.restrict(options.settings, !isQuantized);
+    targets::keepToRelease(options.settings, asked.runtime);
     RuleList rules = defaultRules(options.settings);
     // The others would undo the quantizer's work, or the ops that its report names.
     if (isQuantized)
         rules = rulesNamed({"order-for-memory"});
+    std::erase_if(rules,
+                  [skipped = rulesNamed(asked.skippedRules)](const Rule* rule) { return contains(skipped, rule); });
     Rewrite rewrite = applyRules(model, rules, options);
     if (const Diagnostics refused = target.refusedOps(rewrite.result); !refused.empty())
         throw Refused(
@@ -43,16 +49,30 @@ Rewrite loweredFor(const std::string& targetName, const Model& model, bool isQua
     return rewrite;
 }
 
+/// The conversions between types have versions too, and keeping ops in float does not avoid them.
+void requireRelease(const std::string& release, const Model& before, const Model& after)
+{
+    for (std::size_t index = 0; index < after.graphs.size() && !release.empty(); ++index) {
+        for (const NodeId id : after.graph(index).order()) {
+            const std::string why = tflite::whyTooNew(after.graph(index), id, release);
+            if (!why.empty() &&
+                (!before.graph(index).has(id) || tflite::whyTooNew(before.graph(index), id, release).empty()))
+                throw Refused(why);
+        }
+    }
+}
+
 Applied runQuantize(const Fields& fields, const Model& model, const StepContext& context)
 {
     const DataChoice data = context.data.over(DataChoice::fromJson(fields.object("data"))).settledFor(model);
     const quantize::Options options = optionsIn(fields);
-    Rewrite rewrite = loweredFor(options.target, model, false, context);
+    Rewrite rewrite = loweredFor(options, model, false, context);
     auto [quantizing, notes, report] =
         quantize::quantizeModel(rewrite.result, options, data.open(), context.runtime, context.progress, context.stop);
     quantizing.warnings = report.warnings;
     rewrite.extend(std::move(quantizing));
-    rewrite.extend(loweredFor(options.target, rewrite.result, true, context));
+    rewrite.extend(loweredFor(options, rewrite.result, true, context));
+    requireRelease(options.runtime, model, rewrite.result);
     return {std::move(rewrite), std::move(notes), std::make_shared<const quantize::Report>(std::move(report)),
             data.empty() ? std::nullopt : std::optional(data)};
 }
@@ -72,7 +92,8 @@ quantize::Options quantizeOptionsOf(const Command& command)
 
 StepKind quantizeStep()
 {
-    return {"quantize", "mode strict per_tensor plain input_type output_type skip_ops skip_nodes target data",
+    return {"quantize",
+            "mode strict per_tensor plain input_type output_type skip_ops skip_nodes target runtime skip data",
             quantizeTitle, runQuantize, true};
 }
 
@@ -89,6 +110,10 @@ Command commands::quantize(const quantize::Options& options, const DataChoice& d
                      {"skip_nodes", jsonTexts(options.skippedNodes)}}};
     if (!options.target.empty())
         command.arguments["target"] = jsonText(options.target);
+    if (!options.target.empty() && !options.skippedRules.empty())
+        command.arguments["skip"] = jsonTexts(options.skippedRules);
+    if (!options.runtime.empty())
+        command.arguments["runtime"] = jsonText(tflite::releaseNamed(options.runtime));
     if (!data.empty())
         command.arguments["data"] = data.toJson();
     return command;

@@ -2,6 +2,7 @@
 
 #include "core/graph/lists.h"
 #include "core/rewrite/catalog.h"
+#include "core/rewrite/opening.h"
 #include "core/session/steps/references.h"
 #include "core/session/steps/step_kind.h"
 
@@ -14,7 +15,7 @@ namespace {
 QJsonObject jsonChoices(RuleChoices choices, const std::vector<std::string>& names)
 {
     if (std::ranges::none_of(names, [](const std::string& name) { return ruleNamed(name).usesChoices; }))
-        choices = {.target = choices.target};
+        choices = {.target = choices.target, .runtime = choices.runtime, .skipped = choices.skipped};
     return choices.toJson();
 }
 
@@ -41,12 +42,16 @@ Applied runRules(const Fields& fields, const Model& model, const StepContext& co
     RuleList rules = rulesNamed(fields.texts("rules"));
     const bool isDefaultSet = rules.empty();
     const RuleChoices choices = RuleChoices::fromJson(fields.json);
-    if (isDefaultSet)
+    if (isDefaultSet) {
         rules = defaultRules(choices.settings());
+        const RuleList skipped = rulesNamed(choices.skipped);
+        std::erase_if(rules, [&](const Rule* rule) { return contains(skipped, rule); });
+    }
     return withChoices(model, rules, choices, context, [&](RewriteOptions options) {
         options.defaultOnly = isDefaultSet;
         options.settings.areNamed = !isDefaultSet;
-        return applyRules(model, rules, options);
+        const RuleList openers = choices.openers(fields.texts("after"));
+        return applyRulesAfter(model, rules, fields.flag("plain") ? RuleList() : openers, options);
     });
 }
 
@@ -56,7 +61,15 @@ Applied runMatch(const Fields& fields, const Model& model, const StepContext& co
     const Site site{&ruleNamed(fields.text("rule")), op.graph, op.node};
     RuleChoices choices = RuleChoices::fromJson(fields.json);
     choices.data = context.data.over(choices.data);
-    const Findings findings = findMatches(model, {site.rule}, choices.settings(true), context.stop);
+    const RewriteOptions options{
+        .evaluator = context.runtime.evaluator(), .settings = choices.settings(true), .stop = context.stop};
+    const Analysis plain = analysisOf(model, {site.rule}, options.settings, nullptr, context.stop);
+    Findings findings = plain.findings;
+    // An earlier step may have done the opener's work already.
+    if (const std::string opener = fields.text("after", ""); !opener.empty()) {
+        const auto opened = openedMatches(plain, lookAhead(model, ruleNamed(opener), options), {site.rule}, options);
+        findings.matches.insert(findings.matches.begin(), opened.begin(), opened.end());
+    }
     if (const auto found = std::ranges::find(findings.matches, site, &FoundMatch::site);
         found != findings.matches.end())
         return applyFoundMatch(model, *found, choices, context);
@@ -78,26 +91,31 @@ std::string rulesTitle(const Fields& fields)
 Applied applyFoundMatch(const Model& model, const FoundMatch& found, const RuleChoices& choices,
                         const StepContext& context)
 {
-    return withChoices(model, {found.site.rule}, choices, context,
-                       [&](const RewriteOptions& options) { return applyMatch(model, found, options); });
+    return withChoices(model, {found.site.rule}, choices, context, [&](RewriteOptions options) {
+        options.settings.areNamed = true;
+        return applyMatch(model, found, options);
+    });
 }
 
 StepKind rulesStep()
 {
-    return {"rules", "rules target bits narrow_range data", rulesTitle, runRules};
+    return {"rules", "rules after plain skip target runtime bits narrow_range data", rulesTitle, runRules};
 }
 
 StepKind matchStep()
 {
-    return {"match", "rule op at number shape subgraph target bits narrow_range data",
+    return {"match", "rule after op at number shape subgraph target runtime bits narrow_range data",
             +[](const Fields& fields) { return fields.text("rule"); }, runMatch};
 }
 
 namespace commands {
 
-Command applyRules(const std::vector<std::string>& names, const RuleChoices& choices)
+Command applyRules(const std::vector<std::string>& names, const RuleChoices& choices,
+                   const std::vector<std::string>& openers)
 {
     Command command{"rules", jsonChoices(choices, names)};
+    if (!openers.empty())
+        command.arguments["after"] = jsonTexts(openers);
     QJsonArray known;
     for (const std::string& name : names)
         known.append(jsonText(ruleNamed(name).name));
@@ -106,13 +124,17 @@ Command applyRules(const std::vector<std::string>& names, const RuleChoices& cho
     return command;
 }
 
-Command applyMatch(const Model& model, const Site& site, const RuleChoices& choices)
+Command applyMatch(const Model& model, const FoundMatch& found, const RuleChoices& choices)
 {
+    const Site& site = found.site;
     Command command{"match", jsonNode(model, {site.graph, site.root})};
     command.arguments["rule"] = jsonText(site.rule->name);
     const QJsonObject chosen = jsonChoices(choices, {std::string(site.rule->name)});
     for (const QString& key : chosen.keys())
         command.arguments[key] = chosen[key];
+    command.arguments.remove("skip");
+    if (found.opening)
+        command.arguments["after"] = jsonText(found.opening->rule->name);
     return command;
 }
 

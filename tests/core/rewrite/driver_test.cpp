@@ -46,7 +46,7 @@ class DriverTest : public QObject {
     static std::string textOf(const Findings& findings)
     {
         std::string text;
-        for (const auto& [site, match, fidelity, feedsRounding] : findings.matches) {
+        for (const auto& [site, match, fidelity, feedsRounding, opening] : findings.matches) {
             text += fmt::format("{} {} {} {} {} {}:", site.rule->name, site.graph, indexOf(site.root), match.summary,
                                 nameOf(fidelity), feedsRounding);
             for (const NodeId id : match.nodes)

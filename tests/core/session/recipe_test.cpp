@@ -103,7 +103,7 @@ private Q_SLOTS:
         work.apply(commands::setShapes({{"input", {2, 2, 4, 6}}}));
         work.apply({"channels-last", {{"tensor", "input"}}});
         const Site clamp = findMatches(work.model, {&ruleNamed("clamp-to-relu")}).matches.at(0).site;
-        work.apply(commands::applyMatch(work.model, clamp, {}));
+        work.apply(commands::applyMatch(work.model, {clamp}, {}));
         work.apply(commands::applyRules({"fuse-activation"}, {.target = "micro"}));
         work.apply(commands::rename({{"neg", "größe"}}, false));
         QCOMPARE(printed(work.model.graph(0)), "%1 = CONV_2D+RELU6(%0, [0.5, 0.5, 0.5, 0.5, 0.5, 0.5], [0, 0, 0])\n"
@@ -193,7 +193,7 @@ private Q_SLOTS:
     void aMatchThatIsFoundByPositionSaysSo()
     {
         const Site clamp = findMatches(network(), {&ruleNamed("clamp-to-relu")}).matches.at(0).site;
-        const Recipe recipe{.steps = {commands::applyMatch(network(), clamp, {})}};
+        const Recipe recipe{.steps = {commands::applyMatch(network(), {clamp}, {})}};
         const auto warningsOn = [&](const Model& model, const char* newName) {
             Session session({.model = edits::renamed(model, {{labelOf(model.graph(0), clamp.root), newName}}).result});
             session.replay(recipe, {runtime()});

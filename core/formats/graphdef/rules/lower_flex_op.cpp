@@ -48,7 +48,8 @@ Outcome matchLowerFlexOp(const Graph& graph, NodeId id)
 
 Rule lowerFlexOp()
 {
-    return lowering("lower-flex-op", "A Flex op, which needs TensorFlow, becomes builtin ops where it has such a form.",
+    return lowering("lower-flex-op", "Replace a Flex op",
+                    "A Flex op, which needs TensorFlow, becomes builtin ops where it has such a form.",
                     Fidelity::Rounding, "", matchLowerFlexOp);
 }
 

@@ -48,6 +48,7 @@ Outcome matchRemoveDropout(const Graph& graph, NodeId id)
 Rule removeDropout()
 {
     return {.name = "remove-dropout",
+            .title = "Remove dropout",
             .family = RuleFamily::Cleanup,
             .description = "Dropout that was left in from training goes.",
             .fidelity = Fidelity::Lossy,

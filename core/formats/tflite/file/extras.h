@@ -51,6 +51,9 @@ struct TensorExtra : Native {
     bool hasName = true;
     bool hasRank = false;
     bool isVariable = false;
+    /// In the file that was opened.
+    std::optional<std::size_t> tensorIndex;
+    std::uint32_t bufferIndex = 0;
     std::uint32_t externalBuffer = 0;
     std::uint8_t detailsTag = 0;
     /// Its tensor indices are stale: `Value::companions` holds those tensors.

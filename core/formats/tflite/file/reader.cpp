@@ -210,7 +210,7 @@ private:
         }
     }
 
-    Value readTensor(const schema::Tensor& tensor, std::size_t tensorCount)
+    Value readTensor(const schema::Tensor& tensor, std::size_t index, std::size_t tensorCount)
     {
         noteUnknown("Tensor", &tensor);
         auto extra = std::make_shared<TensorExtra>();
@@ -220,6 +220,8 @@ private:
         extra->hasName = tensor.name() != nullptr;
         extra->hasRank = tensor.has_rank();
         extra->isVariable = tensor.is_variable();
+        extra->tensorIndex = index;
+        extra->bufferIndex = tensor.buffer();
         extra->externalBuffer = tensor.external_buffer();
         if (tensor.sparsity())
             extra->sparsity = readWhole("SparsityParameters", tensor.sparsity());
@@ -311,7 +313,7 @@ private:
         std::vector<Value> values;
         values.reserve(tensors.size());
         for (const schema::Tensor* tensor : tensors)
-            values.push_back(readTensor(*tensor, tensors.size()));
+            values.push_back(readTensor(*tensor, values.size(), tensors.size()));
         auto inputs = tensorsAt(subgraph.inputs(), values.size(), "the list of inputs", false);
         auto outputs = tensorsAt(subgraph.outputs(), values.size(), "the list of outputs", false);
         for (const ValueId id : inputs) {

@@ -114,6 +114,15 @@ public:
         return tflite::withAttributeAccepted(graph, id, std::move(changed), name);
     }
 
+    Attributes indicesInFile(const Graph& graph, ValueId id) const override
+    {
+        const auto* extra = dynamic_cast<const TensorExtra*>(graph.value(id).native.get());
+        if (!extra || extra->tensorIndex != indexOf(id))
+            return {};
+        return {{"tensor_index", static_cast<std::int64_t>(indexOf(id))},
+                {"buffer_index", std::int64_t{extra->bufferIndex}}};
+    }
+
     Packing packingOf(const Value& value) const override
     {
         const auto* extra = dynamic_cast<const TensorExtra*>(value.native.get());

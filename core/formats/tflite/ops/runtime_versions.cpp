@@ -1,11 +1,15 @@
 #include "core/formats/tflite/ops/runtime_versions.h"
 
 #include "core/formats/tflite/file/extras.h"
+#include "core/formats/tflite/format.h"
+#include "core/graph/error.h"
 #include "core/graph/lists.h"
+#include "core/graph/names.h"
 
 #include <fmt/format.h>
 
 #include <QVersionNumber>
+#include <set>
 
 namespace graft::tflite {
 namespace {
@@ -126,7 +130,62 @@ const std::unordered_map<std::string_view, FirstReleases>& firstReleases()
     return table;
 }
 
+/// Empty for an op that the table does not know.
+std::string_view firstReleaseOf(std::string_view op, std::int32_t version)
+{
+    const auto row = firstReleases().find(op);
+    if (row == firstReleases().end())
+        return {};
+    const auto releases = wordsOf(row->second.releases);
+    return releases[static_cast<std::size_t>(std::clamp<std::int64_t>(version, 1, std::ssize(releases))) - 1];
+}
+
+std::string_view firstReleaseOf(const Graph& graph, NodeId id)
+{
+    if (&graph.dialect() != &dialect())
+        return {};
+    const OperatorCode& code = extraOf(graph.node(id)).code;
+    return code.custom.empty() ? firstReleaseOf(graph.node(id).op, code.version) : "";
+}
+
 } // namespace
+
+std::string shortRelease(std::string_view release)
+{
+    const QVersionNumber number = QVersionNumber::fromString(release);
+    return fmt::format("{}.{}{}", number.majorVersion(), number.minorVersion(),
+                       number.microVersion() == 0 ? "" : fmt::format(".{}", number.microVersion()));
+}
+
+std::string releaseNamed(std::string_view typed)
+{
+    std::string_view text = trimmed(typed);
+    if (text.starts_with('v') || text.starts_with('V'))
+        text.remove_prefix(1);
+    const QVersionNumber number = QVersionNumber::fromString(text);
+    if (number.toString().toStdString() != text || number.segmentCount() < 2 || number.segmentCount() > 3 ||
+        number < QVersionNumber(1, 5))
+        failFully("'{}' is not a release of TensorFlow Lite. They run from 1.5 on, as in 2.4 or 2.13.1.", typed);
+    return shortRelease(text);
+}
+
+std::string whyTooNew(const Graph& graph, NodeId id, std::string_view release)
+{
+    const std::string_view first = firstReleaseOf(graph, id);
+    if (!isOlderRelease(release, first))
+        return {};
+    const std::int32_t version = extraOf(graph.node(id)).code.version;
+    return fmt::format("{}{} came with runtime {}, after {}", version > 1 ? fmt::format("version {} of ", version) : "",
+                       graph.node(id).op, shortRelease(first), release);
+}
+
+std::string whyTooNew(std::string_view op, std::string_view release)
+{
+    const std::string_view first = firstReleaseOf(op, 1);
+    return isOlderRelease(release, first)
+               ? fmt::format("{} came with runtime {}, after {}", op, shortRelease(first), release)
+               : "";
+}
 
 std::string oldestRuntimeText(const Model& model, const OldestRuntime& oldest)
 {
@@ -143,18 +202,16 @@ bool isOlderRelease(std::string_view first, std::string_view second)
 std::optional<OldestRuntime> oldestRuntime(const Model& model)
 {
     std::optional<OldestRuntime> oldest;
-    for (std::size_t index = 0; index < model.graphs.size(); ++index) {
+    for (std::size_t index = 0; index < model.graphs.size() && &model.graph(0).dialect() == &dialect(); ++index) {
         const Graph& graph = model.graph(index);
+        // A model has many ops of few kinds.
+        std::set<std::pair<std::string_view, std::int32_t>> seen;
         for (const NodeId id : graph.order()) {
-            const OperatorCode& code = extraOf(graph.node(id)).code;
-            const auto row = firstReleases().find(graph.node(id).op);
-            if (row == firstReleases().end() || !code.custom.empty())
-                continue;
-            const auto releases = wordsOf(row->second.releases);
-            const auto known =
-                static_cast<std::size_t>(std::clamp<std::int64_t>(code.version, 1, std::ssize(releases)));
-            if (!oldest || isOlderRelease(oldest->release, releases[known - 1]))
-                oldest = {std::string(releases[known - 1]), index, id, code.version};
+            const std::int32_t version = extraOf(graph.node(id)).code.version;
+            const std::string_view first =
+                seen.emplace(graph.node(id).op, version).second ? firstReleaseOf(graph, id) : "";
+            if (!first.empty() && (!oldest || isOlderRelease(oldest->release, first)))
+                oldest = {std::string(first), index, id, version};
         }
     }
     return oldest;

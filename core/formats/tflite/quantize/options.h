@@ -33,6 +33,10 @@ struct Options {
     std::vector<std::string> skippedNodes;
     /// The name of the target that must run the result, if any.
     std::string target;
+    /// The oldest release of the runtime that must load it, if any.
+    std::string runtime;
+    /// The names of rules that are left out of the lowering for the target.
+    std::vector<std::string> skippedRules;
 
     bool needsRanges() const { return mode == Mode::Int8 || mode == Mode::Int16; }
     DType activationType() const { return mode == Mode::Int16 ? DType::Int16 : DType::Int8; }

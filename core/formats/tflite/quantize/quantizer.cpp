@@ -1,6 +1,7 @@
 #include "core/formats/tflite/quantize/quantizer.h"
 
 #include "core/edits/edits.h"
+#include "core/formats/tflite/ops/runtime_versions.h"
 #include "core/formats/tflite/quantize/constraints.h"
 #include "core/formats/tflite/quantize/errors.h"
 #include "core/formats/tflite/quantize/numbers.h"
@@ -157,6 +158,24 @@ std::vector<KeptOps> alsoKeptForTarget(const Model& floats, const Report& report
     return kept;
 }
 
+/// Adds the ops whose quantized form is newer than the chosen runtime.
+std::vector<KeptOps> alsoKeptForRuntime(const Model& floats, const Report& report, std::vector<KeptOps> kept,
+                                        const std::stop_token& stop)
+{
+    if (report.options.runtime.empty())
+        return kept;
+    const Attempt made = attempt(floats, report, kept, stop);
+    for (std::size_t index = 0; index < kept.size(); ++index) {
+        const Graph& graph = made.result.graph(index);
+        for (const NodeId id : made.plan.graphs[index].quantized) {
+            const std::string why = graph.has(id) ? tflite::whyTooNew(graph, id, report.options.runtime) : "";
+            if (!why.empty() && why != tflite::whyTooNew(floats.graph(index), id, report.options.runtime))
+                kept[index].emplace(id, why);
+        }
+    }
+    return kept;
+}
+
 std::string_view waivingFlag(const Options& options)
 {
     return options.isStrict ? "--strict" : "--plain";
@@ -273,13 +292,14 @@ Quantized quantizeModel(const Model& model, const Options& asked, const std::opt
         if (!report.calibration.gap.empty())
             warn(report.warnings, "not-reached", "The data did not reach every op: {}.", report.calibration.gap);
     }
-    const Model result =
-        withSignalKept(floats, alsoKeptForTarget(floats, report, protectFragileOps(floats, report), stop), report, data,
-                       runtime, stop)
-            .result;
+    std::vector<KeptOps> kept = alsoKeptForRuntime(floats, report, protectFragileOps(floats, report), stop);
+    kept = alsoKeptForTarget(floats, report, std::move(kept), stop);
+    const Model result = withSignalKept(floats, std::move(kept), report, data, runtime, stop).result;
     const auto isQuantized = [](const OpReport& op) { return op.whyFloat.empty(); };
-    if (!options.target.empty() && !report.ops.empty() && std::ranges::none_of(report.ops, isQuantized))
-        throw Refused(fmt::format("no op would be quantized for {}: {}", options.target, report.ops.front().whyFloat));
+    if (const std::string purpose =
+            options.target.empty() && !options.runtime.empty() ? "runtime " + options.runtime : options.target;
+        !purpose.empty() && !report.ops.empty() && std::ranges::none_of(report.ops, isQuantized))
+        throw Refused(fmt::format("no op would be quantized for {}: {}", purpose, report.ops.front().whyFloat));
     for (const OutputReport& output : report.outputs) {
         if (output.isPicked && output.hasSignal && output.decibels < ruinedBelow)
             warn(report.warnings, "picked-output",

@@ -27,7 +27,7 @@ Outcome matchFixScaleAxis(const Graph& graph, NodeId id)
 
 Rule fixScaleAxis()
 {
-    return lowering("fix-scale-axis",
+    return lowering("fix-scale-axis", "Fix the axis of a bias's scales",
                     "A bias whose scales lie along an axis that it lacks gets them along its only one.",
                     Fidelity::Exact, "", matchFixScaleAxis);
 }

@@ -124,6 +124,7 @@ Outcome matchFoldForward(const Graph& graph, NodeId id)
 Rule foldScaleForward()
 {
     return {.name = "fold-scale-forward",
+            .title = "Move a scale into the next layer",
             .family = RuleFamily::Layers,
             .description = "A scale and shift after an activation move into the layer that follows.",
             .fidelity = Fidelity::Rounding,

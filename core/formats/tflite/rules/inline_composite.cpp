@@ -31,7 +31,8 @@ std::map<NodeId, Outcome> matchComposites(const Model& model, std::size_t index,
 
 Rule inlineComposite()
 {
-    return lowering("inline-composite", "A STABLEHLO_COMPOSITE becomes the ops of its decomposition.", matchComposites);
+    return lowering("inline-composite", "Inline a composite",
+                    "A STABLEHLO_COMPOSITE becomes the ops of its decomposition.", matchComposites);
 }
 
 } // namespace graft::rules

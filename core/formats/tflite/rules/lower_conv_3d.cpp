@@ -55,8 +55,9 @@ Outcome matchLowerConv3d(const Graph& graph, NodeId id)
 
 Rule lowerConv3d()
 {
-    return lowering("lower-conv-3d", "CONV_3D becomes one CONV_2D over frames that lie side by side.",
-                    Fidelity::Rounding, "CONV_3D", matchLowerConv3d);
+    return lowering("lower-conv-3d", "A 3-D convolution becomes 2-D",
+                    "CONV_3D becomes one CONV_2D over frames that lie side by side.", Fidelity::Rounding, "CONV_3D",
+                    matchLowerConv3d);
 }
 
 } // namespace graft::rules

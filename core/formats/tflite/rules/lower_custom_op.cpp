@@ -45,8 +45,9 @@ Outcome matchLowerCustomOp(const Graph& graph, NodeId id)
 
 Rule lowerCustomOp()
 {
-    return lowering("lower-custom-op", "MediaPipe's transposed convolution becomes the builtin one.",
-                    Fidelity::Rounding, "Convolution2DTransposeBias", matchLowerCustomOp);
+    return lowering("lower-custom-op", "Replace a custom op",
+                    "MediaPipe's transposed convolution becomes the builtin one.", Fidelity::Rounding,
+                    "Convolution2DTransposeBias", matchLowerCustomOp);
 }
 
 } // namespace graft::rules

@@ -173,7 +173,7 @@ Outcome matchLowerFunction(const Graph& graph, NodeId id)
 
 Rule lowerFunction()
 {
-    return lowering("lower-function",
+    return lowering("lower-function", "Spell out a function",
                     "GELU, L2_NORMALIZATION, ARG_MIN, ONE_HOT and their like become plain arithmetic.",
                     Fidelity::Rounding,
                     "GELU FlexErf SIGN L2_NORMALIZATION LOG_SOFTMAX SOFTMAX PRELU LEAKY_RELU ADD_N ARG_MIN ONE_HOT",

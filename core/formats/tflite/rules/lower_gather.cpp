@@ -129,7 +129,7 @@ Outcome matchLowerGather(const Graph& graph, NodeId id)
 
 Rule lowerGather()
 {
-    return lowering("lower-gather",
+    return lowering("lower-gather", "Make a gather plain",
                     "GATHER and GATHER_ND become slices if their indices are constant, or else the plainest GATHER.",
                     Fidelity::Exact, "GATHER GATHER_ND", matchLowerGather);
 }

@@ -38,7 +38,7 @@ Outcome matchLowerJoin(const Graph& graph, NodeId id)
 
 Rule lowerJoin()
 {
-    return lowering("lower-join",
+    return lowering("lower-join", "Shorten a concatenation",
                     "PACK, and a CONCATENATION that is too long or of too high a rank, become short concatenations.",
                     Fidelity::Exact, "CONCATENATION PACK", matchLowerJoin);
 }

@@ -108,7 +108,8 @@ Outcome matchProduct(const Graph& graph, NodeId id)
 
 Rule lowerMatmul()
 {
-    return lowering("lower-matmul", "FULLY_CONNECTED and BATCH_MATMUL get plain rows, with any constant on the right.",
+    return lowering("lower-matmul", "Make a matrix product plain",
+                    "FULLY_CONNECTED and BATCH_MATMUL get plain rows, with any constant on the right.",
                     Fidelity::Rounding, "FULLY_CONNECTED BATCH_MATMUL", [](const Graph& graph, NodeId id) {
                         return graph.node(id).kind == Kind::FullyConnected ? matchLayer(graph, id)
                                                                            : matchProduct(graph, id);

@@ -50,8 +50,9 @@ Outcome matchLowerPower(const Graph& graph, NodeId id)
 
 Rule lowerPower()
 {
-    return lowering("lower-power", "POW with a constant becomes products, a root or an exponential.",
-                    Fidelity::Rounding, "POW", matchLowerPower);
+    return lowering("lower-power", "Spell out a power",
+                    "POW with a constant becomes products, a root or an exponential.", Fidelity::Rounding, "POW",
+                    matchLowerPower);
 }
 
 } // namespace graft::rules

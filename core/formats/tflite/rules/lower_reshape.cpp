@@ -20,8 +20,8 @@ Outcome matchLowerReshape(const Graph& graph, NodeId id)
 
 Rule lowerReshape()
 {
-    return lowering("lower-reshape", "SQUEEZE and EXPAND_DIMS become RESHAPE.", Fidelity::Exact, "SQUEEZE EXPAND_DIMS",
-                    matchLowerReshape);
+    return lowering("lower-reshape", "A squeeze becomes a reshape", "SQUEEZE and EXPAND_DIMS become RESHAPE.",
+                    Fidelity::Exact, "SQUEEZE EXPAND_DIMS", matchLowerReshape);
 }
 
 } // namespace graft::rules

@@ -55,7 +55,7 @@ Outcome matchLowerSelect(const Graph& graph, NodeId id)
 
 Rule lowerSelect()
 {
-    return lowering("lower-select",
+    return lowering("lower-select", "Replace a select",
                     "SELECT becomes SELECT_V2, and that becomes arithmetic for integers or a constant mask.",
                     Fidelity::Exact, "SELECT SELECT_V2", matchLowerSelect);
 }

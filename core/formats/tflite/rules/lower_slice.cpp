@@ -62,7 +62,8 @@ Outcome matchLowerSlice(const Graph& graph, NodeId id)
 
 Rule lowerSlice()
 {
-    return lowering("lower-slice", "A STRIDED_SLICE with masks, or backwards, becomes a plain slice.", Fidelity::Exact,
+    return lowering("lower-slice", "Make a slice plain",
+                    "A STRIDED_SLICE with masks, or backwards, becomes a plain slice.", Fidelity::Exact,
                     "STRIDED_SLICE", matchLowerSlice);
 }
 

@@ -36,8 +36,8 @@ Outcome matchLowerSplit(const Graph& graph, NodeId id)
 
 Rule lowerSplit()
 {
-    return lowering("lower-split", "SPLIT, SPLIT_V and UNPACK become slices.", Fidelity::Exact, "SPLIT SPLIT_V UNPACK",
-                    matchLowerSplit);
+    return lowering("lower-split", "A split becomes slices", "SPLIT, SPLIT_V and UNPACK become slices.",
+                    Fidelity::Exact, "SPLIT SPLIT_V UNPACK", matchLowerSplit);
 }
 
 } // namespace graft::rules

@@ -27,8 +27,8 @@ Outcome matchLowerTile(const Graph& graph, NodeId id)
 
 Rule lowerTile()
 {
-    return lowering("lower-tile", "TILE and BROADCAST_TO become concatenations of copies.", Fidelity::Exact,
-                    "TILE BROADCAST_TO", matchLowerTile);
+    return lowering("lower-tile", "A tile becomes copies", "TILE and BROADCAST_TO become concatenations of copies.",
+                    Fidelity::Exact, "TILE BROADCAST_TO", matchLowerTile);
 }
 
 } // namespace graft::rules

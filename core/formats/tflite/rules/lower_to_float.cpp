@@ -23,7 +23,7 @@ Outcome matchLowerToFloat(const Graph& graph, NodeId id)
 
 Rule lowerToFloat()
 {
-    return lowering("lower-to-float",
+    return lowering("lower-to-float", "Compute a function in float",
                     "An int8 function that the target has only in float, or can spell only there, computes in float.",
                     Fidelity::Lossy, "EXP LOG SQRT GELU L2_NORMALIZATION LOG_SOFTMAX", matchLowerToFloat);
 }

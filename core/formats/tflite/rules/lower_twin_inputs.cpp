@@ -23,8 +23,9 @@ Outcome matchLowerTwinInputs(const Graph& graph, NodeId id)
 
 Rule lowerTwinInputs()
 {
-    return lowering("lower-twin-inputs", "MAXIMUM, MINIMUM and SUB of a tensor and itself read it once.",
-                    Fidelity::Exact, "MAXIMUM MINIMUM SUB", matchLowerTwinInputs);
+    return lowering("lower-twin-inputs", "Read a tensor once",
+                    "MAXIMUM, MINIMUM and SUB of a tensor and itself read it once.", Fidelity::Exact,
+                    "MAXIMUM MINIMUM SUB", matchLowerTwinInputs);
 }
 
 } // namespace graft::rules

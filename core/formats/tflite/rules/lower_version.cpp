@@ -25,8 +25,9 @@ Outcome matchLowerVersion(const Graph& graph, NodeId id, const RuleSettings& set
 
 Rule lowerVersion()
 {
-    Rule rule = lowering("lower-version", "An op that claims a newer version than it needs gets the one that it needs.",
-                         Fidelity::Exact, "", nullptr);
+    Rule rule = lowering("lower-version", "Lower an op's version",
+                         "An op that claims a newer version than it needs gets the one that it needs.", Fidelity::Exact,
+                         "", nullptr);
     rule.matchWith = matchLowerVersion;
     return rule;
 }

@@ -96,8 +96,9 @@ Outcome matchNarrowIndices(const Graph& graph, NodeId id, const RuleSettings& se
 
 Rule narrowIndices()
 {
-    Rule rule = lowering("narrow-indices", "Indices, sizes and paddings in int64 become int32, where they fit.",
-                         Fidelity::Exact, "", nullptr);
+    Rule rule =
+        lowering("narrow-indices", "Narrow indices to int32",
+                 "Indices, sizes and paddings in int64 become int32, where they fit.", Fidelity::Exact, "", nullptr);
     rule.matchWith = matchNarrowIndices;
     return rule;
 }

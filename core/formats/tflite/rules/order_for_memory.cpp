@@ -40,7 +40,8 @@ std::map<NodeId, Outcome> matchOrder(const Model& model, std::size_t index, cons
 
 Rule orderForMemory()
 {
-    Rule rule = lowering("order-for-memory", "The ops run in an order in which Micro needs less memory.", matchOrder);
+    Rule rule = lowering("order-for-memory", "Reorder for less memory",
+                         "The ops run in an order in which Micro needs less memory.", matchOrder);
     rule.stage = RuleStage::Order;
     return rule;
 }

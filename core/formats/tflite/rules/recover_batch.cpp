@@ -147,6 +147,7 @@ Outcome matchRecoverBatch(const Graph& graph, NodeId id)
 Rule recoverBatch()
 {
     return {.name = "recover-batch",
+            .title = "Join matrix products",
             .family = RuleFamily::Layers,
             .description =
                 "A matrix product for each part of a tensor, with the results joined again, becomes one product.",

@@ -68,6 +68,7 @@ Outcome matchRecoverDilation1d(const Graph& graph, NodeId id)
 Rule recoverDilation1d()
 {
     return {.name = "recover-dilation-1d",
+            .title = "Recover a dilated 1-D convolution",
             .family = RuleFamily::Layers,
             .description = "A 1-D convolution between SPACE_TO_BATCH_ND and BATCH_TO_SPACE_ND becomes a dilated one.",
             .roots = {Kind::BatchToSpace},

@@ -117,6 +117,7 @@ Outcome matchRecoverGelu(const Graph& graph, NodeId id, const RuleSettings& sett
 Rule recoverGelu()
 {
     return {.name = "recover-gelu",
+            .title = "Recover a GELU",
             .family = RuleFamily::Activations,
             .description = "The arithmetic of a GELU, with TANH or with TensorFlow's Erf, becomes one GELU.",
             .fidelity = Fidelity::Rounding,

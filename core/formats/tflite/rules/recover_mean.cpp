@@ -34,6 +34,7 @@ Outcome matchRecoverMean(const Graph& graph, NodeId id)
 Rule recoverMean()
 {
     return {.name = "recover-mean",
+            .title = "Recover a mean",
             .family = RuleFamily::Layers,
             .description = "A SUM that is divided by its number of terms becomes MEAN.",
             .fidelity = Fidelity::Rounding,

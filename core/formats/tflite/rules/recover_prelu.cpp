@@ -37,6 +37,7 @@ Outcome matchRecoverPrelu(const Graph& graph, NodeId id)
 Rule recoverPrelu()
 {
     return {.name = "recover-prelu",
+            .title = "Recover a PReLU",
             .family = RuleFamily::Activations,
             .description = "A SELECT between a tensor and its product with slopes becomes PRELU or LEAKY_RELU.",
             .roots = {Kind::Pure, Kind::Elementwise},

@@ -241,7 +241,7 @@ Outcome matchRefitRank(const Graph& graph, NodeId id, const RuleSettings& settin
 Rule refitRank()
 {
     Rule rule =
-        lowering("refit-rank",
+        lowering("refit-rank", "Work at another rank",
                  "An op at a rank, or with a broadcast, that is refused works between reshapes at one that is not.",
                  Fidelity::Rounding, "", nullptr);
     rule.matchWith = matchRefitRank;

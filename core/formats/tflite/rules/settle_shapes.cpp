@@ -67,7 +67,7 @@ std::map<NodeId, Outcome> matchSettleShapes(const Model& model, std::size_t inde
 
 Rule settleShapes()
 {
-    return lowering("settle-shapes",
+    return lowering("settle-shapes", "Settle the shapes",
                     "Tensors get the shapes that follow from those of the inputs, where the file leaves them open or "
                     "has them wrong.",
                     matchSettleShapes);

@@ -33,7 +33,8 @@ Outcome matchSizeDetections(const Graph& graph, NodeId id)
 
 Rule sizeDetections()
 {
-    return lowering("size-detections", "The results of TFLite_Detection_PostProcess get their shapes in the file.",
+    return lowering("size-detections", "Size the detections",
+                    "The results of TFLite_Detection_PostProcess get their shapes in the file.",
                     [](const Model& model, std::size_t index, const RuleSettings& settings) {
                         std::map<NodeId, Outcome> matches;
                         for (const NodeId id : model.graph(index).order()) {

@@ -257,8 +257,8 @@ std::string whyRefusedIfNew(const RuleSettings& settings, std::string_view op, D
                : targets::named(settings.target).refusalOfType(op, dtype).value_or(Diagnostic{}).message;
 }
 
-Rule lowering(std::string_view name, std::string_view description, Fidelity fidelity, std::string_view ops,
-              Matcher match)
+Rule lowering(std::string_view name, std::string_view title, std::string_view description, Fidelity fidelity,
+              std::string_view ops, Matcher match)
 {
     const auto matchRefused = [match, names = wordsOf(ops)](const Graph& graph, NodeId id,
                                                             const RuleSettings& settings) -> Outcome {
@@ -271,6 +271,7 @@ Rule lowering(std::string_view name, std::string_view description, Fidelity fide
         return isCandidate && refusalFor(settings, graph, id) ? match(graph, id) : NoMatch{};
     };
     return {.name = name,
+            .title = title,
             .family = RuleFamily::Lowering,
             .description = description,
             .fidelity = fidelity,
@@ -280,9 +281,10 @@ Rule lowering(std::string_view name, std::string_view description, Fidelity fide
             .matchWith = matchRefused};
 }
 
-Rule lowering(std::string_view name, std::string_view description, decltype(Rule::matchAll) match)
+Rule lowering(std::string_view name, std::string_view title, std::string_view description,
+              decltype(Rule::matchAll) match)
 {
-    Rule rule = lowering(name, description, Fidelity::Exact, "", nullptr);
+    Rule rule = lowering(name, title, description, Fidelity::Exact, "", nullptr);
     rule.matchWith = nullptr;
     rule.matchAll = [match = std::move(match)](const Model& model, std::size_t index, const RuleSettings& settings) {
         const bool isAsked = !settings.target.empty() || settings.areNamed;

@@ -69,10 +69,11 @@ Match spelled(std::vector<NodeId> nodes, std::string summary, std::function<Valu
 
 using Matcher = Outcome (*)(const Graph&, NodeId);
 /// A rule for ops that the target refuses. `ops` are the names that it looks at, or empty for all.
-Rule lowering(std::string_view name, std::string_view description, Fidelity fidelity, std::string_view ops,
-              Matcher match);
+Rule lowering(std::string_view name, std::string_view title, std::string_view description, Fidelity fidelity,
+              std::string_view ops, Matcher match);
 /// A lowering that looks at a whole graph, whatever the target.
-Rule lowering(std::string_view name, std::string_view description, decltype(Rule::matchAll) match);
+Rule lowering(std::string_view name, std::string_view title, std::string_view description,
+              decltype(Rule::matchAll) match);
 /// Why the target refuses the node. With none, a rule that was asked for by name hears why any target does. Empty too
 /// if the shapes that the file gives it contradict each other, since no lowering could rely on them.
 std::optional<Diagnostic> refusalFor(const RuleSettings& settings, const Graph& graph, NodeId id);

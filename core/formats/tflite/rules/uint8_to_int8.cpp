@@ -157,12 +157,12 @@ std::map<NodeId, Outcome> matchUint8(const Model& model, std::size_t index, cons
 Rule uint8ToInt8()
 {
     return {.name = "uint8-to-int8",
+            .title = "Requantize uint8 to int8",
             .family = RuleFamily::Quantization,
             .description =
                 "A uint8 model computes in int8, with its weights rounded again. Its inputs and outputs stay.",
             .fidelity = Fidelity::Lossy,
             .isDefault = false,
-            .fitsEveryLayer = true,
             .matchAll = matchUint8};
 }
 

@@ -37,8 +37,9 @@ Outcome matchUnpackWeights(const Graph& graph, NodeId id)
 
 Rule unpackWeights()
 {
-    return lowering("unpack-weights", "Sparse weights, and others that the target cannot unpack, become plain ones.",
-                    Fidelity::Exact, "DENSIFY DEQUANTIZE FULLY_CONNECTED", matchUnpackWeights);
+    return lowering("unpack-weights", "Unpack weights",
+                    "Sparse weights, and others that the target cannot unpack, become plain ones.", Fidelity::Exact,
+                    "DENSIFY DEQUANTIZE FULLY_CONNECTED", matchUnpackWeights);
 }
 
 } // namespace graft::rules

@@ -96,7 +96,8 @@ std::map<NodeId, Outcome> matchLoops(const Model& model, std::size_t index, cons
 
 Rule unrollLoop()
 {
-    return lowering("unroll-loop", "A WHILE of constant length becomes its body, once for each turn.", matchLoops);
+    return lowering("unroll-loop", "Unroll a loop", "A WHILE of constant length becomes its body, once for each turn.",
+                    matchLoops);
 }
 
 } // namespace graft::rules

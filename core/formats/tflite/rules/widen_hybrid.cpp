@@ -38,8 +38,9 @@ Outcome matchWidenHybrid(const Graph& graph, NodeId id, const RuleSettings& sett
 
 Rule widenHybrid()
 {
-    Rule rule = lowering("widen-hybrid", "A float layer with integer weights gets float ones, of four times the size.",
-                         Fidelity::Lossy, "", nullptr);
+    Rule rule = lowering("widen-hybrid", "Give a hybrid layer float weights",
+                         "A float layer with integer weights gets float ones, of four times the size.", Fidelity::Lossy,
+                         "", nullptr);
     rule.matchWith = matchWidenHybrid;
     return rule;
 }

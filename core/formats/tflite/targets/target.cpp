@@ -2,6 +2,7 @@
 
 #include "core/formats/tflite/file/extras.h"
 #include "core/formats/tflite/format.h"
+#include "core/formats/tflite/ops/runtime_versions.h"
 #include "core/graph/constant.h"
 #include "core/graph/lists.h"
 #include "core/graph/names.h"
@@ -124,6 +125,17 @@ void Target::restrict(RuleSettings& settings, bool willBeQuantized) const
     };
     settings.refusalOfNew = [this](Kind kind, DType dtype) {
         return refusalOfType(tflite::dialect().opName(kind), dtype).value_or(Diagnostic{}).message;
+    };
+}
+
+void keepToRelease(RuleSettings& settings, const std::string& release)
+{
+    if (release.empty())
+        return;
+    settings.whyTooNew = [release](const Graph& graph, NodeId id) { return tflite::whyTooNew(graph, id, release); };
+    settings.refusalOfNew = [release, byTarget = settings.refusalOfNew](Kind kind, DType dtype) {
+        const std::string refusal = byTarget ? byTarget(kind, dtype) : "";
+        return refusal.empty() ? tflite::whyTooNew(tflite::dialect().opName(kind), release) : refusal;
     };
 }
 

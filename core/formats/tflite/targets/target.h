@@ -61,6 +61,9 @@ struct Target {
     void restrict(RuleSettings& settings, bool willBeQuantized = false) const;
 };
 
+/// Keeps rules from adding an op that this release of the runtime does not load. It comes after `restrict`.
+void keepToRelease(RuleSettings& settings, const std::string& release);
+
 /// LiteRT's loader refuses scales along an axis that the tensor does not have.
 std::optional<Diagnostic> refusalOfScales(const OpUse& use);
 

@@ -5,6 +5,7 @@
 #include "core/rewrite/patterns.h"
 
 #include <fmt/format.h>
+#include <span>
 
 namespace graft::rules {
 namespace {
@@ -19,7 +20,8 @@ std::optional<Match> fuseDirectly(const Graph& graph, std::vector<NodeId> nodes,
 {
     const auto fusion = fusionInto(graph, clamp.input, nodes.front(), clamp.bounds);
     if (!fusion || !fusion->obstacle.empty() ||
-        (nodes.size() > 1 && graph.soleReader(graph.output(nodes.front())) != nodes.back()))
+        std::ranges::any_of(std::span(nodes).first(nodes.size() - 1),
+                            [&](NodeId id) { return graph.soleReader(graph.output(id)) == noNode; }))
         return std::nullopt;
     const NodeId producer = graph.producer(clamp.input);
     const std::string summary = fmt::format("{} into {}", opNames(graph, nodes), graph.node(producer).op);
@@ -59,31 +61,44 @@ Outcome rewriteAs(const Graph& graph, std::vector<NodeId> nodes, const Clamp& cl
                  {relu->kind}};
 }
 
-Outcome matchPair(const Graph& graph, NodeId id, const RuleSettings& settings)
+/// The longest run of clamps that ends at a node and makes one activation; or else why its last two do not.
+Outcome matchRun(const Graph& graph, NodeId id, const RuleSettings& settings)
 {
-    const auto outer = clampOf(graph, id);
-    const NodeId innerId = outer ? graph.producer(outer->input) : noNode;
-    const auto inner = clampOf(graph, innerId);
-    if (!outer || !inner || (!isMinOrMax(graph, id) && !isMinOrMax(graph, innerId)))
-        return NoMatch{};
-    const auto bounds = combined(inner->bounds, outer->bounds);
-    if (!bounds)
-        return Declined{"the lower bound is not below the upper one"};
-    return rewriteAs(graph, {innerId, id},
-                     {inner->input, *bounds, outer->obstacle.empty() ? inner->obstacle : outer->obstacle}, settings);
+    constexpr std::size_t longestRun = 4;
+    Outcome best = NoMatch{};
+    auto whole = clampOf(graph, id);
+    for (std::vector nodes{id}; whole && nodes.size() < longestRun;) {
+        const NodeId innerId = graph.producer(whole->input);
+        const auto inner = clampOf(graph, innerId);
+        if (!inner || (nodes.size() > 1 && graph.soleReader(whole->input) == noNode))
+            break;
+        nodes.insert(nodes.begin(), innerId);
+        if (std::ranges::none_of(nodes, [&](NodeId each) { return isMinOrMax(graph, each); }))
+            break;
+        const auto bounds = combined(inner->bounds, whole->bounds);
+        if (!bounds)
+            return nodes.size() == 2 ? Declined{"the lower bound is not below the upper one"} : best;
+        whole = Clamp{inner->input, *bounds, whole->obstacle.empty() ? inner->obstacle : whole->obstacle};
+        if (Outcome outcome = rewriteAs(graph, nodes, *whole, settings);
+            nodes.size() == 2 || std::holds_alternative<Match>(outcome))
+            best = std::move(outcome);
+    }
+    return best;
 }
 
 Outcome matchClamp(const Graph& graph, NodeId id, const RuleSettings& settings)
 {
-    Outcome pair = matchPair(graph, id, settings);
-    const auto single = clampOf(graph, id);
-    if (std::holds_alternative<Match>(pair) || !single || single->bounds != Bounds{.low = 0} || !isMinOrMax(graph, id))
-        return pair;
-    // The first half of a pair goes with its second.
-    const NodeId reader = graph.soleReader(graph.output(id));
-    if (std::holds_alternative<Match>(matchPair(graph, reader, settings)))
-        return NoMatch{};
-    return rewriteAs(graph, {id}, *single, settings);
+    Outcome own = matchRun(graph, id, settings);
+    if (const auto single = clampOf(graph, id);
+        !std::holds_alternative<Match>(own) && single && single->bounds == Bounds{.low = 0} && isMinOrMax(graph, id))
+        own = rewriteAs(graph, {id}, *single, settings);
+    if (std::holds_alternative<NoMatch>(own))
+        return own;
+    // The start of a run goes with its end.
+    const auto* start = std::get_if<Match>(&own);
+    const Outcome further = matchRun(graph, graph.soleReader(graph.output(id)), settings);
+    const auto* run = std::get_if<Match>(&further);
+    return run && (!start || run->nodes.size() > start->nodes.size()) ? NoMatch{} : own;
 }
 
 } // namespace
@@ -91,6 +106,7 @@ Outcome matchClamp(const Graph& graph, NodeId id, const RuleSettings& settings)
 Rule clampToRelu()
 {
     return {.name = "clamp-to-relu",
+            .title = "Min and max become a ReLU",
             .family = RuleFamily::Activations,
             .description = "MINIMUM and MAXIMUM with constant bounds become one activation.",
             .roots = {Kind::Minimum, Kind::Maximum, Kind::Relu, Kind::Relu6, Kind::ReluN1To1, Kind::Relu0To1},

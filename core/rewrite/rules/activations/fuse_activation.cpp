@@ -54,6 +54,7 @@ Outcome matchFuseActivation(const Graph& graph, NodeId id)
 Rule fuseActivation()
 {
     return {.name = "fuse-activation",
+            .title = "Fuse an activation",
             .family = RuleFamily::Activations,
             .description = "An activation moves into the op before it, where that op's kernel applies it.",
             .roots = {Kind::Relu, Kind::Relu6, Kind::ReluN1To1, Kind::Relu0To1, Kind::Minimum, Kind::Maximum},

@@ -76,6 +76,7 @@ Outcome matchHoistActivation(const Graph& graph, NodeId id)
 Rule hoistActivation()
 {
     return {.name = "hoist-activation",
+            .title = "Move an activation up",
             .family = RuleFamily::Activations,
             .description = "An activation moves above ops that only move data, when it can then fuse.",
             .roots = {Kind::Relu, Kind::Relu6, Kind::ReluN1To1, Kind::Relu0To1},

@@ -101,6 +101,7 @@ Outcome matchRecoverHardSwish(const Graph& graph, NodeId id)
 Rule recoverHardSwish()
 {
     return {.name = "recover-hard-swish",
+            .title = "Recover a hard swish",
             .family = RuleFamily::Activations,
             .description = "A float x · RELU6(x + 3) / 6 becomes one HARD_SWISH.",
             .fidelity = Fidelity::Rounding,

@@ -52,10 +52,10 @@ Outcome matchRelu(const Graph& graph, NodeId id)
 Rule reluToClamp()
 {
     return {.name = "relu-to-clamp",
+            .title = "A ReLU becomes min and max",
             .family = RuleFamily::Activations,
             .description = "RELU_N1_TO_1 and RELU_0_TO_1 become MAXIMUM and MINIMUM, for targets that lack them.",
             .isDefault = false,
-            .fitsEveryLayer = true,
             .servesTargets = true,
             .roots = {Kind::ReluN1To1, Kind::Relu0To1},
             .match = matchRelu};

@@ -10,11 +10,8 @@
 namespace graft::rules {
 namespace {
 
-/// How many bytes one fold may add to the model.
-constexpr std::int64_t mostGrowth = 4096;
-
-/// The same, where the target cannot run the op.
-constexpr std::int64_t mostGrowthIfRefused = std::int64_t{16} << 20;
+/// How many bytes one fold may add where the target cannot run the op, or another rule will use the result up.
+constexpr std::int64_t mostGrowthIfNeeded = std::int64_t{16} << 20;
 
 bool readsOnlyWeights(const Graph& graph, NodeId id)
 {
@@ -30,6 +27,14 @@ bool onlyMovesData(Kind kind)
     return contains(std::array{Reshape, Squeeze, ExpandDims, Transpose, BroadcastTo, Tile, Pack, Concat, Split, Slice,
                                StridedSlice, Gather, Pad},
                     kind);
+}
+
+/// Whether it makes its result of a few numbers, as FILL and TILE do.
+bool isFill(const Graph& graph, NodeId id)
+{
+    return std::ranges::all_of(graph.node(id).inputs, [&](ValueId input) {
+        return input == noValue || graph.type(input).byteCount().value_or(0) <= mostBytesAddedByFolding;
+    });
 }
 
 bool isWidenedHalf(const Graph& graph, ValueId id)
@@ -144,7 +149,9 @@ Outcome matchFoldConstants(const Graph& graph, NodeId id, const RuleSettings& se
         bytes = std::ssize(graph.value(storedWeights(graph, first)).data.value()) * (half == noValue ? 1 : 2);
     else
         apply = [=](Rewriter& edit) { fold(edit, id, half); };
-    if (bytes - freed > (settings.refusal && settings.refusal(graph, id) ? mostGrowthIfRefused : mostGrowth))
+    const bool isNeeded =
+        (settings.foldsFills && isFill(graph, id)) || (settings.refusal && settings.refusal(graph, id));
+    if (bytes - freed > (isNeeded ? mostGrowthIfNeeded : mostBytesAddedByFolding))
         return Declined{fmt::format("it would add {} of weights", byteText(bytes - freed))};
     return Match{{id}, node.op + " of constants", std::move(apply)};
 }
@@ -154,6 +161,7 @@ Outcome matchFoldConstants(const Graph& graph, NodeId id, const RuleSettings& se
 Rule foldConstants()
 {
     return {.name = "fold-constants",
+            .title = "Compute constants ahead",
             .family = RuleFamily::Cleanup,
             .description = "An op whose inputs are all constant becomes its result.",
             .matchWith = matchFoldConstants};

@@ -68,6 +68,7 @@ Outcome matchMergeDuplicates(const Graph& graph, NodeId id)
 Rule mergeDuplicates()
 {
     return {.name = "merge-duplicates",
+            .title = "Merge duplicate ops",
             .family = RuleFamily::Cleanup,
             .description = "Two ops that compute the same from the same inputs become one.",
             .match = matchMergeDuplicates};

@@ -33,6 +33,7 @@ std::map<NodeId, Outcome> matchOverwrites(const Model& model, std::size_t index,
 Rule preventOverwrite()
 {
     return {.name = "prevent-overwrite",
+            .title = "Prevent an overwrite",
             .family = RuleFamily::Cleanup,
             .description = "An op that LiteRT would let overwrite a tensor that is still needed gets a copy instead.",
             .matchAll = matchOverwrites};

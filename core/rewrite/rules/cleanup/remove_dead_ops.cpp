@@ -20,6 +20,7 @@ Outcome matchRemoveDeadOps(const Graph& graph, NodeId id)
 Rule removeDeadOps()
 {
     return {.name = "remove-dead-ops",
+            .title = "Remove unused ops",
             .family = RuleFamily::Cleanup,
             .description = "An op whose results nothing uses goes, unless it may have state.",
             .match = matchRemoveDeadOps};

@@ -99,6 +99,7 @@ Rule removeNoOps()
 {
     using enum Kind;
     return {.name = "remove-no-ops",
+            .title = "Remove ops that do nothing",
             .family = RuleFamily::Cleanup,
             .description = "An op that returns its input as it is goes.",
             .roots = {Identity, Reshape, Squeeze, Transpose, Pad, Slice, StridedSlice, Concat, Split, Tile, BroadcastTo,

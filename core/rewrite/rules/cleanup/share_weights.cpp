@@ -61,6 +61,7 @@ std::map<NodeId, Outcome> matchShareWeights(const Model& model, std::size_t inde
 Rule shareWeights()
 {
     return {.name = "share-weights",
+            .title = "Share equal weights",
             .family = RuleFamily::Cleanup,
             .description = "Equal weights are stored once.",
             .stage = RuleStage::Lower,

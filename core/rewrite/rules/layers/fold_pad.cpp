@@ -78,6 +78,7 @@ Outcome matchFoldPad(const Graph& graph, NodeId id)
 Rule foldPad()
 {
     return {.name = "fold-pad",
+            .title = "Move padding into a layer",
             .family = RuleFamily::Layers,
             .description = "A PAD becomes the SAME padding of the convolution after it, if the amounts are SAME's own.",
             .roots = {Kind::Conv, Kind::DepthwiseConv},

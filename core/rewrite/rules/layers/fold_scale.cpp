@@ -198,6 +198,7 @@ Outcome matchScale(const Graph& graph, NodeId id)
 Rule foldScale()
 {
     return {.name = "fold-scale",
+            .title = "Move a scale into a layer",
             .family = RuleFamily::Layers,
             .description =
                 "Float arithmetic with a constant, or a batch normalization, moves into the layer before it.",

@@ -82,6 +82,7 @@ Outcome matchRecoverDilation(const Graph& graph, NodeId id)
 Rule recoverDilation()
 {
     return {.name = "recover-dilation",
+            .title = "Recover a dilated convolution",
             .family = RuleFamily::Layers,
             .description = "A convolution between SPACE_TO_BATCH_ND and BATCH_TO_SPACE_ND becomes a dilated one.",
             .roots = {Kind::BatchToSpace},

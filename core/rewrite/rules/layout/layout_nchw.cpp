@@ -8,10 +8,10 @@ namespace graft::rules {
 Rule layoutNchw()
 {
     return {.name = "layout-nchw",
+            .title = "Turn to channels first",
             .family = RuleFamily::Layout,
             .description = "A TensorFlow op turns to NCHW, for a GPU, between transposes that sink-transposes removes.",
             .isDefault = false,
-            .fitsEveryLayer = true,
             .roots = layoutKinds(),
             .match = [](const Graph& graph, NodeId id) { return matchLayoutChange(graph, id, true); }};
 }

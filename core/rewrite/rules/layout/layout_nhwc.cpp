@@ -8,10 +8,10 @@ namespace graft::rules {
 Rule layoutNhwc()
 {
     return {.name = "layout-nhwc",
+            .title = "Turn to channels last",
             .family = RuleFamily::Layout,
             .description = "A TensorFlow op turns to NHWC, for a CPU, between transposes that sink-transposes removes.",
             .isDefault = false,
-            .fitsEveryLayer = true,
             .roots = layoutKinds(),
             .match = [](const Graph& graph, NodeId id) { return matchLayoutChange(graph, id, false); }};
 }

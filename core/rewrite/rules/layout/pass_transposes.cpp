@@ -125,6 +125,7 @@ Outcome matchPassTransposes(const Graph& graph, NodeId id)
 Rule passTransposes()
 {
     return {.name = "pass-transposes",
+            .title = "Move a transpose past a reshape",
             .family = RuleFamily::Layout,
             .description = "A transpose moves through a reshape or a channel shuffle, to meet another.",
             .roots = {Kind::Transpose},

@@ -55,6 +55,7 @@ Outcome matchSinkTransposes(const Graph& graph, NodeId id)
 Rule sinkTransposes()
 {
     return {.name = "sink-transposes",
+            .title = "Cancel transposes",
             .family = RuleFamily::Layout,
             .description = "Transposes cancel and merge, moving through the ops between them.",
             .fidelity = Fidelity::Rounding,

@@ -33,6 +33,7 @@ Outcome matchTransposeToReshape(const Graph& graph, NodeId id)
 Rule transposeToReshape()
 {
     return {.name = "transpose-to-reshape",
+            .title = "A transpose becomes a reshape",
             .family = RuleFamily::Layout,
             .description = "A TRANSPOSE that moves only axes of size 1 becomes a RESHAPE.",
             .roots = {Kind::Transpose},

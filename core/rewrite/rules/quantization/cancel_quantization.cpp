@@ -27,6 +27,7 @@ Outcome matchCancelQuantization(const Graph& graph, NodeId id)
 Rule cancelQuantization()
 {
     return {.name = "cancel-quantization",
+            .title = "Cancel a round trip to float",
             .family = RuleFamily::Quantization,
             .description = "A DEQUANTIZE and a QUANTIZE back to the same parameters both go.",
             .roots = {Kind::Quantize},

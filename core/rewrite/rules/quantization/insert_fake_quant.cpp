@@ -165,11 +165,11 @@ Rule insertFakeQuant()
     std::vector<Kind> roots = layerKinds;
     append(roots, fakeQuantKinds);
     return {.name = "insert-fake-quant",
+            .title = "Add FakeQuants",
             .family = RuleFamily::Quantization,
             .description = "A layer gets a FakeQuant on its weights and on its result, unless one is there.",
             .fidelity = Fidelity::Lossy,
             .isDefault = false,
-            .fitsEveryLayer = true,
             .usesChoices = true,
             .roots = roots,
             .matchWith = matchUnquantizedLayer};

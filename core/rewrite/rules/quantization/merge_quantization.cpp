@@ -50,6 +50,7 @@ Outcome matchMergeQuantization(const Graph& graph, NodeId id)
 Rule mergeQuantization()
 {
     return {.name = "merge-quantization",
+            .title = "Merge quantization steps",
             .family = RuleFamily::Quantization,
             .description = "Two quantization steps in a row become one, or none. The result rounds differently.",
             .fidelity = Fidelity::Lossy,

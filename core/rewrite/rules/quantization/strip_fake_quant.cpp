@@ -21,11 +21,11 @@ Outcome matchFakeQuant(const Graph& graph, NodeId id)
 Rule stripFakeQuant()
 {
     return {.name = "strip-fake-quant",
+            .title = "Remove FakeQuants",
             .family = RuleFamily::Quantization,
             .description = "A FakeQuant goes, and with it its rounding, its clamp and its range.",
             .fidelity = Fidelity::Lossy,
             .isDefault = false,
-            .fitsEveryLayer = true,
             .roots = fakeQuantKinds,
             .match = matchFakeQuant};
 }

@@ -28,6 +28,7 @@ Outcome matchWidenWeights(const Graph& graph, NodeId id)
 Rule widenWeights()
 {
     return {.name = "widen-weights",
+            .title = "Widen float16 weights",
             .family = RuleFamily::Quantization,
             .description = "Float16 weights become float32, and their DEQUANTIZE goes. It doubles their size.",
             .isDefault = false,

@@ -52,6 +52,7 @@ Outcome matchDropBroadcast(const Graph& graph, NodeId id)
 Rule dropBroadcast()
 {
     return {.name = "drop-broadcast",
+            .title = "Drop a needless broadcast",
             .family = RuleFamily::Shapes,
             .description = "A BROADCAST_TO goes where the next op broadcasts anyway.",
             .roots = {Kind::Add, Kind::Sub, Kind::Mul, Kind::Div, Kind::Minimum, Kind::Maximum, Kind::Elementwise},

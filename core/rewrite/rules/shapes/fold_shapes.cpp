@@ -150,6 +150,7 @@ Outcome matchFoldShapes(const Graph& graph, NodeId id)
 Rule foldShapes()
 {
     return {.name = "fold-shapes",
+            .title = "Fix static sizes",
             .family = RuleFamily::Shapes,
             .description = "Sizes that are read with SHAPE become constants, where they are static.",
             .roots = {Kind::ShapeOf, Kind::Slice, Kind::StridedSlice, Kind::Gather, Kind::Reshape},

@@ -40,6 +40,7 @@ Outcome matchKeepNumDims(const Graph& graph, NodeId id)
 Rule keepNumDims()
 {
     return {.name = "keep-num-dims",
+            .title = "Keep a layer's leading sizes",
             .family = RuleFamily::Shapes,
             .description =
                 "A RESHAPE that restores the leading dimensions after FULLY_CONNECTED becomes its keep_num_dims.",

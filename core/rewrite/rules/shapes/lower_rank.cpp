@@ -114,6 +114,7 @@ Outcome matchLowerRank(const Graph& graph, NodeId id)
 Rule lowerRank()
 {
     return {.name = "lower-rank",
+            .title = "Come down to rank 4",
             .family = RuleFamily::Shapes,
             .description = "An element-wise op between reshapes comes down to rank 4, which the GPU delegate needs.",
             .roots = elementwiseKinds(),

@@ -35,6 +35,7 @@ Outcome matchMergeReshapes(const Graph& graph, NodeId id)
 Rule mergeReshapes()
 {
     return {.name = "merge-reshapes",
+            .title = "Merge reshapes",
             .family = RuleFamily::Shapes,
             .description = "A chain of RESHAPE, SQUEEZE and EXPAND_DIMS becomes one RESHAPE.",
             .roots = reshapeKinds,

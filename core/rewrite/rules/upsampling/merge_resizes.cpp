@@ -43,6 +43,7 @@ Outcome matchMergeResizes(const Graph& graph, NodeId id)
 Rule mergeResizes()
 {
     return {.name = "merge-resizes",
+            .title = "Merge resizes",
             .family = RuleFamily::Upsampling,
             .description = "Two nearest-neighbour resizes by whole factors become one.",
             .roots = {Kind::ResizeNearest},

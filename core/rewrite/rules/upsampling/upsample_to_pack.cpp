@@ -67,6 +67,7 @@ Outcome matchUpsampleToPack(const Graph& graph, NodeId id)
 Rule upsampleToPack()
 {
     return {.name = "upsample-to-pack",
+            .title = "Upsampling becomes packs",
             .family = RuleFamily::Upsampling,
             .description = "A broadcast MUL by ones becomes a RESHAPE and one PACK an axis. It adds ops.",
             .isDefault = false,

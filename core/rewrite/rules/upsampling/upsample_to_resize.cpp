@@ -159,6 +159,7 @@ Outcome matchUpsampleToResize(const Graph& graph, NodeId id)
 Rule upsampleToResize()
 {
     return {.name = "upsample-to-resize",
+            .title = "Upsampling becomes a resize",
             .family = RuleFamily::Upsampling,
             .description = "Upsampling spelled as a MUL by ones, or as PACKs, becomes RESIZE_NEAREST_NEIGHBOR.",
             .roots = {Kind::Reshape},

@@ -1,0 +1,221 @@
+#include "app/window/match_presenter.h"
+
+#include "core/graph/lists.h"
+#include "core/graph/region.h"
+#include "core/rewrite/catalog.h"
+#include "views/canvas/canvas.h"
+#include "views/panels/inspector.h"
+#include "views/panels/matches_panel.h"
+#include "views/scene/text.h"
+
+#include <QMenu>
+
+namespace graft {
+namespace {
+
+struct Preview {
+    std::shared_ptr<const Scene> scene;
+    Marks marks;
+    Price price;
+};
+
+Preview makePreview(const Model& model, const FoundMatch& found, SceneSource& scenes, const RuleChoices& choices,
+                    const StepContext& context)
+{
+    const Rewrite rewrite = applyFoundMatch(model, found, choices, context).rewrite;
+    if (rewrite.passes.empty())
+        failFully("{}", rewrite.warnings.at(0).message);
+    const Model& result = rewrite.result;
+    const auto changes = diff(model, result);
+    std::vector<NodeId> nodes;
+    for (const NodeChange& change : changes) {
+        if (change.kind != ChangeKind::Removed)
+            nodes.push_back(change.node);
+    }
+    const auto region = std::make_shared<const Graph>(extractRegion(result.graph(found.site.graph), nodes));
+    const auto scene = scenes.sketchOf(region, context.stop);
+    return {scene, changeMarks(*scene, found.site.graph, changes), Price::of(model, result)};
+}
+
+QString offerText(const FoundMatch& found)
+{
+    const Rule* opener = otherOpener(found);
+    return opener ? MatchPresenter::tr("Apply %1, after %2").arg(shown(found.site.rule->name), shown(opener->name))
+                  : MatchPresenter::tr("Apply %1").arg(shown(found.site.rule->name));
+}
+
+} // namespace
+
+MatchPresenter::MatchPresenter(Document& document, SceneSource& scenes, GraphPresenter& graph, const Widgets& widgets)
+    : m_document(document), m_scenes(scenes), m_graph(graph), m_widgets(widgets)
+{
+    connect(&document, &Document::opened, this, [this] {
+        m_sequel.reset();
+        m_widgets.panel.setSurvey(nullptr, m_document.choices());
+    });
+    connect(&document, &Document::changed, &m_previewing, &JobLane::drop);
+    connect(&document, &Document::surveyChanged, this, &MatchPresenter::onSurveyChanged);
+    connect(&graph, &GraphPresenter::sceneShown, this, &MatchPresenter::mark);
+    connect(&graph, &GraphPresenter::selectionChanged, this, &MatchPresenter::showOffers);
+    connect(&widgets.panel, &MatchesPanel::choiceChanged, this, &MatchPresenter::onChoiceChanged);
+    connect(&widgets.panel, &MatchesPanel::applyMatchRequested, this, &MatchPresenter::applyChosenMatch);
+    connect(&widgets.panel, &MatchesPanel::applyRuleRequested, this, &MatchPresenter::applyChosenRule);
+    connect(&widgets.panel, &MatchesPanel::skipToggled, this, &MatchPresenter::toggleSkip);
+    connect(&widgets.canvas, &Canvas::tagClicked, this, [this](const Mark& mark, bool isDouble) {
+        if (!mark.rule || !m_document.survey())
+            return;
+        const Site site{mark.rule, m_graph.graph(), mark.root};
+        isDouble ? apply(site) : m_widgets.panel.choose(site);
+    });
+    connect(&m_previewing, &JobLane::failed, &widgets.panel, &MatchesPanel::showPreviewMessage);
+}
+
+void MatchPresenter::onSurveyChanged()
+{
+    m_widgets.panel.setSurvey(m_document.survey(), m_document.choices());
+    if (m_sequel && m_document.runningStep().isEmpty()) {
+        const auto [rule, row, step] = *std::exchange(m_sequel, {});
+        const MatchesModel& list = m_widgets.panel.model();
+        if (const int count = list.matchCount(*rule); count > 0 && step == m_document.currentIndex())
+            m_widgets.panel.choose(*list.entryAt(list.index(row < count ? row : 0, 0, list.indexOf(*rule))).site());
+    }
+    mark();
+    showOffers();
+}
+
+void MatchPresenter::toggleSkip(const Rule* rule)
+{
+    RuleChoices choices = m_document.choices();
+    if (std::erase(choices.skipped, rule->name) == 0)
+        choices.skipped.emplace_back(rule->name);
+    m_document.setChoices(choices);
+}
+
+void MatchPresenter::mark()
+{
+    if (!m_graph.isSceneCurrent() || !m_document.survey())
+        return;
+    const MatchesModel::Entry chosen = m_widgets.panel.chosen();
+    m_widgets.canvas.setMarks(matchMarks(*m_widgets.canvas.scene(), m_graph.graph(), m_document.survey()->findings,
+                                         chosen.site(), chosen.rule, rulesNamed(m_document.choices().skipped)));
+}
+
+void MatchPresenter::onChoiceChanged()
+{
+    m_previewing.drop();
+    const MatchesModel::Entry entry = m_widgets.panel.chosen();
+    if (const Site* site = entry.site(); site && m_document.survey()) {
+        m_graph.goTo({site->graph, {.node = site->root}},
+                     entry.match ? entry.match->match.nodes : std::vector<NodeId>());
+        if (entry.match)
+            preview(*entry.match);
+    }
+    mark();
+}
+
+void MatchPresenter::preview(const FoundMatch& found)
+{
+    m_previewing.start(
+        tr("Previewing"),
+        [&scenes = m_scenes, model = m_document.model(), found, choices = m_document.choices(),
+         &runtime = m_document.runtime()](const std::stop_token& stop) {
+            return makePreview(model, found, scenes, choices, {runtime, stop});
+        },
+        [this](Preview result) {
+            m_widgets.panel.showPreview(std::move(result.scene), std::move(result.marks), result.price);
+        });
+}
+
+std::vector<const FoundMatch*> MatchPresenter::matchesAtSelection() const
+{
+    constexpr std::size_t mostOffered = 3;
+    const auto [graph, target] = m_graph.selection();
+    std::vector<const FoundMatch*> matches;
+    if (!m_document.survey() || target.node == noNode)
+        return matches;
+    for (const FoundMatch* found : m_widgets.panel.model().tour(m_widgets.panel.chosen().rule)) {
+        if (found->site.graph == graph && contains(found->match.nodes, target.node) && matches.size() < mostOffered &&
+            std::ranges::none_of(matches,
+                                 [&](const FoundMatch* other) { return other->site.rule == found->site.rule; }))
+            matches.push_back(found);
+    }
+    return matches;
+}
+
+void MatchPresenter::showOffers()
+{
+    std::vector<Inspector::Offer> offers;
+    for (const FoundMatch* found : matchesAtSelection())
+        offers.push_back({offerText(*found), shown(found->match.summary), [this, site = found->site] { apply(site); }});
+    m_widgets.inspector.setOffers(offers);
+}
+
+void MatchPresenter::addOffersTo(QMenu& menu)
+{
+    const auto matches = matchesAtSelection();
+    QAction* separator = matches.empty() ? nullptr : menu.insertSeparator(menu.actions().value(0));
+    for (const FoundMatch* found : matches) {
+        auto* action = new QAction(offerText(*found), &menu);
+        connect(action, &QAction::triggered, this, [this, site = found->site] { apply(site); });
+        menu.insertAction(separator, action);
+    }
+}
+
+void MatchPresenter::apply(const Site& site)
+{
+    if (!m_document.canApply())
+        return;
+    const auto& matches = m_document.survey()->findings.matches;
+    if (const auto found = std::ranges::find(matches, site, &FoundMatch::site); found != matches.end())
+        m_document.applyMatch(*found);
+}
+
+void MatchPresenter::chooseMatch(int offset)
+{
+    const MatchesModel::Entry chosen = m_widgets.panel.chosen();
+    const std::vector<const FoundMatch*> all = m_widgets.panel.model().tour(chosen.rule);
+    if (!m_document.survey() || all.empty())
+        return;
+    const auto here = std::ranges::find_if(all, [&](const FoundMatch* found) {
+        return chosen.match ? found == chosen.match : found->site.rule == chosen.rule;
+    });
+    // From a rule's own row, the next match is its first.
+    const std::int64_t from = (here == all.end() ? 0 : here - all.begin()) - (!chosen.match && offset > 0 ? 1 : 0);
+    m_widgets.panel.choose(all[static_cast<std::size_t>((from + offset + std::ssize(all)) % std::ssize(all))]->site);
+}
+
+void MatchPresenter::applyChosenMatch()
+{
+    const FoundMatch* found = m_widgets.panel.chosen().match;
+    if (!found || !m_document.canApply())
+        return;
+    m_sequel =
+        Sequel{found->site.rule, m_widgets.panel.model().indexOf(found->site).row(), m_document.currentIndex() + 1};
+    m_document.applyMatch(*found);
+}
+
+void MatchPresenter::applyChosenRule()
+{
+    if (const Rule* rule = m_widgets.panel.chosen().rule; rule && m_document.canApply())
+        m_document.apply(commands::applyRules({std::string(rule->name)}, m_document.choices(),
+                                              openersOf(m_document.survey()->findings, *rule)));
+}
+
+const FoundMatch* MatchPresenter::nextDefault() const
+{
+    if (!m_document.canApply())
+        return nullptr;
+    const auto& all = m_document.survey()->findings.matches;
+    const auto next = std::ranges::find_if(all, [&](const FoundMatch& found) {
+        return found.isDefault() && !otherOpener(found) && !m_document.choices().skips(*found.site.rule);
+    });
+    return next == all.end() ? nullptr : &*next;
+}
+
+void MatchPresenter::applyNextMatch()
+{
+    if (const FoundMatch* next = nextDefault())
+        m_document.applyMatch(*next);
+}
+
+} // namespace graft
