@@ -271,9 +271,9 @@ private Q_SLOTS:
         saveModel(network(2.75F), toPath(path("retrained.tflite")));
         m_user->trigger("compare");
         m_user->chooseFile(path("retrained.tflite"));
-        QVERIFY(m_user->find<Canvas>("Before").isVisible());
-        VERIFY_CONTAINS(m_user->rowsOf("Changes"), "MUL");
-        VERIFY_CONTAINS(m_user->rowsOf("Changes"), "0.75");
+        QVERIFY(m_user->find<DiffView>().isVisible());
+        VERIFY_CONTAINS(m_user->rowsOf("Changes"), "changed MUL");
+        VERIFY_CONTAINS(m_user->rowsOf("Inspector"), "0.75");
         QVERIFY(!m_user->rowsOf("Changes").contains("CONV_2D"));
     }
 
@@ -305,9 +305,8 @@ private Q_SLOTS:
             });
         };
         QVERIFY(!isMarked());
-        auto& matches = user.find<QTreeView>("Matches");
-        user.click(matches,
-                   matches.model()->match(matches.model()->index(0, 0), Qt::DisplayRole, "relu-to-clamp").at(0));
+        user.click(user.find<QTreeView>("Matches"),
+                   user.find<MatchesPanel>().model().indexOf(ruleNamed("relu-to-clamp")));
         QVERIFY(isMarked());
     }
 

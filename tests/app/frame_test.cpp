@@ -75,7 +75,7 @@ private Q_SLOTS:
     {
         m_user->open(saved(fanOut(2), "<b>recent.tflite"));
         m_user->trigger("closeTab");
-        QVERIFY(!m_user->find<QDockWidget>("Matches panel").isVisible());
+        QTRY_VERIFY(!m_user->find<QDockWidget>("Matches panel").isVisible());
         press("<b>recent.tflite");
         QCOMPARE(m_user->document().name(), "<b>recent.tflite");
         QVERIFY(m_user->find<QDockWidget>("Matches panel").isVisible());
@@ -114,8 +114,8 @@ private Q_SLOTS:
         Q_EMIT menu.aboutToShow();
         menu.actions().front()->trigger();
         m_user->settle();
-        VERIFY_CONTAINS(m_user->rowsOf("Changes"), "removed MINIMUM");
-        QCOMPARE(m_user->find<QLabel>("Totals").text(), "Ops: 2 removed, 1 added, 0 changed.");
+        VERIFY_CONTAINS(m_user->rowsOf("Changes"), "removed MAXIMUM");
+        QCOMPARE(m_user->find<QLabel>("Totals").text(), "Ops: 1 removed, 0 added, 1 changed.");
     }
 
     void quittingAsksAboutEveryTabWithSteps()

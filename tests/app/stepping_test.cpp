@@ -187,8 +187,7 @@ private Q_SLOTS:
         m_user->select("RELU6");
         m_user->trigger("bypass");
         takeOut(1);
-        VERIFY_CONTAINS(m_user->dialog<QMessageBox>().informativeText(), "Step 2, “Bypass RELU6”, no longer fits");
-        m_user->answer(QMessageBox::Cancel);
+        VERIFY_CONTAINS(m_user->answer(QMessageBox::Cancel), "Step 2, “Bypass RELU6”, no longer fits");
         QCOMPARE(m_user->document().stepCount(), 3);
         takeOut(1);
         m_user->answer(QMessageBox::Discard);

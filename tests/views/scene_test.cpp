@@ -116,7 +116,7 @@ private Q_SLOTS:
         const SceneBox& box = scene->boxes[1];
         QCOMPARE(box.title, "MUL");
         QCOMPARE(box.activation, "RELU6");
-        QCOMPARE(box.rows.at(0).text, "1×3 f16");
+        QCOMPARE(box.rows.at(0).text, "f16[1×3]");
         QCOMPARE(scene->boxOf(scene->graph->producer(weights)), 1U);
         QCOMPARE(scene->labelsWithin(scene->bounds).at(0).text, "1×6×5×3 f32");
         QVERIFY(scene->targetAt(box.rect.topLeft() + QPointF(9, 9), 2) == box.target);

@@ -77,7 +77,7 @@ private Q_SLOTS:
     void everyOpenedMatchAppliesAndReplaysAlike()
     {
         int opened = 0;
-        for (unsigned seed = 1; seed <= 40; ++seed) {
+        for (unsigned seed = 1; seed <= 150; ++seed) {
             const Model model = Model::of(randomGraph(seed));
             for (const FoundMatch& found : triedOn(model).findings.matches) {
                 if (!found.opening)
@@ -93,7 +93,7 @@ private Q_SLOTS:
                 ++opened;
             }
         }
-        QVERIFY(opened > 20);
+        QVERIFY2(opened > 20, qPrintable(QString::number(opened)));
     }
 
     void noRuleGoesPastTheChosenRuntime()
