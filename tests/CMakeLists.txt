@@ -3,7 +3,7 @@ find_package(Qt6 REQUIRED COMPONENTS Test)
 add_compile_definitions(GRAFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 graft_library(test_support SOURCES support/*.cpp LINKS Graft::session Graft::resources Qt6::Test)
 
-graft_library(exercise SOURCES fuzz/exercise.cpp LINKS Graft::inspect Graft::session)
+graft_library(exercise SOURCES fuzz/exercise.cpp LINKS Graft::outline Graft::session)
 add_library(fuzzer_entry OBJECT fuzz/fuzzer.cpp)
 if(GRAFT_FUZZ)
     add_executable(graft-fuzzer $<TARGET_OBJECTS:fuzzer_entry>)
@@ -68,13 +68,13 @@ graft_suites(core
            core/rewrite/driver core/rewrite/rules core/rewrite/property core/tflite/op_names core/tflite/targets
            core/check/checker core/data/dataset core/graphdef/graphdef core/graphdef/graphdef_rules
            core/graphdef/conversion core/quantize/quantize core/quantize/integer_ops core/edits/edits
-           core/inspect/inspect core/session/recipe core/session/guards core/session/random_steps core/session/stepping_core
+           core/inspect/inspect core/outline/outline core/session/recipe core/session/guards core/session/random_steps core/session/stepping_core
            core/data/sample_files core/quantize/signal app/cli fuzz/found_inputs
-    LINKS Graft::layout Graft::session Graft::inspect Graft::exercise)
+    LINKS Graft::layout Graft::session Graft::outline Graft::exercise)
 graft_suites(window SUITES views/scene views/job_lane app/window app/editing app/random_actions app/adversity app/lost_work
-    app/workspace app/stepping app/frame
+    app/workspace app/stepping app/frame app/folding
     LINKS Graft::window HEADERS ${GRAFT_WIDGET_HEADERS})
-foreach(suite IN ITEMS rules property driver tflite recipe random_steps stepping_core)
+foreach(suite IN ITEMS rules property driver tflite recipe random_steps stepping_core outline)
     target_link_libraries(${suite}_test PRIVATE rule_tests)
 endforeach()
 add_dependencies(cli_test graft-cli graft)

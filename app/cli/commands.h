@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/formats/tflite/quantize/options.h"
+#include "core/graph/model.h"
 #include "core/session/choices.h"
 
 /// The commands of graft-cli. Each prints its report, and throws `Error` for input that it cannot use.
@@ -35,6 +36,10 @@ struct Arguments {
     bool latency = false;
     bool isStrict = false;
     std::size_t subgraph = 0;
+    std::optional<int> depth;
+    std::string group;
+    bool allCopies = false;
+    std::string summedBy = "op";
     bool dark = false;
     bool allEdges = false;
     bool highlight = false;
@@ -42,10 +47,14 @@ struct Arguments {
     bool showsNames = false;
     bool showsAttributes = false;
 
+    /// Throws `Error` unless the model has the chosen subgraph.
+    std::size_t subgraphIn(const Model& opened) const;
     bool cuts() const { return !inputs.empty() || !outputs.empty(); }
 };
 
 Status info(const Arguments& arguments);
+Status outline(const Arguments& arguments);
+Status costs(const Arguments& arguments);
 Status listRules(const Arguments& arguments);
 Status matches(const Arguments& arguments);
 Status optimize(const Arguments& arguments);

@@ -49,7 +49,7 @@ QJsonObject jsonPortTensors(const Graph& graph, const std::vector<Signature::Por
 
 QJsonObject jsonCosts(const Model& model, std::size_t index)
 {
-    const Cost total = costsOf(model.graph(index)).total;
+    const Cost total = costsOf(model, index).total;
     return {{"parameters", qint64{total.parameters}},
             {"weight_bytes", qint64{total.weightBytes}},
             {"multiply_adds", qint64{total.multiplyAccumulates}},
@@ -122,6 +122,16 @@ void sayTensors(std::string_view title, const Model& model, const std::vector<Va
     }
 }
 
+void saySignature(const Graph& graph, const Signature& signature)
+{
+    say("");
+    say("Signature '{}' runs subgraph {}", signature.key, signature.graph);
+    for (const auto& [side, ports] : {std::pair("in ", &signature.inputs), std::pair("out", &signature.outputs)}) {
+        for (const auto& [key, value] : *ports)
+            say("  {} {}: {}, as '{}'", side, key, encodingText(graph.value(value)), labelOf(graph, value));
+    }
+}
+
 QJsonObject jsonSurvey(const Survey& survey)
 {
     const OpsInJson jsonOp(survey.model);
@@ -185,8 +195,6 @@ Status info(const Arguments& arguments)
     const Graph& main = model.graph(0);
     say("{}: {}, {} in {}, {} of weights", arguments.model, main.dialect().formatName(), countText(size.ops, "op"),
         countText(std::ssize(model.graphs), "subgraph"), byteText(size.weightBytes));
-    for (const Signature& signature : model.signatures)
-        say("signature '{}' runs subgraph {}", signature.key, signature.graph);
     if (const auto oldest = tflite::oldestRuntime(model))
         say("{}", tflite::oldestRuntimeText(model, *oldest));
     const Attributes facts = model.native ? model.native->describe() : Attributes{};
@@ -194,6 +202,8 @@ Status info(const Arguments& arguments)
         say("{}: {}", name, attributeText(value));
     sayTensors("Inputs", model, main.inputs());
     sayTensors("Outputs", model, main.outputs());
+    for (const Signature& signature : model.signatures)
+        saySignature(model.graph(signature.graph), signature);
     say("");
     say("Operators");
     for (const auto& [op, count] : opCounts(model))

@@ -44,6 +44,7 @@ public:
         m_program.require_subcommand(1);
 
         withCut(withModel(command("info", "Describe a model", info)));
+        addStructure();
         command("rules", "List the rewrite rules", listRules);
         CLI::App* matching = withCut(
             withModel(command("matches", "List what the rules would rewrite, and what they nearly would", matches)));
@@ -65,6 +66,12 @@ public:
             ->add_option("--recipe", m_arguments.recipe, "Replay the steps of this recipe instead of the default set")
             ->type_name("FILE");
         withRecords(optimizing);
+        CLI::Option* group =
+            optimizing->add_option("--group", m_arguments.group, "Only rewrite in this group of the outline")
+                ->type_name("LABEL|#N")
+                ->excludes("--recipe");
+        optimizing->add_flag("--all-copies", m_arguments.allCopies, "And in the other copies of its block")
+            ->needs(group);
         addQuantize();
         addEdit();
 
@@ -85,6 +92,7 @@ public:
         CLI::App* rendering = withOutput(withCut(withModel(command("render", "Draw a model", render))),
                                          "The .svg, .png or .pdf file to write");
         rendering->add_option("--subgraph", m_arguments.subgraph, "The index of the subgraph to draw");
+        withDepth(rendering, "Fold the graph into groups, and draw so many levels");
         rendering->add_flag("--dark", m_arguments.dark, "Use the dark theme");
         rendering->add_flag("--all-edges", m_arguments.allEdges, "Draw long edges instead of stubs");
         rendering->add_flag("--left-to-right", m_arguments.isLeftToRight, "Lay the graph out across the page");
@@ -122,6 +130,24 @@ private:
         CLI::App* added = m_program.add_subcommand(name, description);
         added->add_flag("--json", m_arguments.json, "Report as JSON");
         return added->callback([this, run] { m_chosen = run; });
+    }
+
+    void withDepth(CLI::App* command, const char* description)
+    {
+        command->add_option("--depth", m_arguments.depth, description)
+            ->check(CLI::Range(1, INT_MAX).description(""))
+            ->type_name("N");
+    }
+
+    void addStructure()
+    {
+        withDepth(withCut(withModel(command("outline", "Print the groups that a model folds into", outline))),
+                  "Print so many levels; the JSON has all");
+        CLI::App* counting = withCut(withModel(command("costs", "List multiply-adds, weights and memory", costs)));
+        oneOf(counting->add_option("--by", m_arguments.summedBy, "What a row is; op unless given"),
+              {"op", "type", "group"});
+        counting->add_option("--subgraph", m_arguments.subgraph, "The index of the subgraph to start from");
+        counting->add_option("-o,--output", m_arguments.output, "The .csv file to write");
     }
 
     void addCheck()

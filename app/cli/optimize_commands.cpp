@@ -1,5 +1,6 @@
 // The commands that run models: optimize and verify.
 
+#include "app/cli/groups.h"
 #include "app/cli/job.h"
 #include "core/graph/lists.h"
 #include "core/io/format.h"
@@ -43,7 +44,9 @@ Status optimize(const Arguments& arguments)
     if (!arguments.recipe.empty())
         job.replay(loadRecipe(arguments.recipe));
     // Rules that the recipe does not have would make other bytes than those that it was saved with.
-    if (arguments.recipe.empty() || !arguments.rules.empty())
+    if (!arguments.group.empty())
+        explainUnusedRules(job, arguments, {job.apply(withinChosenGroup(rules, job.model(), arguments))});
+    else if (arguments.recipe.empty() || !arguments.rules.empty())
         explainUnusedRules(job, arguments,
                            needsConversion(job.model(), arguments.output) ? job.optimizeAndConvert(arguments.rules)
                                                                           : std::vector{job.apply(rules)});

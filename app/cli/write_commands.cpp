@@ -35,19 +35,18 @@ Status render(const Arguments& arguments)
 {
     checkPictureExtension(arguments.output);
     const Model model = chosenSession(arguments).model();
-    if (arguments.subgraph >= model.graphs.size())
-        failFully("Cannot draw subgraph {}: {} has only {}.", arguments.subgraph, arguments.model, model.graphs.size());
-
+    const auto structure = Outliner().structureOf(model, arguments.subgraphIn(model));
+    Folding folding{.isFolded = arguments.depth.has_value()};
+    folding.openLevels(*structure, arguments.depth.value_or(0));
     const auto application = offscreenApplication();
 
     const auto longEdges = arguments.allEdges ? layout::LongEdges::Drawn : layout::LongEdges::Automatic;
-    const auto scene =
-        SceneSource().sceneOf(model.graphs[arguments.subgraph],
-                              {longEdges, arguments.isLeftToRight, arguments.showsNames, arguments.showsAttributes});
+    const auto scene = SceneSource().sceneOf(
+        {structure, folding}, {longEdges, arguments.isLeftToRight, arguments.showsNames, arguments.showsAttributes});
     Overlay overlay;
     if (Runtime runtime; arguments.highlight)
-        overlay.marks = matchMarks(*scene, arguments.subgraph,
-                                   surveyOf(model, allRules(), {}, {.evaluator = runtime.evaluator()}).findings);
+        overlay.marks =
+            matchMarks(*scene, surveyOf(model, allRules(), {}, {.evaluator = runtime.evaluator()}).findings);
     const auto [file, fileBytes, warning] =
         stagePicture({{scene, overlay}}, arguments.dark ? Theme::dark() : Theme::light(), arguments.output);
     reportAndCommit(arguments, {{"boxes", qint64{std::ssize(scene->boxes)}}},

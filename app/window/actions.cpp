@@ -93,6 +93,21 @@ Actions::Edits addEdits(QMenu* menu)
     return edits;
 }
 
+Actions::Folds addFolds(QMenu* menu)
+{
+    Actions::Folds folds{};
+    folds.fold = addFlag(menu, "fold", tr("&Fold into Groups"), keysOf("Ctrl+Shift+F"));
+    folds.levelMore = add(menu, "levelMore", tr("A Level &More"), keysOf("Alt+Down"));
+    folds.levelLess = add(menu, "levelLess", tr("A Level &Less"), keysOf("Alt+Up"));
+    folds.foldAll = add(menu, "foldAll", tr("Close &All"), keysOf("Alt+Home"));
+    menu->addSeparator();
+    folds.open = add(menu, "openGroup", tr("&Open It in Place"), keysOf("Alt+Right"));
+    folds.close = add(menu, "closeGroup", tr("&Close the Frame"), keysOf("Backspace; Alt+Left"));
+    folds.group = add(menu, "group", tr("&Group the Selection…"), keysOf("Ctrl+G"));
+    folds.ungroup = add(menu, "ungroup", tr("&Ungroup"), keysOf("Ctrl+Shift+G"));
+    return folds;
+}
+
 QMenu* menuOfEnabled(QWidget& parent, const QList<QAction*>& actions)
 {
     auto* menu = new QMenu(&parent);
@@ -160,7 +175,9 @@ void Actions::addEditMenu(QMainWindow& window)
     edit->addSeparator();
     const qsizetype firstEdit = edit->actions().size();
     edits = addEdits(edit);
-    selectionMenu = menuOfEnabled(window, edit->actions().mid(firstEdit));
+    const QList<QAction*> editActions = edit->actions().mid(firstEdit);
+    folds = addFolds(window.menuBar()->addMenu(tr("&Groups")));
+    selectionMenu = menuOfEnabled(window, QList{folds.open, folds.close, folds.group, folds.ungroup} + editActions);
 }
 
 void Actions::addRewriteMenu(QMainWindow& window)
@@ -265,6 +282,7 @@ void Actions::addToolBar(QMainWindow& window)
             tr("Convert"));
     addTool(toolBar, quantize, "quantize", tr("Store the model in fewer bits"), tr("Quantize"));
     toolBar->addSeparator();
+    addTool(toolBar, folds.fold, "fold", tr("Fold the graph into groups"), tr("Fold"));
     addTool(toolBar, showDiff, "diff", tr("Show before and after"), tr("Diff"));
     addTool(toolBar, window.findChild<QAction*>("costsReport"), "costs",
             tr("Show what each op costs, and the other reports"), tr("Costs"));

@@ -34,6 +34,17 @@ struct Actions {
         QAction* downstream;
     };
 
+    struct Folds {
+        QAction* fold;
+        QAction* levelMore;
+        QAction* levelLess;
+        QAction* foldAll;
+        QAction* open;
+        QAction* close;
+        QAction* group;
+        QAction* ungroup;
+    };
+
     QAction* open;
     QMenu* recent;
     /// In the order of `sampleModels()`.
@@ -51,6 +62,7 @@ struct Actions {
     QAction* openRecipe;
     QAction* saveRecipe;
     QAction* quit;
+    Folds folds;
     Edits edits;
     /// For the canvas and the inspector. It lists the edits that are possible when it opens.
     QMenu* selectionMenu;

@@ -3,10 +3,12 @@
 #include "core/graph/lists.h"
 #include "core/inspect/file_diff.h"
 #include "core/io/model_file.h"
+#include "views/canvas/canvas.h"
 #include "views/panels/inspector.h"
 #include "views/scene/text.h"
 
 #include <QFileInfo>
+#include <ranges>
 
 namespace graft {
 namespace {
@@ -23,6 +25,38 @@ Comparison comparisonOf(const Model& before, const Model& after, const std::opti
         append(passes, step->passes);
     std::vector<ChangeGroup> groups = groupChanges(before, found.aligned, found.changes, passes);
     return {before, std::move(found.aligned), std::move(found.changes), std::move(groups)};
+}
+
+/// A change may have hundreds of ops, and a step hundreds of changes. Past a few, only the chosen one is opened.
+constexpr std::size_t mostOpened = 24;
+
+void openWayTo(Folding& folding, const NodeChange& change, const Structure& before, const Structure& after)
+{
+    if (change.graph == before.root)
+        folding.openWayTo(change.kind == ChangeKind::Removed ? before : after, change.graph, change.node);
+}
+
+struct Drawn {
+    std::shared_ptr<const Structure> before;
+    std::shared_ptr<const Structure> after;
+    Folding folding;
+    DiffScenes scenes;
+};
+
+/// Opens nothing but the way to the changes.
+Drawn foldedAroundChanges(const Comparison& comparison, std::size_t graph, Outliner& outliner, bool isFolded,
+                          const std::stop_token& stop)
+{
+    const auto before = outliner.structureOf(comparison.before, graph, stop);
+    const auto after = std::make_shared<const Structure>(carriedOver(*before, comparison.after));
+    // A conversion keeps no op, so there are no groups that both sides have.
+    const bool isSameFormat = &comparison.before.graph(0).dialect() == &comparison.after.graph(0).dialect();
+    Folding folding{.isFolded = isSameFormat && (isFolded || isLarge(before->outline(graph)))};
+    for (const NodeChange& change : comparison.changes) {
+        if (comparison.changes.size() <= mostOpened)
+            openWayTo(folding, change, *before, *after);
+    }
+    return {before, after, folding};
 }
 
 } // namespace
@@ -43,7 +77,9 @@ DiffPresenter::DiffPresenter(Document& document, SceneSource& scenes, const Grap
     });
     connect(&widgets.view, &DiffView::rangeChosen, this, &DiffPresenter::show);
     connect(&widgets.view, &DiffView::picked, this, &DiffPresenter::inspect);
-    connect(&widgets.list, &ChangeList::choiceChanged, this, &DiffPresenter::showChoice);
+    connect(&widgets.view, &DiffView::toggled, this, &DiffPresenter::toggle);
+    connect(&widgets.view, &DiffView::callerChosen, this, &DiffPresenter::showCaller);
+    connect(&widgets.list, &ChangeList::choiceChanged, this, [this] { showChoice(); });
     connect(&m_comparing, &JobLane::failed, &widgets.view, &DiffView::showMessage);
     connect(&m_comparing, &JobLane::cancelled, this,
             [this] { m_widgets.view.showMessage(tr("The comparison was cancelled.")); });
@@ -107,6 +143,8 @@ void DiffPresenter::hide()
 {
     m_isShown = false;
     m_comparing.drop();
+    m_before = m_after = nullptr;
+    m_drawnGraph.reset();
     m_comparison.reset();
     m_widgets.list.setComparison(nullptr);
     m_widgets.view.showMessage({});
@@ -120,7 +158,7 @@ void DiffPresenter::setComparison(std::shared_ptr<const Comparison> comparison)
     const std::vector<ChangeGroup>& groups = m_comparison->groups;
     // A change of an op in the subgraph that was in sight comes first.
     const auto first = std::ranges::min_element(groups, {}, [&](const ChangeGroup& group) {
-        return std::pair(group.place.empty(), group.graph != m_graph.graph());
+        return std::pair(group.place.empty(), group.graph != m_graph.root());
     });
     first == groups.end() ? showChoice() : m_widgets.list.choose(static_cast<std::size_t>(first - groups.begin()));
 }
@@ -131,48 +169,82 @@ void DiffPresenter::redraw()
     showChoice();
 }
 
-void DiffPresenter::draw(std::size_t graph)
+void DiffPresenter::draw(std::size_t graph, const std::optional<Target>& anchor, bool reveals)
 {
-    m_drawnGraph.reset();
+    const auto known = anchor ? std::optional(Drawn{m_before, m_after, m_folding}) : std::nullopt;
+    if (!anchor)
+        m_drawnGraph.reset();
     m_comparing.start(
         tr("Drawing"),
-        [&scenes = m_scenes, graph, options = m_graph.options(), isApart = m_widgets.view.isSideBySide(),
-         before = m_comparison->before.graphs[graph],
-         after = m_comparison->after.graphs[graph]](const std::stop_token& stop) {
-            return isApart ? DiffScenes{graph,
-                                        {},
-                                        scenes.sceneOf(before, options, stop),
-                                        scenes.sceneOf(after, options, stop)}
-                           : DiffScenes{graph, scenes.overlayOf(before, after, options, stop)};
+        [&scenes = m_scenes, graph, known, comparison = m_comparison, outliner = m_graph.outliner(),
+         isFolded = m_graph.folding().isFolded, options = m_graph.options(),
+         isApart = m_widgets.view.isSideBySide()](const std::stop_token& stop) {
+            Drawn drawn = known ? *known : foldedAroundChanges(*comparison, graph, *outliner, isFolded, stop);
+            const SceneSubject before(drawn.before, drawn.folding);
+            const SceneSubject after(drawn.after, drawn.folding);
+            drawn.scenes =
+                isApart ? DiffScenes{{}, scenes.sceneOf(before, options, stop), scenes.sceneOf(after, options, stop)}
+                        : DiffScenes{scenes.overlayOf(before, after, options, stop)};
+            return drawn;
         },
-        [this](const DiffScenes& scenes) {
-            m_drawnGraph = scenes.graph;
-            m_widgets.view.setScenes(scenes);
-            showChoice();
+        [this, graph, anchor, reveals](const Drawn& drawn) {
+            m_drawnGraph = graph;
+            std::tie(m_before, m_after, m_folding) = std::tie(drawn.before, drawn.after, drawn.folding);
+            m_widgets.view.setScenes(drawn.scenes, anchor);
+            showChoice(reveals);
         });
 }
 
-void DiffPresenter::showChoice()
+void DiffPresenter::toggle(const Target& target)
+{
+    if (!m_comparison || !m_drawnGraph)
+        return;
+    if (target.group != noGroup) {
+        m_folding.toggle(target.group);
+        return draw(*m_drawnGraph, target, false);
+    }
+    // An op that runs subgraphs leads to the first change in those.
+    const Scene& scene = *m_widgets.view.front().scene();
+    const auto inside = std::ranges::find_if(m_comparison->groups, [&](const ChangeGroup& group) {
+        return scene.closedBodies.contains(group.graph) &&
+               contains(scene.closedBodies.at(group.graph), scene.boxOf(target));
+    });
+    if (inside != m_comparison->groups.end())
+        m_widgets.list.choose(static_cast<std::size_t>(inside - m_comparison->groups.begin()));
+}
+
+void DiffPresenter::showChoice(bool reveals)
 {
     if (!m_comparison)
         return;
     const auto chosen = m_widgets.list.chosen();
     const ChangeGroup* group = chosen ? &m_comparison->groups.at(*chosen) : nullptr;
-    if (group)
+    if (group && reveals)
         m_widgets.inspector.setPage(describe(*m_comparison, *group));
     const std::size_t last = std::min(m_comparison->before.graphs.size(), m_comparison->after.graphs.size()) - 1;
-    if (const std::size_t graph = std::min(group ? group->graph : m_graph.graph(), last); graph != m_drawnGraph)
+    const std::size_t graph = std::min(group ? group->graph : m_graph.root(), last);
+    if (graph != m_drawnGraph && (reveals || !m_drawnGraph))
         return draw(graph);
-    std::unordered_set<NodeId> nodes;
-    for (const std::size_t index : group ? group->changes : std::vector<std::size_t>())
-        nodes.insert(m_comparison->changes[index].node);
-    m_widgets.view.showChanges(m_comparison->changes, nodes);
+    const std::vector<std::size_t> changes = group ? group->changes : std::vector<std::size_t>();
+    for (const std::size_t index : changes | std::views::take(reveals ? mostOpened : 0))
+        openWayTo(m_folding, m_comparison->changes[index], *m_before, *m_after);
+    if (const auto& scene = m_widgets.view.front().scene(); scene && scene->folding != m_folding)
+        return draw(graph, Target{});
+    m_widgets.view.showChanges(m_comparison->changes, changes, reveals);
+}
+
+void DiffPresenter::showCaller(const Location& caller)
+{
+    if (m_comparison && caller.graph < std::min(m_comparison->before.graphs.size(), m_comparison->after.graphs.size()))
+        draw(caller.graph, std::nullopt, false);
 }
 
 void DiffPresenter::inspect(const Target& target, bool isBefore)
 {
     if (!m_comparison || !m_drawnGraph)
         return;
+    if (const Group* folded = m_after->outline(*m_drawnGraph).find(target.group))
+        return m_widgets.inspector.setPage(describe(*m_after, *m_drawnGraph, *folded));
     const auto holdsIt = [&](const ChangeGroup& group) {
         return group.graph == m_drawnGraph && target.node != noNode &&
                std::ranges::any_of(group.changes,

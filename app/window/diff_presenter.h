@@ -40,8 +40,11 @@ Q_SIGNALS:
 
 private:
     void setComparison(std::shared_ptr<const Comparison> comparison);
-    void draw(std::size_t graph);
-    void showChoice();
+    /// With an `anchor`, it is the same graph, folded another way.
+    void draw(std::size_t graph, const std::optional<Target>& anchor = {}, bool reveals = true);
+    void showChoice(bool reveals = true);
+    void toggle(const Target& target);
+    void showCaller(const Location& caller);
     void inspect(const Target& target, bool isBefore);
 
     Document& m_document;
@@ -53,6 +56,10 @@ private:
     QString m_otherName;
     std::shared_ptr<const Comparison> m_comparison;
     std::optional<std::size_t> m_drawnGraph;
+    /// Of what is drawn.
+    std::shared_ptr<const Structure> m_before;
+    std::shared_ptr<const Structure> m_after;
+    Folding m_folding;
     JobLane m_reading{m_document.jobs()};
     JobLane m_comparing{m_document.jobs()};
 };

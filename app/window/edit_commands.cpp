@@ -84,23 +84,23 @@ void EditCommands::bind(const QObject& bindings)
 
 const Graph& EditCommands::graph() const
 {
-    return m_document.model().graph(m_graph.graph());
+    return m_document.model().graph(m_graph.selection().graph);
 }
 
 ValueId EditCommands::tensor() const
 {
-    const auto [node, value] = m_graph.selection().target;
+    const auto [node, value, group, body] = m_graph.selection().target;
     return graph().has(node) && !graph().node(node).outputs.empty() ? graph().output(node) : value;
 }
 
 edits::NodeRef EditCommands::op() const
 {
-    return {m_graph.graph(), m_graph.selection().target.node};
+    return {m_graph.selection().graph, m_graph.selection().target.node};
 }
 
 std::string EditCommands::reference(ValueId id) const
 {
-    return edits::referenceTo(m_document.model(), {m_graph.graph(), id});
+    return edits::referenceTo(m_document.model(), {m_graph.selection().graph, id});
 }
 
 std::vector<std::string> EditCommands::references(const std::vector<ValueId>& ids) const
@@ -112,7 +112,8 @@ std::vector<std::string> EditCommands::references(const std::vector<ValueId>& id
 
 void EditCommands::refreshActions(bool isGraphShown)
 {
-    const bool isOpen = isGraphShown && m_document.isOpen() && m_graph.graph() < m_document.model().graphs.size();
+    const bool isOpen =
+        isGraphShown && m_document.isOpen() && m_graph.selection().graph < m_document.model().graphs.size();
     const bool canEdit = isOpen && m_document.canEdit();
     const bool isOp = isOpen && graph().has(op().node);
     const bool isTensor = isOpen && graph().has(tensor()) && graph().type(tensor()).dtype != DType::Control;

@@ -1,5 +1,6 @@
 #include "app/window/graph_presenter.h"
 
+#include "core/graph/lists.h"
 #include "core/graph/print.h"
 #include "views/canvas/canvas.h"
 #include "views/panels/inspector.h"
@@ -7,26 +8,49 @@
 #include "views/scene/text.h"
 
 #include <QComboBox>
+#include <ranges>
 
 namespace graft {
+namespace {
+
+void openWayTo(Folding& folding, const Structure& structure, const Location& location)
+{
+    const auto& [index, target] = location;
+    if (!structure.parts.contains(index))
+        return;
+    const Graph& graph = structure.model.graph(index);
+    NodeId node = target.node;
+    if (graph.has(target.value) && !contains(graph.inputs(), target.value) &&
+        !contains(graph.outputs(), target.value)) {
+        const std::vector<NodeId>& readers = graph.readers(target.value);
+        node =
+            graph.producer(target.value) != noNode || readers.empty() ? graph.producer(target.value) : readers.front();
+    }
+    if (const Group* group = structure.outline(index).find(target.group)) {
+        folding.isFolded = true;
+        if (!folding.foldsGraph(structure, index))
+            folding.alsoFolded.insert(index);
+        folding.openWayTo(structure, index, *group);
+    } else {
+        folding.openWayTo(structure, index, node);
+    }
+}
+
+} // namespace
 GraphPresenter::GraphPresenter(Document& document, SceneSource& scenes, const Widgets& widgets)
     : m_document(document), m_scenes(scenes), m_widgets(widgets)
 {
     connect(&document, &Document::opened, this, &GraphPresenter::onOpened);
     connect(&document, &Document::changed, this, &GraphPresenter::onChanged);
     connect(&document, &Document::stepAdded, this, &GraphPresenter::showResultOfStep);
-    connect(&widgets.canvas, &Canvas::picked, this, &GraphPresenter::inspect);
-    connect(&widgets.canvas, &Canvas::activated, this, [this](const Target& target) {
-        const Graph& graph = m_document.model().graph(m_graph);
-        // The last is a loop's body rather than its condition.
-        if (const Ints called = graph.has(target.node) ? graph.dialect().calledGraphs(graph.node(target.node)) : Ints{};
-            !called.empty())
-            goTo({static_cast<std::size_t>(called.back())});
+    connect(&widgets.canvas, &Canvas::picked, this, [this](const Target& target) {
+        if (m_widgets.canvas.scene())
+            inspect(m_widgets.canvas.scene()->locationOf(target));
     });
     connect(&widgets.inspector, &Inspector::linkFollowed, this, [this](const Location& location) { goTo(location); });
     connect(&widgets.search, &SearchBox::found, this, [this](const Location& location) { goTo(location); });
     connect(&widgets.search, &SearchBox::hitsChanged, this, &GraphPresenter::markFound);
-    connect(&widgets.graphs, &QComboBox::activated, this, [this] { goTo({m_widgets.graphs.currentData().toUInt()}); });
+    connect(&widgets.graphs, &QComboBox::activated, this, [this] { enter({m_widgets.graphs.currentData().toUInt()}); });
     connect(&m_drawing, &JobLane::failed, &widgets.canvas, &Canvas::showMessage);
     connect(&m_drawing, &JobLane::cancelled, this,
             [this] { m_widgets.canvas.showMessage(tr("Drawing was cancelled. Press F5 to draw the graph.")); });
@@ -34,8 +58,12 @@ GraphPresenter::GraphPresenter(Document& document, SceneSource& scenes, const Wi
 
 void GraphPresenter::onOpened()
 {
-    m_graph = 0;
+    m_outliner = std::make_shared<Outliner>();
+    m_root = 0;
     m_selected = {};
+    m_folding = {};
+    m_choseFolding = false;
+    m_anchor.reset();
     m_wanted.clear();
     m_widgets.canvas.showMessage({});
 }
@@ -43,8 +71,8 @@ void GraphPresenter::onOpened()
 void GraphPresenter::onChanged()
 {
     // Taking a step out may take a subgraph with it.
-    if (m_graph >= m_document.model().graphs.size())
-        onOpened();
+    if (m_root >= m_document.model().graphs.size())
+        switchRoot(0);
     // The drawing takes longest, so it starts first.
     redraw();
     m_widgets.search.setModel(m_document.model());
@@ -63,7 +91,7 @@ void GraphPresenter::listGraphs()
         if (graphs.findData(index) < 0)
             graphs.addItem(tr("Subgraph %1: %2").arg(index).arg(graphTitle(model, index)), index);
     }
-    graphs.setCurrentIndex(graphs.findData(static_cast<uint>(m_graph)));
+    graphs.setCurrentIndex(graphs.findData(static_cast<uint>(m_root)));
     graphs.setEnabled(graphs.count() > 1);
 }
 
@@ -71,6 +99,23 @@ void GraphPresenter::setOptions(const SceneOptions& options)
 {
     if (std::exchange(m_options, options) != options)
         redraw();
+}
+
+void GraphPresenter::setFolded(bool isFolded)
+{
+    Folding folding = m_folding;
+    folding.isFolded = isFolded;
+    setFolding(std::move(folding));
+}
+
+void GraphPresenter::setFolding(Folding folding, const std::optional<Location>& anchor)
+{
+    m_choseFolding |= folding.isFolded != m_folding.isFolded;
+    m_folding = std::move(folding);
+    m_anchor = anchor;
+    redraw();
+    if (anchor)
+        inspect(*anchor);
 }
 
 void GraphPresenter::setHighlight(std::shared_ptr<const Highlight> highlight)
@@ -81,18 +126,18 @@ void GraphPresenter::setHighlight(std::shared_ptr<const Highlight> highlight)
 
 void GraphPresenter::showReach(Direction direction)
 {
-    const Graph& graph = m_document.model().graph(m_graph);
-    std::vector<ValueId> start{m_selected.value};
-    if (graph.has(m_selected.node))
-        start =
-            direction == Direction::Upstream ? graph.node(m_selected.node).inputs : graph.node(m_selected.node).outputs;
+    const auto& [index, target] = m_selected;
+    const Graph& graph = m_document.model().graph(index);
+    std::vector<ValueId> start{target.value};
+    if (graph.has(target.node))
+        start = direction == Direction::Upstream ? graph.node(target.node).inputs : graph.node(target.node).outputs;
     auto reach = std::make_shared<Highlight>(m_document.model());
     for (const NodeId id : reachOf(graph, start, direction))
-        reach->tints[m_graph][id];
+        reach->tints[index][id];
     Q_EMIT m_document.noticed(tr("%1 %2. Select something else to see all again.")
-                                  .arg(shown(countText(std::ssize(reach->tints[m_graph]), "op")),
+                                  .arg(shown(countText(std::ssize(reach->tints[index]), "op")),
                                        direction == Direction::Upstream ? tr("upstream") : tr("downstream")));
-    reach->tints[m_graph][m_selected.node];
+    reach->tints[index][target.node];
     m_reach = std::move(reach);
     setHighlight(m_highlight);
 }
@@ -103,84 +148,133 @@ void GraphPresenter::redraw()
         return;
     m_drawing.start(
         tr("Drawing"),
-        [&scenes = m_scenes, graph = m_document.model().graphs[m_graph],
-         options = m_options](const std::stop_token& stop) { return scenes.sceneOf(graph, options, stop); },
+        [&scenes = m_scenes, outliner = m_outliner, model = m_document.model(), root = m_root, chosen = m_folding,
+         isAutomatic = !m_choseFolding, options = m_options](const std::stop_token& stop) {
+            const auto structure = outliner->structureOf(model, root, stop);
+            Folding folding = chosen;
+            folding.isFolded |= isAutomatic && isLarge(structure->outline(root));
+            if (folding.isFolded)
+                folding.openAtFirst(*structure);
+            return scenes.sceneOf({structure, folding}, options, stop);
+        },
         [this](std::shared_ptr<const Scene> scene) { showScene(std::move(scene)); });
 }
 
 void GraphPresenter::showScene(std::shared_ptr<const Scene> scene)
 {
-    m_widgets.canvas.changeScene(std::move(scene));
-    m_widgets.canvas.select(m_selected);
+    Canvas& canvas = m_widgets.canvas;
+    const std::optional<Location> anchor = std::exchange(m_anchor, {});
+    const bool isFirstFolded = canvas.scene() && scene->folding.isFolded && !canvas.scene()->folding.isFolded;
+    const bool isRefolded = canvas.scene() && canvas.scene()->folding != scene->folding;
+    m_folding = scene->folding;
+    canvas.changeScene(scene, scene->targetOf(anchor.value_or(isRefolded ? m_selected : Location{m_root})));
+    if (isFirstFolded && !anchor && m_wanted.empty())
+        canvas.fit(Canvas::Motion::Glide);
+    // What the page of a group says comes with the scene.
+    m_selected.target.group == noGroup ? canvas.select(scene->targetOf(m_selected)) : inspect(m_selected);
     setHighlight(m_highlight);
     markFound();
     Q_EMIT sceneShown();
+    if (anchor && m_wanted.empty())
+        canvas.reveal({scene->boxOf(scene->targetOf(*anchor))}, false);
     revealWhenDrawn(std::exchange(m_wanted, {}), m_wantsCenter);
 }
 
 bool GraphPresenter::isSceneCurrent() const
 {
     const auto& scene = m_widgets.canvas.scene();
-    return scene && scene->graph == m_document.model().graphs[m_graph];
+    return scene && scene->structure->root == m_root && scene->structure->model.graphs == m_document.model().graphs &&
+           scene->folding == m_folding;
 }
 
-void GraphPresenter::switchGraph(std::size_t graph)
+void GraphPresenter::switchRoot(std::size_t graph)
 {
-    if (std::exchange(m_graph, graph) == graph)
+    if (std::exchange(m_root, graph) == graph)
         return;
     if (m_widgets.graphs.currentData().toUInt() != graph)
         m_widgets.graphs.setCurrentIndex(m_widgets.graphs.findData(static_cast<uint>(graph)));
+    m_folding.isFolded &= m_choseFolding;
     m_widgets.canvas.showMessage({});
     redraw();
+}
+
+void GraphPresenter::reach(std::size_t graph)
+{
+    const auto& scene = m_widgets.canvas.scene();
+    if (!scene || !scene->structure->parts.contains(graph))
+        switchRoot(graph);
+}
+
+void GraphPresenter::enter(const Location& location)
+{
+    switchRoot(location.graph);
+    goTo(location);
 }
 
 void GraphPresenter::goTo(const Location& location, const std::vector<NodeId>& neighbours)
 {
     Q_EMIT navigated();
-    switchGraph(location.graph);
-    inspect(location.target);
-    std::vector<Target> targets{location.target};
+    reach(location.graph);
+    std::vector<Location> locations{location};
     for (const NodeId node : neighbours)
-        targets.push_back({.node = node});
-    revealWhenDrawn(std::move(targets), true);
+        locations.push_back({location.graph, {.node = node}});
+    inspect(location);
+    revealWhenDrawn(std::move(locations), true);
 }
 
-void GraphPresenter::inspect(const Target& target)
+void GraphPresenter::inspect(Location location)
 {
     if (!m_document.isOpen())
         return;
-    const Graph& graph = m_document.model().graph(m_graph);
-    m_selected = graph.has(target.node) || graph.has(target.value) ? target : Target{};
-    m_widgets.canvas.select(m_selected);
-    m_widgets.inspector.setPage(describe(m_document.model(), m_document.name(), {m_graph, m_selected}));
+    const Model& model = m_document.model();
+    if (location.graph >= model.graphs.size())
+        location = {m_root};
+    const auto& scene = m_widgets.canvas.scene();
+    const bool isDrawn = scene && scene->structure->parts.contains(location.graph);
+    const Group* group = isDrawn ? scene->structure->outline(location.graph).find(location.target.group) : nullptr;
+    const Graph& graph = model.graph(location.graph);
+    const bool mayComeYet = location.target.group != noGroup && !isSceneCurrent();
+    if (!group && !mayComeYet && !graph.has(location.target.node) && !graph.has(location.target.value))
+        location.target = {};
+    m_selected = location;
+    if (scene)
+        m_widgets.canvas.select(scene->targetOf(location));
+    m_widgets.inspector.setPage(group ? describe(*scene->structure, location.graph, *group)
+                                      : describe(model, m_document.name(), location));
     m_reach.reset();
     setHighlight(m_highlight);
     Q_EMIT selectionChanged();
 }
 
-void GraphPresenter::revealWhenDrawn(std::vector<Target> targets, bool center)
+void GraphPresenter::revealWhenDrawn(std::vector<Location> locations, bool center)
 {
-    if (!isSceneCurrent()) {
-        m_wanted = std::move(targets);
-        m_wantsCenter = center;
-        return;
+    if (isSceneCurrent()) {
+        // A match may have hundreds of ops, and only a few fit in the view.
+        constexpr std::size_t mostOpened = 12;
+        const Scene& scene = *m_widgets.canvas.scene();
+        for (const Location& location : locations | std::views::take(mostOpened))
+            openWayTo(m_folding, *scene.structure, location);
+        if (m_folding == scene.folding) {
+            std::vector<std::size_t> boxes;
+            boxes.reserve(locations.size());
+            for (const Location& location : locations)
+                boxes.push_back(scene.boxOf(scene.targetOf(location)));
+            return m_widgets.canvas.reveal(boxes, center);
+        }
+        redraw();
     }
-    std::vector<std::size_t> boxes;
-    boxes.reserve(targets.size());
-    for (const Target& target : targets)
-        boxes.push_back(m_widgets.canvas.scene()->boxOf(target));
-    m_widgets.canvas.reveal(boxes, center);
+    m_wanted = std::move(locations);
+    m_wantsCenter = center;
 }
 
 void GraphPresenter::markFound()
 {
     if (!m_document.isOpen() || !isSceneCurrent())
         return;
+    const Scene& scene = *m_widgets.canvas.scene();
     std::unordered_set<std::size_t> boxes;
-    for (const Location& hit : m_widgets.search.hits()) {
-        if (hit.graph == m_graph)
-            boxes.insert(m_widgets.canvas.scene()->boxOf(hit.target));
-    }
+    for (const Location& hit : m_widgets.search.hits())
+        boxes.insert(scene.boxOf(scene.targetOf(hit)));
     boxes.erase(Scene::noBox);
     m_widgets.canvas.setFound(std::move(boxes));
 }
@@ -195,8 +289,8 @@ void GraphPresenter::showResultOfStep()
         pass.after->order(), [&](NodeId id) { return pass.before->sharedNode(id) != pass.after->sharedNode(id); });
     if (changed == pass.after->order().end())
         return;
-    switchGraph(pass.graph);
-    inspect({.node = *changed});
+    reach(pass.graph);
+    inspect({pass.graph, {.node = *changed}});
     revealWhenDrawn({m_selected}, false);
 }
 

@@ -28,19 +28,27 @@ public:
 
     GraphPresenter(Document& document, SceneSource& scenes, const Widgets& widgets);
 
-    std::size_t graph() const { return m_graph; }
-    Location selection() const { return {m_graph, m_selected}; }
+    /// The graph on the canvas. Those that it runs open inside it.
+    std::size_t root() const { return m_root; }
+    const Location& selection() const { return m_selected; }
+    const Folding& folding() const { return m_folding; }
+    const std::shared_ptr<Outliner>& outliner() const { return m_outliner; }
     const SceneOptions& options() const { return m_options; }
     /// Whether the canvas shows the current step.
     bool isSceneCurrent() const;
 
     void setOptions(const SceneOptions& options);
+    void setFolded(bool isFolded);
+    /// The `anchor` is selected, and keeps its place on the screen.
+    void setFolding(Folding folding, const std::optional<Location>& anchor = {});
     void setHighlight(std::shared_ptr<const Highlight> highlight);
     /// Greys out all but what the selection comes from, or goes to, until something else is selected.
     void showReach(Direction direction);
     void redraw();
-    /// Selects it, and brings it into view with as many of the `neighbours` as fit.
+    /// Selects it, opens the way to it, and brings it into view with as many of the `neighbours` as fit.
     void goTo(const Location& location, const std::vector<NodeId>& neighbours = {});
+    /// Puts another graph on the canvas.
+    void enter(const Location& location);
     void inspectSelection() { inspect(m_selected); }
 
 Q_SIGNALS:
@@ -54,22 +62,29 @@ private:
     void onChanged();
     void showResultOfStep();
     void listGraphs();
-    void switchGraph(std::size_t graph);
+    void switchRoot(std::size_t graph);
+    /// Switches the root, unless it runs the graph.
+    void reach(std::size_t graph);
     void showScene(std::shared_ptr<const Scene> scene);
-    void inspect(const Target& target);
+    void inspect(Location location);
     void markFound();
-    void revealWhenDrawn(std::vector<Target> targets, bool center);
+    void revealWhenDrawn(std::vector<Location> locations, bool center);
 
     Document& m_document;
     SceneSource& m_scenes;
     Widgets m_widgets;
-    std::size_t m_graph = 0;
-    Target m_selected;
+    std::shared_ptr<Outliner> m_outliner = std::make_shared<Outliner>();
+    std::size_t m_root = 0;
+    Location m_selected;
+    Folding m_folding;
+    /// Until the user chooses, a large graph is folded.
+    bool m_choseFolding = false;
+    std::optional<Location> m_anchor;
     std::shared_ptr<const Highlight> m_highlight;
     std::shared_ptr<const Highlight> m_reach;
     SceneOptions m_options;
     /// What to bring into view once the scene on its way has come.
-    std::vector<Target> m_wanted;
+    std::vector<Location> m_wanted;
     bool m_wantsCenter = false;
     JobLane m_drawing{m_document.jobs()};
 };

@@ -57,7 +57,7 @@ HandoverCommands::PictureMaker HandoverCommands::makerOf(PictureScope scope, con
             return pictureOfChanges(comparison->before, comparison->after,
                                     comparison->changesOf(comparison->groups.at(row)), scenes, stop);
         };
-    PicturePart part{canvas.scene(), {.marks = canvas.overlay().marks, .highlight = canvas.overlay().highlight}};
+    PicturePart part{canvas.scene(), {.marks = canvas.overlay().marks, .tints = canvas.overlay().tints}};
     if (scope != PictureScope::WholeGraph)
         part.area = scope == PictureScope::Selection
                         ? selectedArea(canvas)

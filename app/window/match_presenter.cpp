@@ -1,6 +1,7 @@
 #include "app/window/match_presenter.h"
 
 #include "core/graph/lists.h"
+#include "core/graph/print.h"
 #include "core/graph/region.h"
 #include "core/rewrite/catalog.h"
 #include "views/canvas/canvas.h"
@@ -9,6 +10,7 @@
 #include "views/scene/text.h"
 
 #include <QMenu>
+#include <ranges>
 
 namespace graft {
 namespace {
@@ -33,8 +35,8 @@ Preview makePreview(const Model& model, const FoundMatch& found, SceneSource& sc
             nodes.push_back(change.node);
     }
     const auto region = std::make_shared<const Graph>(extractRegion(result.graph(found.site.graph), nodes));
-    const auto scene = scenes.sketchOf(region, context.stop);
-    return {scene, changeMarks(*scene, found.site.graph, changes), Price::of(model, result)};
+    const auto scene = scenes.sketchOf({region, found.site.graph}, context.stop);
+    return {scene, changeMarks(*scene, changes), Price::of(model, result)};
 }
 
 QString offerText(const FoundMatch& found)
@@ -64,7 +66,7 @@ MatchPresenter::MatchPresenter(Document& document, SceneSource& scenes, GraphPre
     connect(&widgets.canvas, &Canvas::tagClicked, this, [this](const Mark& mark, bool isDouble) {
         if (!mark.rule || !m_document.survey())
             return;
-        const Site site{mark.rule, m_graph.graph(), mark.root};
+        const Site site{mark.rule, mark.graph, mark.root};
         isDouble ? apply(site) : m_widgets.panel.choose(site);
     });
     connect(&m_previewing, &JobLane::failed, &widgets.panel, &MatchesPanel::showPreviewMessage);
@@ -96,8 +98,8 @@ void MatchPresenter::mark()
     if (!m_graph.isSceneCurrent() || !m_document.survey())
         return;
     const MatchesModel::Entry chosen = m_widgets.panel.chosen();
-    m_widgets.canvas.setMarks(matchMarks(*m_widgets.canvas.scene(), m_graph.graph(), m_document.survey()->findings,
-                                         chosen.site(), chosen.rule, rulesNamed(m_document.choices().skipped)));
+    m_widgets.canvas.setMarks(matchMarks(*m_widgets.canvas.scene(), m_document.survey()->findings, chosen.site(),
+                                         chosen.rule, rulesNamed(m_document.choices().skipped)));
 }
 
 void MatchPresenter::onChoiceChanged()
@@ -142,23 +144,87 @@ std::vector<const FoundMatch*> MatchPresenter::matchesAtSelection() const
     return matches;
 }
 
-void MatchPresenter::showOffers()
+std::vector<Inspector::Offer> MatchPresenter::offersIn(const std::vector<const Group*>& groups, const QString& where)
+{
+    const std::size_t graph = m_graph.selection().graph;
+    const auto outline = m_widgets.canvas.scene()->structure->parts.at(graph).outline;
+    std::vector<bool> isIn(outline->order.size());
+    for (const Group* group : groups)
+        std::fill(isIn.begin() + group->range.begin, isIn.begin() + group->range.end, true);
+    std::vector<std::pair<const Rule*, std::int64_t>> counts;
+    bool hasDefault = false;
+    for (const FoundMatch* found : m_widgets.panel.model().tour(m_widgets.panel.chosen().rule)) {
+        if (found->site.graph != graph || !isIn[outline->placeOf(found->site.root)])
+            continue;
+        if (counts.empty() || counts.back().first != found->site.rule)
+            counts.emplace_back(found->site.rule, 0);
+        ++counts.back().second;
+        hasDefault |= found->isDefault();
+    }
+    const auto offer = [&](const QString& text, const QString& explanation, const Rule* rule) {
+        return Inspector::Offer{
+            text + ' ' + where, explanation, [=, this, model = m_document.model()] {
+                if (!m_document.canApply() || model.graphs != m_document.model().graphs)
+                    return;
+                const Command rules = rule ? everywhere(*rule) : commands::applyRules({}, m_document.choices());
+                m_document.apply(commands::within(rules, model, graph, outline->opsIn(groups), titleOf(groups)));
+            }};
+    };
+    std::vector<Inspector::Offer> offers;
+    if (hasDefault)
+        offers.push_back(offer(tr("Optimize"), tr("Apply the default rules"), nullptr));
+    for (const auto& [rule, count] : counts)
+        offers.push_back(
+            offer(tr("Apply %1").arg(shown(rule->name)), shown(countText(count, "match", "matches")), rule));
+    return offers;
+}
+
+std::vector<Inspector::Offer> MatchPresenter::offers()
 {
     std::vector<Inspector::Offer> offers;
     for (const FoundMatch* found : matchesAtSelection())
         offers.push_back({offerText(*found), shown(found->match.summary), [this, site = found->site] { apply(site); }});
-    m_widgets.inspector.setOffers(offers);
+    const auto& [graph, target] = m_graph.selection();
+    if (target.group == noGroup || !m_graph.isSceneCurrent() || !m_document.survey())
+        return offers;
+    const Outline& outline = m_widgets.canvas.scene()->structure->outline(graph);
+    const Group* group = outline.find(target.group);
+    if (!group)
+        return offers;
+    const std::vector<const Group*> copies = outline.copiesOf(*group);
+    const auto here = offersIn({group}, tr("Here"));
+    const auto inAll = copies.size() > 1 ? offersIn(copies, tr("in All %1 Copies").arg(copies.size())) : offers;
+    for (std::size_t index = 0; index < std::max(here.size(), inAll.size()); ++index) {
+        for (const auto* list : {&here, &inAll})
+            append(offers, *list | std::views::drop(index) | std::views::take(1));
+    }
+    return offers;
+}
+
+void MatchPresenter::showOffers()
+{
+    // The menu has them all.
+    constexpr std::size_t mostButtons = 4;
+    std::vector<Inspector::Offer> shownOffers = offers();
+    shownOffers.resize(std::min(shownOffers.size(), mostButtons));
+    m_widgets.inspector.setOffers(shownOffers);
 }
 
 void MatchPresenter::addOffersTo(QMenu& menu)
 {
-    const auto matches = matchesAtSelection();
-    QAction* separator = matches.empty() ? nullptr : menu.insertSeparator(menu.actions().value(0));
-    for (const FoundMatch* found : matches) {
-        auto* action = new QAction(offerText(*found), &menu);
-        connect(action, &QAction::triggered, this, [this, site = found->site] { apply(site); });
+    const std::vector<Inspector::Offer> all = offers();
+    QAction* separator = all.empty() ? nullptr : menu.insertSeparator(menu.actions().value(0));
+    for (const Inspector::Offer& offer : all) {
+        auto* action = new QAction(offer.text, &menu);
+        connect(action, &QAction::triggered, this, offer.take);
         menu.insertAction(separator, action);
     }
+}
+
+Command MatchPresenter::everywhere(const Rule& rule) const
+{
+    return commands::applyRules({std::string(rule.name)}, m_document.choices(),
+                                openersOf(m_document.survey()->findings, rule));
 }
 
 void MatchPresenter::apply(const Site& site)
@@ -197,8 +263,7 @@ void MatchPresenter::applyChosenMatch()
 void MatchPresenter::applyChosenRule()
 {
     if (const Rule* rule = m_widgets.panel.chosen().rule; rule && m_document.canApply())
-        m_document.apply(commands::applyRules({std::string(rule->name)}, m_document.choices(),
-                                              openersOf(m_document.survey()->findings, *rule)));
+        m_document.apply(everywhere(*rule));
 }
 
 const FoundMatch* MatchPresenter::nextDefault() const

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/window/graph_presenter.h"
+#include "views/panels/inspector.h"
 
 #include <optional>
 
@@ -48,7 +49,11 @@ private:
     void mark();
     void preview(const FoundMatch& found);
     std::vector<const FoundMatch*> matchesAtSelection() const;
+    /// For the selected op, or for the selected group and its copies.
+    std::vector<Inspector::Offer> offers();
+    std::vector<Inspector::Offer> offersIn(const std::vector<const Group*>& groups, const QString& where);
     void showOffers();
+    Command everywhere(const Rule& rule) const;
     void apply(const Site& site);
 
     Document& m_document;

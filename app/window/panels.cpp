@@ -67,7 +67,7 @@ void Panels::add(Workspace& workspace)
 {
     stackOf(*m_lists).addWidget(workspace.views().lists.get());
     stackOf(*m_history).addWidget(workspace.views().history.get());
-    stackOf(*m_inspector).addWidget(workspace.views().inspector.get());
+    stackOf(*m_inspector).addWidget(workspace.views().details.get());
     stackOf(*m_reports).addWidget(&workspace.reports());
 }
 
@@ -75,7 +75,7 @@ void Panels::show(Workspace& workspace)
 {
     stackOf(*m_lists).setCurrentWidget(workspace.views().lists.get());
     stackOf(*m_history).setCurrentWidget(workspace.views().history.get());
-    stackOf(*m_inspector).setCurrentWidget(workspace.views().inspector.get());
+    stackOf(*m_inspector).setCurrentWidget(workspace.views().details.get());
     stackOf(*m_reports).setCurrentWidget(&workspace.reports());
     setListTitle(workspace.views().lists->currentWidget()->objectName());
 }

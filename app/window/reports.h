@@ -26,6 +26,11 @@ Q_SIGNALS:
 private:
     const Step& step() const override { return m_document.currentStep(); }
     Location selection() const override { return m_graph.selection(); }
+    std::function<std::shared_ptr<const Structure>(const std::stop_token&)> structure() const override
+    {
+        return std::bind_front(&Outliner::structureOf, m_graph.outliner(), m_document.model(), root());
+    }
+    std::size_t root() const override { return m_graph.root(); }
     const RuleChoices& choices() const override { return m_document.choices(); }
     Evaluator evaluator() override { return m_document.runtime().evaluator(); }
     JobLane& lane() override { return m_lane; }

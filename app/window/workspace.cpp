@@ -2,6 +2,7 @@
 
 #include "app/window/setting_dialogs.h"
 #include "core/graph/print.h"
+#include "views/canvas/breadcrumb.h"
 #include "views/dialogs/messages.h"
 #include "views/panels/history_rows.h"
 #include "views/scene/text.h"
@@ -22,6 +23,11 @@ Workspace::Workspace(QWidget& window, const Actions& actions, SceneSource& scene
         list->setObjectName(title);
         m_views.lists->addWidget(list);
     }
+    m_views.details->addWidget(m_views.inspector);
+    m_views.details->addWidget(m_views.outline);
+    m_views.details->setSizes({600, 400});
+    m_views.details->setChildrenCollapsible(false);
+    m_views.details->setHandleWidth(1);
     m_views.graphs->setObjectName("Subgraphs");
     m_views.graphs->setAccessibleName(tr("Subgraph or signature"));
     m_views.inspector->setEditMenu(actions.selectionMenu);
@@ -48,6 +54,7 @@ void Workspace::setInFront(bool isInFront)
     bindCheckActions();
     bindViewActions();
     m_edits.bind(*m_bindings);
+    m_folding.bind(*m_bindings);
     refreshActions();
     frontCanvas().setFocus();
 }
@@ -113,6 +120,8 @@ void Workspace::connectViews()
     });
     connect(m_views.matches, &MatchesPanel::choiceChanged, this, &Workspace::refreshActions);
     connect(&m_graph, &GraphPresenter::selectionChanged, this, &Workspace::refreshActions);
+    connect(&m_graph, &GraphPresenter::sceneShown, this, &Workspace::refreshActions);
+    connect(&m_views.graph->breadcrumb(), &Breadcrumb::callerChosen, &m_graph, &GraphPresenter::enter);
     connect(&m_graph, &GraphPresenter::navigated, this, [this] { setDiffShown(false); });
 }
 

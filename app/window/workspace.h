@@ -2,6 +2,7 @@
 
 #include "app/window/actions.h"
 #include "app/window/edit_commands.h"
+#include "app/window/folding_presenter.h"
 #include "app/window/handover_commands.h"
 #include "app/window/match_presenter.h"
 #include "app/window/recovery.h"
@@ -12,6 +13,7 @@
 #include "views/panels/history_panel.h"
 #include "views/panels/inspector.h"
 #include "views/panels/matches_panel.h"
+#include "views/panels/outline_panel.h"
 #include "views/panels/progress_status.h"
 #include "views/panels/search_box.h"
 #include "views/style.h"
@@ -20,6 +22,7 @@
 #include <QLabel>
 #include <QStackedWidget>
 
+#include <QSplitter>
 #include <memory>
 
 namespace graft {
@@ -37,12 +40,15 @@ public:
         /// The matches, the changes of the diff, or Find. The title of each is its object's name.
         std::unique_ptr<QStackedWidget> lists = std::make_unique<QStackedWidget>();
         std::unique_ptr<HistoryPanel> history = std::make_unique<HistoryPanel>();
-        std::unique_ptr<Inspector> inspector = std::make_unique<Inspector>();
+        /// The inspector above the outline.
+        std::unique_ptr<QSplitter> details = std::make_unique<QSplitter>(Qt::Vertical);
         std::unique_ptr<QComboBox> graphs = std::make_unique<QComboBox>();
         std::unique_ptr<QLabel> summary{plainLabel("muted")};
 
         GraphView* graph = new GraphView("Graph");
         DiffView* diff = new DiffView;
+        Inspector* inspector = new Inspector;
+        OutlinePanel* outline = new OutlinePanel;
         MatchesPanel* matches = new MatchesPanel;
         ChangeList* changes = new ChangeList;
         SearchBox* search = new SearchBox;
@@ -106,6 +112,8 @@ private:
         m_document, m_scenes, {m_views.graph->canvas(), *m_views.inspector, *m_views.search, *m_views.graphs}};
     MatchPresenter m_matches{
         m_document, m_scenes, m_graph, {*m_views.matches, m_views.graph->canvas(), *m_views.inspector}};
+    FoldingPresenter m_folding{
+        m_document, m_graph, m_actions.folds, {m_window, m_views.graph->canvas(), *m_views.outline}};
     DiffPresenter m_diff{m_document, m_scenes, m_graph, {*m_views.diff, *m_views.changes, *m_views.inspector}};
     FileCommands m_files{m_window, m_document, m_checks};
     HandoverCommands m_handover{m_document, m_scenes, m_checks, m_files, m_diff, *m_views.changes};

@@ -1,4 +1,5 @@
 #include "core/graph/constant.h"
+#include "core/graph/lists.h"
 
 #include <bit>
 
@@ -192,6 +193,16 @@ bool unpacksWeights(const Graph& graph, NodeId id)
     const Node& node = graph.node(id);
     return (node.kind == Kind::Dequantize || node.kind == Kind::Densify || node.kind == Kind::Identity) &&
            node.outputs.size() == 1 && storedWeights(graph, node.outputs.front()) != noValue;
+}
+
+bool isPartOfReaders(const Graph& graph, NodeId id)
+{
+    if (!unpacksWeights(graph, id) || graph.isPinned(graph.output(id)))
+        return false;
+    const auto& readers = graph.readers(graph.output(id));
+    return !readers.empty() && std::ranges::none_of(readers, [&](NodeId reader) {
+        return contains(graph.node(reader).controls, graph.output(id));
+    });
 }
 
 Value floatConstant(std::string name, Shape shape, std::vector<float> numbers)

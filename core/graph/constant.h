@@ -42,6 +42,8 @@ std::optional<Ints> intsOf(const Graph& graph, ValueId id);
 ValueId storedWeights(const Graph& graph, ValueId id);
 /// Whether the node only unpacks stored weights.
 bool unpacksWeights(const Graph& graph, NodeId id);
+/// Whether it only unpacks weights for other ops, and so is shown as a part of those.
+bool isPartOfReaders(const Graph& graph, NodeId id);
 
 Value floatConstant(std::string name, Shape shape, std::vector<float> numbers);
 Value int32Constant(std::string name, Shape shape, const Ints& numbers);

@@ -10,6 +10,7 @@ namespace graft {
 
 class Edit;
 class Graph;
+struct Model;
 struct Value;
 
 /// Groups of ops that are drawn in one colour.
@@ -24,6 +25,21 @@ enum class Family : std::uint8_t {
     Quantization,
     Control,
     Custom,
+};
+
+inline constexpr std::size_t familyCount = static_cast<std::size_t>(Family::Custom) + 1;
+
+/// A subgraph that an op runs.
+struct Call {
+    /// Of several branches, one runs.
+    enum class Role : std::uint8_t { Once, Condition, LoopBody, Branch };
+
+    std::size_t graph = 0;
+    Role role = Role::Once;
+    /// "body", "then", "branch 2".
+    std::string title;
+    /// The input of the op that is the subgraph's first. Empty if the subgraph does not get the op's inputs.
+    std::optional<std::size_t> firstArgument;
 };
 
 /// A place where the runtime reuses a tensor's memory too early, and so computes a wrong result from a right graph.
@@ -91,6 +107,14 @@ public:
     virtual std::string activationName(const Node&) const { return {}; }
     /// The indices of the subgraphs that the node runs.
     virtual Ints calledGraphs(const Node&) const { return {}; }
+    /// The same, with what each is for.
+    virtual std::vector<Call> calls(const Node&) const { return {}; }
+    /// How often a loop runs its body. Empty unless that follows from constants.
+    virtual std::optional<std::int64_t> turnsOf(const Model&, const Graph&, NodeId) const { return std::nullopt; }
+    /// Of an op that stands for a subgraph, the name of what it computes; empty for any other.
+    virtual std::string compositeName(const Node&) const { return {}; }
+    /// The attributes as people read them, with those that are packed into bytes spelled out.
+    virtual Attributes decodedAttributes(const Node& node) const { return node.attributes; }
 
     virtual ShapeInference shapeInference(const Graph& graph) const = 0;
     /// With the sizes that the file stores for dynamic dimensions following from those of the inputs.

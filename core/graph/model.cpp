@@ -19,6 +19,13 @@ Model Model::withGraph(std::size_t index, Graph graph) const
     return next;
 }
 
+std::vector<Call> callsOf(const Model& model, const Node& node)
+{
+    std::vector<Call> calls = node.kind == Kind::Opaque ? model.graph(0).dialect().calls(node) : std::vector<Call>();
+    std::erase_if(calls, [&](const Call& call) { return call.graph >= model.graphs.size(); });
+    return calls;
+}
+
 bool isCalled(const Model& model, std::size_t index)
 {
     return std::ranges::any_of(model.graphs, [&](const auto& graph) {

@@ -36,6 +36,9 @@ struct Model {
     Model withGraph(std::size_t index, Graph graph) const;
 };
 
+/// Without those of subgraphs that the model lacks.
+std::vector<Call> callsOf(const Model& model, const Node& node);
+
 /// Whether an op runs this subgraph.
 bool isCalled(const Model& model, std::size_t index);
 

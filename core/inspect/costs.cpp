@@ -1,10 +1,13 @@
 #include "core/inspect/costs.h"
 
 #include "core/graph/constant.h"
+#include "core/graph/limits.h"
 #include "core/graph/lists.h"
 #include "core/graph/order.h"
 
+#include <cmath>
 #include <numeric>
+#include <ranges>
 #include <unordered_set>
 
 namespace graft {
@@ -81,38 +84,133 @@ Ints liveBytesOf(const Graph& graph)
     return changes;
 }
 
-} // namespace
+class Counter {
+public:
+    explicit Counter(const Model& model) : m_model(model) {}
 
-GraphCosts costsOf(const Graph& graph)
-{
-    GraphCosts costs;
-    const Ints live = liveBytesOf(graph);
-    std::unordered_set<ValueId> counted;
-    for (std::size_t position = 0; position < graph.order().size(); ++position) {
-        const NodeId id = graph.order()[position];
-        if (unpacksWeights(graph, id))
-            continue;
-        Cost cost{.liveBytes = live[position]};
+    ModelCosts count(std::size_t entry) &&
+    {
+        m_costs.total = visit(entry, {0, noNode}, 0);
+        m_costs.graphs.at(entry).runs = 1;
+        // A graph is finished after all that it runs, so backwards its own count is known before theirs.
+        for (const auto& [caller, callee, times] : m_runs | std::views::reverse)
+            m_costs.graphs.at(callee).runs += m_costs.graphs.at(caller).runs * times;
+        return std::move(m_costs);
+    }
+
+private:
+    struct Run {
+        std::size_t caller;
+        std::size_t callee;
+        double times;
+    };
+
+    /// Its weights count only the first time.
+    Cost visit(std::size_t index, std::pair<std::size_t, NodeId> caller, int depth)
+    {
+        const auto [entry, isNew] = m_costs.graphs.try_emplace(index, GraphCosts{.firstCaller = caller});
+        GraphCosts& costs = entry->second;
+        if (!isNew)
+            return {0, 0, costs.total.multiplyAccumulates, costs.total.liveBytes};
+        const Graph& graph = m_model.graph(index);
+        const Ints live = liveBytesOf(graph);
+        std::vector<bool> isCounted(graph.valueLimit());
+        std::vector<Run> runs;
+        Cost total;
+        for (std::size_t position = 0; position < graph.order().size(); ++position) {
+            const NodeId id = graph.order()[position];
+            if (unpacksWeights(graph, id))
+                continue;
+            Cost own = costOfOp(graph, id, isCounted);
+            own.liveBytes = live[position];
+            Cost whole = depth < limits::nesting ? costOfBodies(index, id, depth, runs) : Cost{};
+            const std::int64_t liveInside = whole.liveBytes;
+            whole.add(own);
+            whole.liveBytes = own.liveBytes + liveInside;
+            costs.peak = whole.liveBytes > total.liveBytes ? id : costs.peak;
+            total.add(whole);
+            costs.ops.push_back({id, own, whole});
+        }
+        for (const ValueId id : graph.values())
+            total.weightBytes += newBytesOf(graph.value(id));
+        append(m_runs, runs);
+        return costs.total = total;
+    }
+
+    std::int64_t newBytesOf(const Value& value)
+    {
+        return value.data && !value.data->empty() && m_stored.insert(value.data->data()).second
+                   ? std::ssize(*value.data)
+                   : 0;
+    }
+
+    Cost costOfOp(const Graph& graph, NodeId id, std::vector<bool>& isCounted)
+    {
+        Cost cost;
+        std::int64_t allParameters = 0;
         for (const ValueId input : graph.node(id).inputs) {
             const ValueId stored = storedWeights(graph, input);
             if (stored == noValue)
                 continue;
             const Value& constant = graph.value(stored);
             const std::int64_t parameters = holdsParameters(constant) ? countOf(constant.concreteShape()) : 0;
-            for (Cost* sum : {&cost, counted.insert(stored).second ? &costs.total : nullptr}) {
-                if (sum) {
-                    sum->parameters += parameters;
-                    sum->weightBytes += std::ssize(*constant.data);
-                }
-            }
+            allParameters += parameters;
+            cost.parameters += isCounted[indexOf(stored)] ? 0 : parameters;
+            cost.weightBytes += newBytesOf(constant);
+            isCounted[indexOf(stored)] = true;
         }
-        cost.multiplyAccumulates = productsOf(graph, id, cost.parameters);
-        costs.total.multiplyAccumulates += cost.multiplyAccumulates;
-        if (cost.liveBytes > costs.total.liveBytes)
-            std::tie(costs.total.liveBytes, costs.peak) = std::pair(cost.liveBytes, id);
-        costs.ops.emplace_back(id, cost);
+        cost.multiplyAccumulates = productsOf(graph, id, allParameters);
+        return cost;
     }
-    return costs;
+
+    Cost costOfBodies(std::size_t index, NodeId id, int depth, std::vector<Run>& runs)
+    {
+        const Graph& graph = m_model.graph(index);
+        const std::vector<Call> calls = callsOf(m_model, graph.node(id));
+        const bool isLoop = contains(calls | std::views::transform(&Call::role), Call::Role::LoopBody);
+        const auto turns = isLoop ? graph.dialect().turnsOf(m_model, graph, id) : 1;
+        m_costs.openLoops += turns ? 0 : 1;
+        Cost sum;
+        std::optional<std::pair<Cost, std::size_t>> costliest;
+        for (const Call& call : calls) {
+            const Cost body = visit(call.graph, {index, id}, depth + 1);
+            const bool isBranch = call.role == Call::Role::Branch;
+            const auto times = static_cast<double>(turns.value_or(1) + (call.role == Call::Role::Condition ? 1 : 0));
+            sum.add(body, isBranch ? 0 : times);
+            if (!isBranch)
+                runs.push_back({index, call.graph, times});
+            else if (!costliest || body.multiplyAccumulates > costliest->first.multiplyAccumulates)
+                costliest = {body, call.graph};
+        }
+        if (costliest) {
+            sum.add({.multiplyAccumulates = costliest->first.multiplyAccumulates});
+            runs.push_back({index, costliest->second, 1});
+        }
+        return sum;
+    }
+
+    const Model& m_model;
+    ModelCosts m_costs;
+    std::unordered_set<const std::uint8_t*> m_stored;
+    std::vector<Run> m_runs;
+};
+
+} // namespace
+
+void Cost::add(const Cost& other, double runs)
+{
+    // Loops in loops can pass any limit.
+    constexpr std::int64_t most = std::int64_t{1} << 61;
+    const double more = std::fmin(runs * static_cast<double>(other.multiplyAccumulates), most);
+    parameters += other.parameters;
+    weightBytes += other.weightBytes;
+    multiplyAccumulates = std::min(multiplyAccumulates + static_cast<std::int64_t>(more), most);
+    liveBytes = std::max(liveBytes, other.liveBytes);
+}
+
+ModelCosts costsOf(const Model& model, std::size_t entry)
+{
+    return Counter(model).count(entry);
 }
 
 } // namespace graft

@@ -1,5 +1,5 @@
 graft_library(layout
-    SOURCES cuts.cpp detours.cpp engine.cpp plain_layers.cpp ranks.cpp solver.cpp stitcher.cpp stubs.cpp
+    SOURCES cuts.cpp detours.cpp engine.cpp frames.cpp plain_layers.cpp ranks.cpp solver.cpp stitcher.cpp stubs.cpp
     LINKS Graft::worker)
 
 # Linking the one plugin spares the worker from loading all the others, and their fonts.

@@ -15,11 +15,19 @@ struct Edge {
     bool joinsSum = false;
 };
 
+inline constexpr std::size_t noFrame = SIZE_MAX;
+
 struct Diagram {
     std::vector<Size> boxes;
     std::vector<Edge> edges;
     /// Its sizes have their axes swapped, so those of stubs must be too.
     bool isTransposed = false;
+    /// For each box, the box that it is in, or `noFrame`; empty if there are no frames. The size of a frame is that of
+    /// its title.
+    std::vector<std::size_t> parents;
+    /// Boxes with no edges above them that go in the first rank, and boxes with none below that go in the last.
+    std::vector<std::size_t> highest;
+    std::vector<std::size_t> lowest;
 };
 
 enum class LongEdges : std::uint8_t {
@@ -45,6 +53,8 @@ struct Drawing {
     /// One for each edge; empty for those that stubs stand for.
     std::vector<Curve> curves;
     std::vector<Stub> stubs;
+    /// Of all boxes, if there are frames.
+    std::vector<Size> sizes;
 };
 
 } // namespace graft::layout

@@ -1,16 +1,18 @@
 #include "core/layout/engine.h"
 
+#include "core/layout/frames.h"
 #include "core/layout/stitcher.h"
 
 #include <utility>
 
 namespace graft::layout {
 
-Drawing draw(const Diagram& diagram, LongEdges longEdges, Solver& solver, const std::stop_token& stop)
+namespace {
+
+Drawing drawLevel(const Diagram& diagram, LongEdges longEdges, Solver& solver, const std::stop_token& stop)
 {
     StubbedDiagram stubbed = withStubs(diagram, longEdges);
     SegmentLayout whole = stitch(stubbed.ranked, cutIntoPieces(stubbed.ranked), solver, stop);
-    solver.forgetUnused();
 
     Drawing drawing{.stubs = std::move(stubbed.stubs)};
     const std::size_t firstStubLink = whole.curves.size() - drawing.stubs.size();
@@ -32,6 +34,18 @@ Drawing draw(const Diagram& diagram, LongEdges longEdges, Solver& solver, const 
     }
     drawing.centers = std::move(whole.centers);
     drawing.centers.resize(diagram.boxes.size());
+    return drawing;
+}
+
+} // namespace
+
+Drawing draw(const Diagram& diagram, LongEdges longEdges, Solver& solver, const std::stop_token& stop)
+{
+    // A stub in one frame would leave the rest of its edge hanging in the others.
+    const auto drawAllEdges = [&](const Diagram& level) { return drawLevel(level, LongEdges::Drawn, solver, stop); };
+    Drawing drawing =
+        diagram.parents.empty() ? drawLevel(diagram, longEdges, solver, stop) : drawFrames(diagram, drawAllEdges);
+    solver.forgetUnused();
     return drawing;
 }
 

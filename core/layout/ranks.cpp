@@ -60,6 +60,11 @@ std::vector<int> rankBoxes(const Diagram& diagram)
         if (latest != INT_MAX)
             ranks[box] = latest;
     }
+    const int last = diagram.lowest.empty() ? 0 : std::ranges::max(ranks);
+    for (const std::size_t box : diagram.highest)
+        ranks[box] = 0;
+    for (const std::size_t box : diagram.lowest)
+        ranks[box] = last;
     return ranks;
 }
 

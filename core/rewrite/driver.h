@@ -133,10 +133,13 @@ struct RewriteOptions {
     std::stop_token stop;
     /// If set, matches start only at these nodes, and at those that the rules add.
     std::shared_ptr<const NodeSets> within;
+    /// Nodes from this id on count as added, for work that goes on over several passes.
+    std::size_t firstAddedNode = SIZE_MAX;
 
     bool allows(std::size_t graph, NodeId root) const
     {
-        return !within || (within->contains(graph) && within->at(graph).contains(root));
+        return !within ||
+               (within->contains(graph) && (indexOf(root) >= firstAddedNode || within->at(graph).contains(root)));
     }
 };
 

@@ -87,6 +87,7 @@ Rewrite opened(const Model& model, const Rule& opener, const NodeSets& roots, co
 {
     RewriteOptions narrowed = forOpener(options);
     narrowed.within = std::make_shared<const NodeSets>(roots);
+    narrowed.firstAddedNode = SIZE_MAX;
     Rewrite rewrite = applyRules(model, {&opener}, narrowed);
     for (Pass& pass : rewrite.passes)
         pass.isOpener = true;

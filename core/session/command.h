@@ -58,6 +58,10 @@ Rewrite conversionOf(const Model& model);
 /// The commands whose arguments take work to write down. Any other is made in place, as in `Command{"convert"}`.
 namespace commands {
 
+/// A command of `applyRules` that only takes the matches that start at these ops. `group` is for its title.
+Command within(Command rules, const Model& model, std::size_t graph, const std::vector<NodeId>& ops,
+               const std::string& group);
+
 /// With no names, the default set.
 /// The `openers` run too, where they open up a match.
 Command applyRules(const std::vector<std::string>& names, const RuleChoices& choices,

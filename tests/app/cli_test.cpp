@@ -1,5 +1,6 @@
 #include "core/io/model_file.h"
 #include "resources/sample.h"
+#include "tests/support/generated_graphs.h"
 #include "tests/support/numpy_files.h"
 #include "tests/support/support.h"
 
@@ -66,6 +67,35 @@ private Q_SLOTS:
         QVERIFY(report["costs"]["multiply_adds"].toInteger() > 1'000'000);
         QCOMPARE(report["oldest_runtime"]["op"].toString(), "BROADCAST_TO");
         QVERIFY(report["outputs"][0]["tensor_index"].toInteger() > report["inputs"][0]["tensor_index"].toInteger(-1));
+    }
+
+    void theOutlineNamesGroupsForRulesAndPictures()
+    {
+        saveModel(Model::of(clampedLayers(30, 4)), path("layers.tflite"));
+        const QJsonObject report = run("outline layers.tflite --json").json();
+        const QJsonValue stack = report["subgraphs"][0]["groups"][0];
+        QCOMPARE(stack["copies"].toInt(), 30);
+        QCOMPARE(stack["groups"][1]["ops"].toArray(), (QJsonArray{3, 4, 5}));
+        VERIFY_CONTAINS(run("outline layers.tflite").output, "(dense, maximum, minimum) × 30");
+        const QString command = QString("optimize layers.tflite -o one.tflite --json --rules clamp-to-relu --group #%1")
+                                    .arg(stack["groups"][1]["number"].toInt());
+        const auto opsAfter = [&](const QString& arguments) {
+            return run(arguments).json().value("after")["operators"];
+        };
+        QCOMPARE(opsAfter(command).toInt(), 89);
+        QCOMPARE(opsAfter(command + " --all-copies").toInt(), 60);
+        VERIFY_CONTAINS(run("optimize layers.tflite -o one.tflite --group nothing").errors, "has no group 'nothing'");
+        QCOMPARE(run("render layers.tflite -o top.svg --depth 1 --json").json()["boxes"].toInt(), 3);
+        QCOMPARE(run("render layers.tflite -o top.svg --depth 2 --json").json()["boxes"].toInt(), 33);
+    }
+
+    void costsAreSummedAndSaved()
+    {
+        saveModel(loopOverLayer(5), path("loop.tflite"));
+        const QJsonObject report = run("costs loop.tflite --by type -o costs.csv --json").json();
+        QCOMPARE(report["total"]["multiply_adds"].toInt(), 96);
+        VERIFY_CONTAINS(QString::fromStdString(readText(path("costs.csv"))), "\"FULLY_CONNECTED\",2,96,1.000000,");
+        QCOMPARE(run("costs loop.tflite -o loop.tflite").status, 2);
     }
 
     void errorsAreJsonToo()

@@ -114,7 +114,7 @@ private Q_SLOTS:
     void tensorsAndKeysAreRenamed()
     {
         WindowDriver& user = *m_user;
-        user.select("picture");
+        user.select("pixels · picture");
         user.trigger("rename");
         user.field<QLineEdit>("Name").setText("<b>frame</b>");
         user.confirm();
@@ -137,19 +137,19 @@ private Q_SLOTS:
     void anInputChangesItsShapeLayoutAndType()
     {
         WindowDriver& user = *m_user;
-        user.select("picture");
+        user.select("pixels · picture");
         user.trigger("setShape");
         user.field<QLineEdit>("picture").setText("1, 3, 8, 7");
         user.confirm();
         QCOMPARE(graph().shape(graph().outputs().front()), (Shape{1, 8, 7, 4}));
 
-        user.select("picture");
+        user.select("pixels · picture");
         user.trigger("channelsLast");
         QCOMPARE(opNames(), "CONV_2D MUL RELU_N1_TO_1 TANH");
         QCOMPARE(graph().shape(graph().inputs().front()), (Shape{1, 8, 7, 3}));
 
         quantizeOnRandomData();
-        user.select("picture");
+        user.select("pixels · picture");
         user.trigger("changeType");
         user.field<QComboBox>("Type").setCurrentText("uint8");
         user.confirm();
@@ -243,7 +243,7 @@ private Q_SLOTS:
     void searchTakesPatternsShapesAndTypes()
     {
         WindowDriver& user = *m_user;
-        for (const auto& [query, title] : {std::pair("/^TA.H$/", "TANH"), std::pair("float32 1x3x*x5", "picture")}) {
+        for (const auto& [query, title] : {std::pair("/^TA.H$/", "TANH"), std::pair("float32 1x3x*x5", "pixels · picture")}) {
             user.trigger("find");
             user.find<QLineEdit>("Query").clear();
             QTest::keyClicks(&user.find<QLineEdit>("Query"), query);
@@ -341,7 +341,7 @@ private Q_SLOTS:
     void aReplayedRecipeGivesTheExportedBytes()
     {
         WindowDriver& user = *m_user;
-        user.select("picture");
+        user.select("pixels · picture");
         user.trigger("channelsLast");
         user.trigger("applyNext");
         user.trigger("optimize");

@@ -1,7 +1,8 @@
 // Compares the segmented layout with one Graphviz call on the whole graph, and a layout after one rewrite with the
-// first. Usage: graft-layout-benchmark [MODEL...]
+// first, and how the outline grows with the ops. Usage: graft-layout-benchmark [MODEL...]
 
 #include "core/io/model_file.h"
+#include "core/outline/outline.h"
 #include "core/rewrite/catalog.h"
 #include "core/rewrite/driver.h"
 #include "core/worker/wire.h"
@@ -75,6 +76,21 @@ void compareWithFirstLayout(const Model& model)
                sizeOf(model).ops, median(first), median(again), median(first) / median(again));
 }
 
+void compareOutlines(const std::string& name, Graph (*make)(int))
+{
+    const auto secondsFor = [&](int ops) {
+        const auto graph = std::make_shared<const Graph>(make(ops));
+        std::vector<double> times(repeats);
+        for (double& time : times)
+            time = secondsOf([&] { outlineOf(graph); });
+        return median(times);
+    };
+    const double small = secondsFor(10'000);
+    const double medium = secondsFor(100'000);
+    fmt::print("outline of {}: 10,000 ops {:.4f} s, 100,000 ops {:.3f} s, ratio {:.1f}\n", name, small, medium,
+               medium / small);
+}
+
 } // namespace
 
 int main(int count, char** words)
@@ -86,6 +102,10 @@ int main(int count, char** words)
             compareWithWholeGraph(path.stem(), loadModel(path));
         compareWithWholeGraph("transformer", Model::of(test::transformer(1000)));
         compareWithFirstLayout(Model::of(test::transformer(10'000, 1)));
+        compareOutlines("a transformer", [](int ops) { return test::transformer(ops); });
+        compareOutlines("an irregular transformer", [](int ops) { return test::transformer(ops, 1); });
+        compareOutlines("a row of layers", test::deepLayers);
+        compareOutlines("layers side by side", test::wideLayers);
     } catch (const std::exception& error) {
         std::fprintf(stderr, "%s\n", error.what());
         return 2;

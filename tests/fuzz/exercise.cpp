@@ -6,8 +6,8 @@
 #include "core/formats/tflite/micro/memory.h"
 #include "core/formats/tflite/ops/builder.h"
 #include "core/graph/lists.h"
-#include "core/inspect/costs.h"
 #include "core/io/model_file.h"
+#include "core/outline/structure.h"
 #include "core/rewrite/catalog.h"
 #include "core/session/advice.h"
 #include "core/session/recipe.h"
@@ -37,7 +37,7 @@ void exportInMemory(const Model& model)
 
 void exerciseModel(const Model& model)
 {
-    attempt([&] { costsOf(model.graph(0)); });
+    attempt([&] { Outliner().structureOf(model, 0); });
     attempt([&] { formatOf(model).attachments(model); });
     attempt([&] { findMatches(model, allRules()); });
     attempt([&] { exportInMemory(model); });

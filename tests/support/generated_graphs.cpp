@@ -1,6 +1,7 @@
 #include "tests/support/generated_graphs.h"
 
 #include "core/formats/tflite/ops/builder.h"
+#include "core/graph/constant.h"
 #include "core/graph/permutation.h"
 
 #include <fmt/format.h>
@@ -92,6 +93,35 @@ Graph clampedLayers(int layers, std::int64_t width)
     for (int layer = 0; layer < layers; ++layer)
         x = clamped(b, b.op("FULLY_CONNECTED", {x, b.weights({width, width}), b.weights({width})}, {1, width}));
     return b.finish({x});
+}
+
+Model loopOverLayer(std::optional<std::int64_t> turns)
+{
+    const Value counter{.type = {DType::Int32}};
+    const auto inputsOf = [](Builder& b) {
+        const ValueId turn = b.input({}, DType::Int32);
+        const ValueId limit = b.input({}, DType::Int32);
+        return std::tuple(turn, limit, b.input({1, 4}));
+    };
+    const auto dense = [](Builder& b, ValueId x) {
+        return b.op("FULLY_CONNECTED", {x, b.weights({4, 4}), b.weights({4})}, {1, 4});
+    };
+    const auto number = [](Builder& b, std::int64_t value) { return b.tensor(int32Constant("", {}, {value})); };
+    Builder condition("condition");
+    const auto [tested, bound, unused] = inputsOf(condition);
+    const ValueId goesOn = condition.node("LESS", {tested, bound}, {{.type = {DType::Bool}}})[0];
+    Builder body("body");
+    const auto [turn, limit, x] = inputsOf(body);
+    const std::vector next{body.node("ADD", {turn, number(body, 1)}, {counter})[0], limit,
+                           clamped(body, dense(body, x))};
+    Builder b;
+    const ValueId start = dense(b, b.input({1, 4}));
+    const auto results = b.node("WHILE", {number(b, 0), turns ? number(b, *turns) : b.input({}, DType::Int32), start},
+                                {counter, counter, {.type = {DType::Float32, {1, 4}}}},
+                                {{"cond_subgraph_index", std::int64_t{1}}, {"body_subgraph_index", std::int64_t{2}}});
+    return {{std::make_shared<const Graph>(b.finish({results.back()})),
+             std::make_shared<const Graph>(condition.finish({goesOn})),
+             std::make_shared<const Graph>(body.finish(next))}};
 }
 
 Graph uNet(int levels)

@@ -27,6 +27,9 @@ Graph transposedBranches(int ops);
 /// Small convolutions, in one row or side by side.
 Graph deepLayers(int ops);
 Graph wideLayers(int ops);
+/// A dense layer, then a WHILE of so many turns over a dense layer of 4 × 4 and a min/max pair. With no turns, an input
+/// says how many.
+Model loopOverLayer(std::optional<std::int64_t> turns);
 /// Each has a subgraph of its own, which several rules match.
 Model manySignatures(int count);
 

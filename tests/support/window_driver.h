@@ -45,7 +45,7 @@ public:
         return widget && std::ranges::any_of(window.tabs().all(), [&](const auto& tab) {
                    const Workspace::Views& views = tab->views();
                    const std::initializer_list<const QWidget*> roots{
-                       views.pages.get(),  views.lists.get(), views.history.get(), views.inspector.get(),
+                       views.pages.get(),  views.lists.get(), views.history.get(), views.details.get(),
                        views.graphs.get(), &tab->reports(),   &tab->progress()};
                    return tab.get() != &window.workspace() && std::ranges::any_of(roots, [&](const QWidget* root) {
                               return root == widget || root->isAncestorOf(widget);

@@ -1,6 +1,7 @@
 #include "views/canvas/canvas.h"
 
 #include "core/graph/lists.h"
+#include "core/graph/print.h"
 #include "core/rewrite/rule.h"
 #include "views/scene/painter.h"
 #include "views/scene/text.h"
@@ -41,6 +42,16 @@ std::size_t boxToward(const Scene& scene, std::size_t box, int key)
     // Left, Up, Right and Down are numbered in a row.
     key = isAcross ? Qt::Key_Left + ((key - Qt::Key_Left) ^ 1) : key;
     std::vector<std::size_t> choices;
+    if (key == Qt::Key_Down && scene.boxes[box].isOpen) {
+        for (std::size_t inner = 0; inner < scene.boxes.size(); ++inner) {
+            if (scene.boxes[inner].parent == box)
+                choices.push_back(inner);
+        }
+        const auto top = std::ranges::min_element(choices, {}, [&](std::size_t other) { return offset(other).y(); });
+        return top == choices.end() ? box : *top;
+    }
+    if (key == Qt::Key_Up && scene.incoming[box].empty() && scene.boxes[box].parent != Scene::noBox)
+        return scene.boxes[box].parent;
     if (key == Qt::Key_Up || key == Qt::Key_Down) {
         choices = neighbours(scene, box, key == Qt::Key_Down);
     } else {
@@ -56,8 +67,23 @@ std::size_t boxToward(const Scene& scene, std::size_t box, int key)
                : std::ranges::min(choices, {}, [&](std::size_t other) { return offset(other).manhattanLength(); });
 }
 
-QString tooltipOf(const Graph& graph, const Target& target)
+std::vector<std::size_t> closedBoxesWithin(const Scene& scene, const QRectF& area)
 {
+    std::vector<std::size_t> boxes = scene.boxIndex.within(area);
+    std::erase_if(boxes, [&](std::size_t box) { return scene.boxes[box].isOpen; });
+    return boxes;
+}
+
+QString tooltipOf(const Scene& scene, const Target& target)
+{
+    const std::size_t box = scene.boxOf(target);
+    if (box == Scene::noBox)
+        return {};
+    if (const Group* group = scene.boxes[box].group; group && target.group != noGroup)
+        return shown(fmt::format("{}\n{}: {}\n", group->title(), countText(group->ops, "op"), group->contents)) +
+               (scene.boxes[box].isOpen ? Canvas::tr("Double-click to close it.")
+                                        : Canvas::tr("Double-click to open it."));
+    const Graph& graph = scene.graphOf(box);
     if (graph.has(target.node))
         return shown(graph.node(target.node).op) + "\n" + shown(labelOf(graph, target.node));
     if (graph.has(target.value))
@@ -129,6 +155,8 @@ void Canvas::openScene(std::shared_ptr<const Scene> scene)
     Q_EMIT contentChanged();
     if (m_scene->boxes.empty())
         return showMessage(tr("This subgraph is empty."));
+    if (m_scene->folding.isFolded && fittingZoom() >= smallestForTitles)
+        return fit(Motion::Jump);
     // Here y runs along the graph, whichever way that is.
     const auto upright = [&](const QRectF& rect) {
         return isLeftToRight() ? QRectF(rect.topLeft().transposed(), rect.size().transposed()) : rect;
@@ -145,7 +173,7 @@ void Canvas::openScene(std::shared_ptr<const Scene> scene)
     moveCamera({isLeftToRight() ? center.transposed() : center}, Motion::Jump);
 }
 
-void Canvas::changeScene(std::shared_ptr<const Scene> scene)
+void Canvas::changeScene(std::shared_ptr<const Scene> scene, const Target& anchor)
 {
     if (!m_scene)
         return openScene(std::move(scene));
@@ -154,7 +182,15 @@ void Canvas::changeScene(std::shared_ptr<const Scene> scene)
     endMorph();
     const QPointF seen = m_camera.center;
     Camera camera = destination();
-    camera.center += displacement(*m_scene, *scene, camera.center, false);
+    const std::size_t was = m_scene->boxOf(anchor);
+    if (const std::size_t now = scene->boxOf(anchor); was != Scene::noBox && now != Scene::noBox) {
+        const auto startOf = [&](const QRectF& rect) {
+            return isLeftToRight() ? QPointF(rect.left(), rect.center().y()) : QPointF(rect.center().x(), rect.top());
+        };
+        camera.center += startOf(scene->boxes[now].rect) - startOf(m_scene->boxes[was].rect);
+    } else {
+        camera.center += displacement(*m_scene, *scene, camera.center, false);
+    }
     auto old = std::exchange(m_scene, std::move(scene));
     m_overlay = {.selected = m_overlay.selected};
     Q_EMIT contentChanged();
@@ -178,9 +214,9 @@ void Canvas::showMessage(const QString& message)
 
 void Canvas::setHighlight(std::shared_ptr<const Highlight> highlight)
 {
-    if (m_overlay.highlight == highlight)
+    if (std::exchange(m_highlight, highlight) == highlight && (m_overlay.tints || !highlight))
         return;
-    m_overlay.highlight = std::move(highlight);
+    m_overlay.tints = BoxTints::of(m_scene, std::move(highlight));
     Q_EMIT contentChanged();
     update();
 }
@@ -234,6 +270,7 @@ void Canvas::pickAlso(const std::vector<std::size_t>& boxes)
     m_overlay.selected = all.empty() ? Target{} : m_scene->boxes[std::ranges::max(all)].target;
     m_overlay.picked = std::move(all);
     update();
+    Q_EMIT selectionChanged();
     Q_EMIT picked(m_overlay.selected);
 }
 
@@ -242,6 +279,25 @@ void Canvas::select(const Target& target)
     if (std::exchange(m_overlay.selected, target) != target)
         m_overlay.picked.clear();
     update();
+    Q_EMIT selectionChanged();
+}
+
+void Canvas::toggle(const Target& target)
+{
+    pick(target);
+    Q_EMIT toggled(target);
+}
+
+const SceneBox* Canvas::toggledAt(const QPointF& position, bool onSign) const
+{
+    if (!m_scene || m_camera.zoom < smallestForTitles)
+        return nullptr;
+    for (const std::size_t index : m_scene->boxIndex.within({toScene(position), QSizeF(1, 1)})) {
+        if (const SceneBox& box = m_scene->boxes[index];
+            onSign ? box.toggle().contains(toScene(position)) : box.canOpen)
+            return &box;
+    }
+    return nullptr;
 }
 
 const Camera& Canvas::destination() const
@@ -297,9 +353,15 @@ void Canvas::reveal(const std::vector<std::size_t>& boxes, bool center)
     if (camera.zoom < readableZoom)
         camera.zoom = 1;
     const QSizeF room = QSizeF(width() - 4 * fitMargin, height() - 4 * fitMargin).expandedTo({1, 1}) / camera.zoom;
+    // Of a frame that is too large for the view, its start is shown.
+    const auto seenPartOf = [&](QRectF rect) {
+        const QPointF excess(std::max(rect.width() - room.width(), 0.0), std::max(rect.height() - room.height(), 0.0));
+        return isLeftToRight() ? rect.adjusted(0, excess.y() / 2, -excess.x(), -excess.y() / 2)
+                               : rect.adjusted(excess.x() / 2, 0, -excess.x() / 2, -excess.y());
+    };
     QRectF wanted;
     for (const std::size_t box : boxes) {
-        const QRectF wider = box == Scene::noBox ? wanted : wanted | m_scene->boxes[box].rect;
+        const QRectF wider = box == Scene::noBox ? wanted : wanted | seenPartOf(m_scene->boxes[box].rect);
         if (wanted.isNull() || (wider.width() <= room.width() && wider.height() <= room.height()))
             wanted = wider;
     }
@@ -342,10 +404,9 @@ Target Canvas::targetAt(const QPointF& position) const
     if (!m_scene)
         return {};
     const Target target = m_scene->targetAt(toScene(position), std::min(4 / m_camera.zoom, 12.0));
-    const bool isHiddenRow = m_camera.zoom < readableZoom && m_scene->graph->has(target.value) &&
-                             m_scene->graph->value(target.value).isConstant();
     const auto boxes = m_scene->boxIndex.within(QRectF(toScene(position), QSizeF(1, 1)));
-    return isHiddenRow && !boxes.empty() ? m_scene->boxes[boxes.front()].target : target;
+    // The rows of a box are too small to aim at from far out.
+    return m_camera.zoom < readableZoom && !boxes.empty() ? m_scene->boxes[boxes.front()].target : target;
 }
 
 std::optional<Tag> Canvas::tagAt(const QPointF& position) const
@@ -361,9 +422,11 @@ QString Canvas::tooltipAt(const QPointF& position) const
 {
     const auto tag = tagAt(position);
     if (!tag)
-        return tooltipOf(*m_scene->graph, targetAt(position));
+        return tooltipOf(*m_scene, targetAt(position));
     if (!tag->mark)
-        return m_overlay.tintsFor(*m_scene)->at(m_scene->boxes[tag->box].target.node).tag;
+        return m_overlay.tints->at(tag->box)->tag;
+    if (tag->mark->rule && tag->mark->inside > 0)
+        return tag->mark->tag() + tr("\nClick to go to the first.");
     return tag->mark->rule
                ? shown(tag->mark->rule->title) + tr("\nClick to see the result, or double-click to apply it.")
                : tag->mark->tag();
@@ -470,6 +533,7 @@ void Canvas::wheelEvent(QWheelEvent* event)
 void Canvas::mousePressEvent(QMouseEvent* event)
 {
     m_clickedMark.reset();
+    m_hasClickedSign = false;
     if (event->button() == Qt::LeftButton || event->button() == Qt::MiddleButton)
         m_dragFrom = event->position();
 }
@@ -495,18 +559,28 @@ void Canvas::mouseMoveEvent(QMouseEvent* event)
     }
 }
 
+void Canvas::click(const QPointF& position, bool addsToSelection)
+{
+    if (const SceneBox* box = toggledAt(position, true)) {
+        m_hasClickedSign = true;
+        toggle(box->target);
+    } else if (m_scene && addsToSelection) {
+        pickAlso(m_scene->boxIndex.within({toScene(position), QSizeF(1, 1)}));
+    } else if (const auto tag = tagAt(position); !tag) {
+        pick(targetAt(position));
+    } else if (tag->mark && tag->mark->rule) {
+        Q_EMIT tagClicked(m_clickedMark.emplace(*tag->mark), false);
+    } else {
+        pick(m_scene->boxes[tag->box].target);
+    }
+}
+
 void Canvas::mouseReleaseEvent(QMouseEvent* event)
 {
-    const bool isClick = m_dragFrom && !m_isDragging && event->button() == Qt::LeftButton;
-    const auto tag = isClick ? tagAt(event->position()) : std::nullopt;
     if (const auto band = std::exchange(m_band, {}); band && m_scene)
-        pickAlso(m_scene->boxIndex.within({toScene(band->topLeft()), toScene(band->bottomRight())}));
-    else if (isClick && m_scene && event->modifiers().testFlag(Qt::ControlModifier))
-        pickAlso(m_scene->boxIndex.within({toScene(event->position()), QSizeF(1, 1)}));
-    else if (tag && tag->mark && tag->mark->rule)
-        Q_EMIT tagClicked(m_clickedMark.emplace(*tag->mark), false);
-    else if (isClick)
-        pick(tag ? m_scene->boxes[tag->box].target : targetAt(event->position()));
+        pickAlso(closedBoxesWithin(*m_scene, {toScene(band->topLeft()), toScene(band->bottomRight())}));
+    else if (m_dragFrom && !m_isDragging && event->button() == Qt::LeftButton)
+        click(event->position(), event->modifiers().testFlag(Qt::ControlModifier));
     m_dragFrom.reset();
     m_isDragging = false;
     unsetCursor();
@@ -514,12 +588,14 @@ void Canvas::mouseReleaseEvent(QMouseEvent* event)
 
 void Canvas::mouseDoubleClickEvent(QMouseEvent* event)
 {
+    if (m_hasClickedSign || (m_clickedMark && m_clickedMark->inside > 0))
+        return;
     if (m_clickedMark)
         Q_EMIT tagClicked(*m_clickedMark, true);
+    else if (const SceneBox* box = toggledAt(event->position(), false))
+        toggle(box->target);
     else if (m_camera.zoom < readableZoom)
         moveCamera({toScene(event->position()), 1}, Motion::Glide);
-    else if (const Target target = targetAt(event->position()); !target.empty())
-        Q_EMIT activated(target);
 }
 
 void Canvas::leaveEvent(QEvent* /*event*/)
@@ -537,9 +613,11 @@ void Canvas::keyPressEvent(QKeyEvent* event)
         panBy((isLeftToRight() ? QPointF(width(), 0) : QPointF(0, height())) * (key == Qt::Key_PageUp ? -0.85 : 0.85),
               Motion::Glide);
     else if (key == Qt::Key_Home || key == Qt::Key_End)
-        reveal({key == Qt::Key_Home ? 0 : m_scene->boxes.size() - 1}, false);
-    else if (key == Qt::Key_Return)
-        Q_EMIT activated(m_overlay.selected);
+        reveal({key == Qt::Key_Home || m_scene->parts.front().ends.empty() ? 0 : m_scene->parts.front().ends.back()},
+               false);
+    else if (const std::size_t box = key == Qt::Key_Return ? m_scene->boxOf(m_overlay.selected) : Scene::noBox;
+             box != Scene::noBox && m_scene->boxes[box].canOpen)
+        toggle(m_scene->boxes[box].target);
     else if (key == Qt::Key_Escape)
         pick({});
     else

@@ -42,12 +42,15 @@ public:
     void openScene(std::shared_ptr<const Scene> scene);
     /// Shows another snapshot of the same graph. What is near the middle stays where it is on the screen, and the
     /// rest moves to its new place.
-    void changeScene(std::shared_ptr<const Scene> scene);
+    /// If there is an `anchor`, that is what stays.
+    void changeScene(std::shared_ptr<const Scene> scene, const Target& anchor = {});
     void showMessage(const QString& message);
     void setMarks(Marks marks);
     void setHighlight(std::shared_ptr<const Highlight> highlight);
     void setFound(std::unordered_set<std::size_t> boxes);
     void select(const Target& target);
+    /// Asks for a group or a caller to be opened or closed.
+    void toggle(const Target& target);
 
     void moveCamera(Camera camera, Motion motion);
     /// Brings boxes into view, and moves no further than it must unless `center` is set.
@@ -58,7 +61,8 @@ public:
 Q_SIGNALS:
     /// The user chose something.
     void picked(const graft::Target& target);
-    void activated(const graft::Target& target);
+    void toggled(const graft::Target& target);
+    void selectionChanged();
     void tagClicked(const graft::Mark& mark, bool isDouble);
     /// For what is selected, at this place on the screen.
     void menuRequested(const QPoint& position);
@@ -97,9 +101,13 @@ private:
     void panBy(const QPointF& pixels, Motion motion);
     void pick(const Target& target);
     void walk(int key);
+    void click(const QPointF& position, bool addsToSelection);
+    /// The box that would open or close at a double click there, or with `onSign` at a click.
+    const SceneBox* toggledAt(const QPointF& position, bool onSign) const;
 
     std::shared_ptr<const Scene> m_scene;
     Overlay m_overlay;
+    std::shared_ptr<const Highlight> m_highlight;
     Overview m_overview;
     QString m_message;
     Camera m_camera;
@@ -116,6 +124,7 @@ private:
     bool m_isDragging = false;
     /// A click on a tag may move the camera, and the second half of a double click is still meant for that tag.
     std::optional<Mark> m_clickedMark;
+    bool m_hasClickedSign = false;
 };
 
 } // namespace graft

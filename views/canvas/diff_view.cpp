@@ -1,5 +1,7 @@
 #include "views/canvas/diff_view.h"
 
+#include "core/graph/lists.h"
+#include "views/canvas/breadcrumb.h"
 #include "views/canvas/canvas.h"
 #include "views/canvas/graph_view.h"
 #include "views/style.h"
@@ -38,9 +40,12 @@ DiffView::DiffView()
 
     link(m_before->canvas(), m_after->canvas());
     link(m_after->canvas(), m_before->canvas());
-    for (GraphView* view : {m_both, m_before, m_after})
+    for (GraphView* view : {m_both, m_before, m_after}) {
         connect(&view->canvas(), &Canvas::picked, this,
                 [this, view](const Target& target) { Q_EMIT picked(target, view == m_before); });
+        connect(&view->canvas(), &Canvas::toggled, this, &DiffView::toggled);
+        connect(&view->breadcrumb(), &Breadcrumb::callerChosen, this, &DiffView::callerChosen);
+    }
 }
 
 QWidget* DiffView::makeHeading()
@@ -103,9 +108,17 @@ void DiffView::setSteps(const QStringList& titles, int from, int to)
     }
 }
 
-void DiffView::setScenes(const DiffScenes& scenes)
+void DiffView::setScenes(const DiffScenes& scenes, const std::optional<Target>& anchor)
 {
-    m_graph = scenes.graph;
+    if (anchor && front().scene()) {
+        const QScopedValueRollback guard(m_isFollowing, true);
+        for (const auto& [view, scene] :
+             {std::pair(m_both, scenes.both), std::pair(m_before, scenes.before), std::pair(m_after, scenes.after)}) {
+            if (scene)
+                view->canvas().changeScene(scene, *anchor);
+        }
+        return;
+    }
     // Each side has half the room, so it starts a little further out.
     const double zoom = front().scene() ? front().camera().zoom : (isSideBySide() ? 0.8 : 1);
     for (const auto& [view, scene] :
@@ -114,19 +127,17 @@ void DiffView::setScenes(const DiffScenes& scenes)
     front().moveCamera({front().camera().center, zoom}, Canvas::Motion::Jump);
 }
 
-void DiffView::showChanges(const std::vector<NodeChange>& changes, const std::unordered_set<NodeId>& chosen)
+void DiffView::showChanges(const std::vector<NodeChange>& changes, const std::vector<std::size_t>& chosen, bool reveals)
 {
-    bool isRevealed = false;
+    bool isRevealed = !reveals;
     for (const GraphView* view : {m_both, m_after, m_before}) {
         Canvas& canvas = view->canvas();
         if (!canvas.scene())
             continue;
-        canvas.setMarks(changeMarks(*canvas.scene(), m_graph, changes, chosen));
+        canvas.setMarks(changeMarks(*canvas.scene(), changes, chosen));
         std::vector<std::size_t> boxes;
-        for (const NodeId id : chosen) {
-            if (canvas.scene()->boxOf(id) != Scene::noBox)
-                boxes.push_back(canvas.scene()->boxOf(id));
-        }
+        for (const std::size_t index : chosen)
+            append(boxes, canvas.scene()->boxesOf(changes[index].graph, changes[index].node));
         std::ranges::sort(boxes, std::greater());
         if (!boxes.empty() && !std::exchange(isRevealed, true))
             canvas.reveal(boxes, true);

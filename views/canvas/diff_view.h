@@ -17,7 +17,6 @@ class GraphView;
 
 /// One subgraph of a diff: both snapshots overlaid, or else each alone.
 struct DiffScenes {
-    std::size_t graph = 0;
     std::shared_ptr<const Scene> both;
     std::shared_ptr<const Scene> before;
     std::shared_ptr<const Scene> after;
@@ -36,15 +35,18 @@ public:
     void setSideBySide(bool isSideBySide);
 
     void setSteps(const QStringList& titles, int from, int to);
-    void setScenes(const DiffScenes& scenes);
-    /// Marks the changes, and brings the chosen ones into view.
-    void showChanges(const std::vector<NodeChange>& changes, const std::unordered_set<NodeId>& chosen);
+    /// With an `anchor`, they are the last ones folded another way, and the view keeps its place.
+    void setScenes(const DiffScenes& scenes, const std::optional<Target>& anchor);
+    /// `chosen` are indices into the changes, in ascending order.
+    void showChanges(const std::vector<NodeChange>& changes, const std::vector<std::size_t>& chosen, bool reveals);
     void showMessage(const QString& message);
 
 Q_SIGNALS:
     void rangeChosen(int from, int to);
     void sideBySideChosen(bool isSideBySide);
     void picked(const graft::Target& target, bool isBefore);
+    void toggled(const graft::Target& target);
+    void callerChosen(const graft::Location& location);
 
 private:
     QWidget* makeHeading();
@@ -57,7 +59,6 @@ private:
     GraphView* m_both;
     GraphView* m_before;
     GraphView* m_after;
-    std::size_t m_graph = 0;
     bool m_isFollowing = false;
 };
 

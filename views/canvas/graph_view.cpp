@@ -1,5 +1,6 @@
 #include "views/canvas/graph_view.h"
 
+#include "views/canvas/breadcrumb.h"
 #include "views/canvas/canvas.h"
 #include "views/canvas/minimap.h"
 #include "views/style.h"
@@ -10,7 +11,7 @@
 
 namespace graft {
 
-GraphView::GraphView(const QString& name, Room room) : m_canvas(new Canvas)
+GraphView::GraphView(const QString& name, Room room) : m_canvas(new Canvas), m_breadcrumb(new Breadcrumb(*m_canvas))
 {
     m_canvas->setObjectName(name);
     auto* row = new QHBoxLayout(this);
@@ -23,13 +24,18 @@ GraphView::GraphView(const QString& name, Room room) : m_canvas(new Canvas)
             row->setDirection(m_canvas->scene()->options.isLeftToRight ? QBoxLayout::TopToBottom
                                                                        : QBoxLayout::LeftToRight);
     });
+    auto* corners = new QVBoxLayout(m_canvas);
+    corners->setContentsMargins(10, 10, 10, 10);
+    corners->setSizeConstraint(QLayout::SetNoConstraint);
+    corners->addWidget(m_breadcrumb, 0, Qt::AlignLeft);
+    corners->addStretch();
+    m_breadcrumb->hide();
     if (room != Room::HalfWithoutButtons)
         addZoomButtons();
 }
 
 void GraphView::addZoomButtons()
 {
-
     auto* zoomBar = new QFrame;
     zoomBar->setProperty("role", "floating");
     zoomBar->setCursor(Qt::ArrowCursor);
@@ -60,9 +66,7 @@ void GraphView::addZoomButtons()
     connect(m_canvas, &Canvas::contentChanged, zoomBar,
             [this, zoomBar] { zoomBar->setVisible(m_canvas->scene() != nullptr); });
 
-    auto* corner = new QVBoxLayout(m_canvas);
-    corner->setContentsMargins(10, 10, 10, 10);
-    corner->addWidget(zoomBar, 0, Qt::AlignLeft | Qt::AlignBottom);
+    static_cast<QVBoxLayout*>(m_canvas->layout())->addWidget(zoomBar, 0, Qt::AlignLeft);
     zoomBar->hide();
 }
 

@@ -36,10 +36,10 @@ Minimap::Minimap(Canvas& canvas, int thickness) : m_canvas(canvas)
             setMaximumSize(m_isLeftToRight ? QSize(QWIDGETSIZE_MAX, thickness) : QSize(thickness, QWIDGETSIZE_MAX));
         }
         m_picture = {};
-        if (m_scene != m_canvas.scene() || m_highlight != m_canvas.overlay().highlight) {
+        if (m_scene != m_canvas.scene() || m_tints != m_canvas.overlay().tints) {
             m_graph = {};
             m_scene.reset();
-            m_highlight.reset();
+            m_tints.reset();
         }
         update();
     });
@@ -76,13 +76,12 @@ void Minimap::drawGraph()
     const double ratio = devicePixelRatio();
     m_pictureIsDark = theme.isDark;
     m_scene = m_canvas.scene();
-    m_highlight = m_canvas.overlay().highlight;
+    m_tints = m_canvas.overlay().tints;
     Miniature map(areaShown(), Miniature::blank(size() * ratio, theme.panel));
     map.fillPixels(upright().mapRect(QRectF(0, 0, ratio, std::max(width(), height()) * ratio)), theme.border);
     if (m_scene) {
         map.addEdges(*m_scene, withAlpha(theme.edge, 90));
-        map.addBoxes(*m_scene, m_canvas.overlay().tintsFor(*m_scene), theme, theme.isDark ? 220 : 170,
-                     QSizeF(2, 0.8) * ratio);
+        map.addBoxes(*m_scene, m_tints.get(), theme, theme.isDark ? 220 : 170, QSizeF(2, 0.8) * ratio);
     }
     m_graph = std::move(map).finish();
     m_picture = {};
@@ -98,15 +97,17 @@ void Minimap::drawMarks()
     const double ratio = devicePixelRatio();
     const double thickness = ratio * (m_isLeftToRight ? height() : width());
     Miniature map(areaShown(), m_graph);
-    const auto pixelsOf = [&](std::size_t box) { return map.toPixels(m_scene->boxes[box].rect, QSizeF(3, 3) * ratio); };
+    const auto pixelsOf = [&](std::size_t box) {
+        return map.toPixels(m_scene->boxes[box].face(), QSizeF(3, 3) * ratio);
+    };
     const auto fillBeside = [&](std::size_t box, double left, double width, const QColor& color) {
         const QRectF rect = upright().mapRect(pixelsOf(box));
         map.fillPixels(upright().mapRect(QRectF(left, rect.top(), width, rect.height())), color);
     };
     // What Find has found, or a highlight, would be lost among the marks.
     const Marks none;
-    for (const auto& [box, marks] : overlay.tintsFor(*m_scene) || !overlay.found.empty() ? none : overlay.marks) {
-        if (!marks.front().isDot)
+    for (const auto& [box, marks] : overlay.tints || !overlay.found.empty() ? none : overlay.marks) {
+        if (!marks.front().isDot && marks.front().inside == 0)
             map.fillPixels(pixelsOf(box), marks.front().color(theme));
         const double share = ratio * laneWidth / static_cast<double>(marks.size());
         for (double left = thickness - ratio * laneWidth; const Mark& mark : marks)

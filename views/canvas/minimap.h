@@ -8,7 +8,7 @@
 namespace graft {
 
 class Canvas;
-struct Highlight;
+struct BoxTints;
 struct Scene;
 
 /// The whole graph as a strip, with its marks and the part in view. Each axis has its own scale, since most graphs
@@ -36,7 +36,7 @@ private:
     /// The graph without its marks, which change more often, and what it was drawn from.
     QImage m_graph;
     std::shared_ptr<const Scene> m_scene;
-    std::shared_ptr<const Highlight> m_highlight;
+    std::shared_ptr<const BoxTints> m_tints;
     QImage m_picture;
     bool m_pictureIsDark = false;
 };

@@ -4,9 +4,11 @@
 #include "core/graph/lists.h"
 #include "core/graph/print.h"
 #include "core/io/format.h"
+#include "core/outline/cost_table.h"
 #include "views/scene/text.h"
 
 #include <fmt/format.h>
+#include <map>
 
 namespace graft {
 namespace {
@@ -54,13 +56,13 @@ InspectorPage describeOp(const Model& model, std::size_t index, NodeId id)
     const Graph& graph = model.graph(index);
     const Node& node = graph.node(id);
     Section attributes{"Attributes"};
-    addAttributes(attributes, node.attributes);
+    addAttributes(attributes, graph.dialect().decodedAttributes(node));
     addAttributes(attributes, node.native ? node.native->describe() : Attributes{});
     Section calls{"Runs"};
-    for (const std::int64_t called : graph.dialect().calledGraphs(node)) {
-        const auto other = static_cast<std::size_t>(called);
-        calls.rows.push_back({QString("subgraph %1").arg(other), graphTitle(model, other), Location{other}});
-    }
+    for (const Call& call : callsOf(model, node))
+        calls.rows.push_back({shown(call.title), graphTitle(model, call.graph), Location{call.graph},
+                              shown(fmt::format("subgraph {}, {}", call.graph,
+                                                countText(std::ssize(model.graph(call.graph).order()), "op")))});
     Section inputs{"Inputs"};
     for (std::size_t slot = 0; slot < node.inputs.size(); ++slot)
         addTensor(inputs, model, index, inputRole(graph, node, slot), node.inputs[slot]);
@@ -100,6 +102,32 @@ Section describeQuantization(const Quantization& quantization)
     return section;
 }
 
+/// The tensors outside a subgraph that stand for one of its inputs, and the keys that signatures give it.
+Section describeBindings(const Model& model, std::size_t index, ValueId id)
+{
+    Section section{"Known outside as"};
+    for (const Signature& signature : model.signatures) {
+        for (const auto* ports : {&signature.inputs, &signature.outputs}) {
+            for (const auto& [key, value] : *ports) {
+                if (signature.graph == index && value == id)
+                    section.rows.push_back({shown(signature.key), shown(key)});
+            }
+        }
+    }
+    const std::vector<ValueId>& inputs = model.graph(index).inputs();
+    const auto slot = static_cast<std::size_t>(std::ranges::find(inputs, id) - inputs.begin());
+    for (std::size_t outer = 0; index != 0 && slot < inputs.size() && outer < model.graphs.size(); ++outer) {
+        for (const NodeId caller : model.graph(outer).order()) {
+            const Node& node = model.graph(outer).node(caller);
+            for (const Call& call : callsOf(model, node)) {
+                if (call.graph == index && call.firstArgument && *call.firstArgument + slot < node.inputs.size())
+                    addTensor(section, model, outer, node.op, node.inputs[*call.firstArgument + slot]);
+            }
+        }
+    }
+    return section;
+}
+
 InspectorPage describeTensor(const Model& model, std::size_t index, ValueId id)
 {
     const Graph& graph = model.graph(index);
@@ -132,7 +160,7 @@ InspectorPage describeTensor(const Model& model, std::size_t index, ValueId id)
     return {shown(labelOf(graph, id)),
             role + " in " + graphTitle(model, index),
             {},
-            {facts, describeQuantization(value.quantization), producer, users}};
+            {facts, describeBindings(model, index, id), describeQuantization(value.quantization), producer, users}};
 }
 
 void addInterface(InspectorPage& page, const Model& model, std::size_t index)
@@ -192,6 +220,50 @@ InspectorPage describe(const Model& model, const QString& modelName, const Locat
     if (graph.has(location.target.value))
         return describeTensor(model, location.graph, location.target.value);
     return describeModel(model, modelName, location.graph);
+}
+
+InspectorPage describe(const Structure& structure, std::size_t index, const Group& group)
+{
+    const Outline& outline = structure.outline(index);
+    const Graph& graph = *outline.graph;
+    Cost cost;
+    const GraphCosts& costs = structure.costs.graphs.at(index);
+    for (const OpCost& op : costs.ops) {
+        if (group.range.holds(outline.placeOf(op.node)))
+            cost.add(op.withBodies, costs.runs);
+    }
+    const Cost& total = structure.costs.total;
+    const auto costRow = [&](const char* label, std::int64_t Cost::*amount, auto text) {
+        return InspectorPage::Row{label,
+                                  shown(text(cost.*amount) + " · " + shareText(shareOf(cost.*amount, total.*amount)))};
+    };
+    const Section costsSection{"Costs",
+                               {costRow("multiply-adds", &Cost::multiplyAccumulates, amountText),
+                                costRow("parameters", &Cost::parameters, amountText),
+                                costRow("weights", &Cost::weightBytes, byteText)}};
+    Section inputs{"Inputs"};
+    for (const ValueId input : group.inputs)
+        addTensor(inputs, structure.model, index, "", input);
+    Section outputs{"Outputs"};
+    std::map<std::string, int> counts;
+    const auto isOutside = [&](NodeId reader) { return !group.range.holds(outline.placeOf(reader)); };
+    for (const NodeId id : std::span(outline.order).subspan(group.range.begin, group.range.size())) {
+        ++counts[graph.node(id).op];
+        for (const ValueId output : graph.node(id).outputs) {
+            if (graph.isPinned(output) || std::ranges::any_of(graph.readers(output), isOutside))
+                addTensor(outputs, structure.model, index, "", output);
+        }
+    }
+    Section ops{"Operators"};
+    for (const auto& [op, count] : counts)
+        ops.rows.push_back({shown(op), QString::number(count)});
+    std::ranges::stable_sort(ops.rows, std::greater(), [](const InspectorPage::Row& row) { return row.text.toInt(); });
+    const std::size_t copies = outline.copiesOf(group).size();
+    return {shown(group.title()),
+            shown(fmt::format("A group of {}{}", countText(group.ops, "op"),
+                              copies > 1 ? fmt::format(", one of {} copies", copies) : "")),
+            {},
+            {costsSection, ops, inputs, outputs}};
 }
 
 ValueId constantAt(const Graph& graph, const Target& target)

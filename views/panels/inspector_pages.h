@@ -5,12 +5,6 @@
 
 namespace graft {
 
-/// A place in a model that the window can go to.
-struct Location {
-    std::size_t graph = 0;
-    Target target;
-};
-
 struct InspectorPage {
     struct Row {
         QString label;
@@ -33,6 +27,8 @@ struct InspectorPage {
 
 /// The page of an op or a tensor, or else the summary of the model.
 InspectorPage describe(const Model& model, const QString& modelName, const Location& location);
+
+InspectorPage describe(const Structure& structure, std::size_t graph, const Group& group);
 
 /// The constant that is pointed at, or the largest that the op reads; or `noValue`.
 ValueId constantAt(const Graph& graph, const Target& target);

@@ -59,7 +59,8 @@ SearchResult search(const Model& model, const QString& query)
     for (std::size_t index = 0; index < model.graphs.size(); ++index) {
         const Graph& graph = model.graph(index);
         for (const NodeId id : graph.order()) {
-            if (holds(pattern, graph.node(id).op))
+            const std::string composite = graph.dialect().compositeName(graph.node(id));
+            if (holds(pattern, graph.node(id).op) || (!composite.empty() && holds(pattern, composite)))
                 result.hits.push_back({index, {.node = id}});
         }
         for (const ValueId id : graph.values()) {

@@ -57,6 +57,7 @@ private:
         const Graph& graph = m_model.graph(0);
         const auto time = static_cast<std::int64_t>(position);
         auto highlight = std::make_shared<Highlight>(m_model);
+        highlight->sumText = [](double bytes) { return shown(byteText(static_cast<std::int64_t>(bytes))); };
         std::vector<OpRow> rows;
         for (const auto& [tensor, bytes, first, last] : m_memory.allocations) {
             if (first > time || last < time)
@@ -70,7 +71,7 @@ private:
             if (producer != noNode && !isScratch)
                 highlight->tints[0][producer] = {
                     heatColor(static_cast<double>(bytes) / static_cast<double>(m_memory.liveBytes[position])),
-                    shown(byteText(bytes))};
+                    shown(byteText(bytes)), static_cast<double>(bytes)};
         }
         m_chart->setCurrent(position);
         m_table->setRows(std::move(rows));

@@ -117,6 +117,7 @@ private:
         setOffers(found.advice.offers);
 
         auto highlight = std::make_shared<Highlight>(step.model);
+        highlight->worstText = tr("%1 problems, such as: %2");
         std::vector<OpRow> rows;
         Diagnostics all = step.warnings;
         append(all, found.advice.refused);

@@ -9,6 +9,7 @@
 #include <QComboBox>
 #include <QPushButton>
 #include <QSpinBox>
+#include <cmath>
 
 namespace graft {
 namespace {
@@ -157,7 +158,8 @@ private:
         for (const quantize::OpReport& op : m_report->ops) {
             const auto& decibels = m_measure->currentIndex() == 0 ? op.own : op.accumulated;
             if (decibels)
-                highlight->tints[op.graph][op.node] = {noiseColor(*decibels), shown(quantize::decibelText(*decibels))};
+                highlight->tints[op.graph][op.node] = {noiseColor(*decibels), shown(quantize::decibelText(*decibels)),
+                                                       std::exp2(-*decibels / 10)};
             else
                 highlight->tints[op.graph][op.node] =
                     op.whyFloat.empty() ? Tint{} : Tint{currentTheme().edge.darker(130), tr("float")};

@@ -21,6 +21,9 @@ public:
 
     virtual const Step& step() const = 0;
     virtual Location selection() const = 0;
+    /// Of the graph on the canvas. The function blocks, so it is for a job.
+    virtual std::function<std::shared_ptr<const Structure>(const std::stop_token&)> structure() const = 0;
+    virtual std::size_t root() const = 0;
     virtual const RuleChoices& choices() const = 0;
     virtual Evaluator evaluator() = 0;
     /// Its job is dropped when the step or the tab changes, and the page shows a failure.

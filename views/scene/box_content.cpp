@@ -3,6 +3,8 @@
 #include "core/graph/constant.h"
 #include "core/graph/lists.h"
 #include "core/graph/print.h"
+#include "core/outline/cost_table.h"
+#include "core/outline/scopes.h"
 #include "views/scene/text.h"
 
 #include <cmath>
@@ -12,9 +14,8 @@ namespace graft {
 namespace {
 
 constexpr double widestText = 220;
+constexpr double widestGroupText = 330;
 constexpr qsizetype mostRows = 8;
-/// The source of an input whose box is left out.
-constexpr std::size_t outside = Scene::noBox - 1;
 
 /// Coarse widths make more segments alike, and let their layouts be shared.
 double boxWidth(double content)
@@ -39,235 +40,130 @@ QString constantSummary(const Graph& graph, ValueId id, ValueId stored)
     return type + (*number == 1 ? " ones" : (*number == 0 ? " zeros" : shown(fmt::format(" all {:.4g}", *number))));
 }
 
-/// Whether an op is shown as a row inside the boxes of its readers.
-bool isFoldedIntoReaders(const Graph& graph, NodeId id)
+/// The names of the largest groups inside, in their order. Those in a stack are those of its first copy.
+QString namesInside(const Outline& outline, const Group& group)
 {
-    if (!unpacksWeights(graph, id) || graph.isPinned(graph.output(id)))
-        return false;
-    const auto& readers = graph.readers(graph.output(id));
-    return !readers.empty() && std::ranges::none_of(readers, [&](NodeId reader) {
-        return contains(graph.node(reader).controls, graph.output(id));
-    });
+    constexpr std::size_t mostNames = 3;
+    const Group* told = &group;
+    while (told->origin == Group::Origin::Stack && !told->children.empty())
+        told = &outline.groups[told->children.front()];
+    std::vector<std::pair<std::string_view, Place>> sizes;
+    for (const std::uint32_t child : told->children) {
+        const Group& inner = outline.groups[child];
+        const std::string_view name = withoutNumber(inner.name);
+        const auto same = std::ranges::find(sizes, name, [](const auto& entry) { return entry.first; });
+        if (!name.empty() && name.find("…") == std::string_view::npos)
+            (same == sizes.end() ? sizes.emplace_back(name, 0) : *same).second += inner.range.size();
+    }
+    while (sizes.size() > mostNames)
+        sizes.erase(std::ranges::min_element(sizes, {}, [](const auto& entry) { return entry.second; }));
+    return sizes.size() < 2 ? QString() : shown(fmt::format("{}", fmt::join(sizes | std::views::keys, ", ")));
 }
-
-class SceneFiller {
-public:
-    SceneFiller(Scene& scene, Rulers& rulers, const Scene* earlier)
-        : m_scene(scene),
-          m_graph(*scene.graph),
-          m_rulers(rulers),
-          m_earlier(earlier && earlier->graph->inputs() == m_graph.inputs() && earlier->options == scene.options &&
-                            !scene.options.showsNames
-                        ? earlier
-                        : nullptr),
-          m_sources(m_graph.valueLimit(), Scene::noBox)
-    {
-    }
-
-    void fill(bool showsInterface)
-    {
-        m_scene.boxes.reserve(m_graph.inputs().size() + m_graph.order().size() + m_graph.outputs().size());
-        m_scene.edges.reserve(2 * m_graph.order().size());
-        m_scene.nodeBoxes.assign(m_graph.nodeLimit(), Scene::noBox);
-        for (const ValueId id : m_graph.inputs())
-            m_sources[indexOf(id)] = showsInterface ? addEnd(SceneBox::Role::Input, id) : outside;
-        const std::size_t firstOp = m_scene.boxes.size();
-        for (const NodeId id : m_graph.order()) {
-            if (isFoldedIntoReaders(m_graph, id))
-                continue;
-            m_scene.nodeBoxes[indexOf(id)] = m_scene.boxes.size();
-            for (const ValueId output : m_graph.node(id).outputs) {
-                if (output != noValue)
-                    m_sources[indexOf(output)] = m_scene.boxes.size();
-            }
-            m_scene.boxes.push_back({.target = {.node = id}});
-        }
-        for (std::size_t box = firstOp; box < m_scene.boxes.size(); ++box)
-            fillOp(box);
-        for (const ValueId id : m_graph.outputs()) {
-            if (showsInterface)
-                connect(id, addEnd(SceneBox::Role::Output, id));
-        }
-        for (auto id = m_graph.order().rbegin(); id != m_graph.order().rend(); ++id) {
-            if (m_scene.boxOf(*id) == Scene::noBox)
-                m_scene.nodeBoxes[indexOf(*id)] = m_scene.boxOf(m_graph.readers(m_graph.output(*id)).front());
-        }
-        m_scene.indexEdges();
-    }
-
-private:
-    std::size_t addEnd(SceneBox::Role role, ValueId id)
-    {
-        SceneBox box{.role = role, .target = {.value = id}};
-        box.title = m_rulers.title.elided(shown(labelOf(m_graph, id)), widestText, Qt::ElideMiddle);
-        box.titleWidth = m_rulers.title.width(box.title);
-        box.rect.setSize({boxWidth(box.titleWidth + 8), SceneStyle::headerHeight});
-        m_scene.boxes.push_back(std::move(box));
-        return m_scene.boxes.size() - 1;
-    }
-
-    /// Whether an input is shown inside the box of its reader, rather than as an edge.
-    bool isRow(ValueId id) const { return id != noValue && m_sources[indexOf(id)] == Scene::noBox; }
-
-    void connect(ValueId id, std::size_t to, bool isControl = false)
-    {
-        const std::size_t from = m_sources[indexOf(id)];
-        if (from != Scene::noBox && from != outside)
-            m_scene.edges.push_back({from, to, id, isControl});
-    }
-
-    void addRows(std::size_t index, const Node& node)
-    {
-        std::size_t hidden = 0;
-        auto& rows = m_scene.boxes[index].rows;
-        for (std::size_t slot = 0; slot < node.inputs.size(); ++slot) {
-            const ValueId id = node.inputs[slot];
-            if (!isRow(id))
-                continue;
-            if (rows.size() == mostRows) {
-                ++hidden;
-                continue;
-            }
-            const ValueId stored = storedWeights(m_graph, id);
-            const QString text =
-                stored == noValue ? shown(typeText(m_graph.type(id))) : constantSummary(m_graph, id, stored);
-            rows.push_back({shown(inputRole(m_graph, node, slot)),
-                            m_rulers.row.elided(text, widestText, Qt::ElideRight), 0, stored == noValue ? id : stored});
-        }
-        if (hidden > 0)
-            rows.back() = {QString("%1 more").arg(hidden + 1)};
-    }
-
-    void addChosenRows(SceneBox& box, const Node& node)
-    {
-        if (m_scene.options.showsNames)
-            box.rows.prepend(
-                {m_rulers.row.elided(shown(labelOf(m_graph, box.target.node)), widestText, Qt::ElideLeft)});
-        if (!m_scene.options.showsAttributes)
-            return;
-        for (const auto& [name, value] : node.attributes.entries() | std::views::take(2 * mostRows))
-            box.rows.push_back({m_rulers.row.elided(shown(name), widestText, Qt::ElideRight),
-                                m_rulers.row.elided(shown(attributeText(value)), widestText / 2, Qt::ElideRight)});
-    }
-
-    /// The op's box in the earlier scene, if it would be filled just the same now.
-    const SceneBox* unchangedBox(NodeId id) const
-    {
-        if (!m_earlier || m_earlier->graph->sharedNode(id) != m_graph.sharedNode(id))
-            return nullptr;
-        const Graph& before = *m_earlier->graph;
-        const auto hadBox = [&](NodeId node) {
-            return node != noNode && m_earlier->boxOf(node) != Scene::noBox &&
-                   m_earlier->boxes[m_earlier->boxOf(node)].target.node == node;
-        };
-        const auto isShownAlike = [&](ValueId input) {
-            const NodeId producer = before.producer(input);
-            if (!isRow(input))
-                return producer == noNode ? m_graph.producer(input) == noNode : hadBox(producer);
-            return producer == m_graph.producer(input) && !hadBox(producer) &&
-                   before.sharedValue(input) == m_graph.sharedValue(input) &&
-                   (producer == noNode || (before.sharedNode(producer) == m_graph.sharedNode(producer) &&
-                                           before.sharedValue(storedWeights(before, input)) ==
-                                               m_graph.sharedValue(storedWeights(m_graph, input))));
-        };
-        return hadBox(id) && std::ranges::all_of(m_graph.node(id).inputs, isShownAlike)
-                   ? &m_earlier->boxes[m_earlier->boxOf(id)]
-                   : nullptr;
-    }
-
-    void fillOp(std::size_t index)
-    {
-        const NodeId id = m_scene.boxes[index].target.node;
-        const Node& node = m_graph.node(id);
-        for (const ValueId input : node.inputs) {
-            if (input != noValue)
-                connect(input, index);
-        }
-        for (const ValueId control : node.controls)
-            connect(control, index, true);
-        if (const SceneBox* unchanged = unchangedBox(id))
-            m_scene.boxes[index] = *unchanged;
-        else
-            measureOp(index, node);
-    }
-
-    void measureOp(std::size_t index, const Node& node)
-    {
-        constexpr double columnGap = 10;
-        addRows(index, node);
-        SceneBox& box = m_scene.boxes[index];
-        addChosenRows(box, node);
-        box.family = m_graph.dialect().family(node);
-        box.title = m_rulers.title.elided(shown(node.op), widestText, Qt::ElideRight);
-        box.titleWidth = m_rulers.title.width(box.title);
-        box.activation = shown(m_graph.dialect().activationName(node));
-
-        double width = std::max(box.titleWidth, m_rulers.title.width(box.activation));
-        for (SceneBox::Row& row : box.rows) {
-            row.textWidth = m_rulers.row.width(row.text);
-            width = std::max(width, m_rulers.row.width(row.label) + columnGap + row.textWidth);
-        }
-        double height = SceneStyle::headerHeight + (box.activation.isEmpty() ? 0 : SceneStyle::activationHeight);
-        if (!box.rows.empty())
-            height += static_cast<double>(box.rows.size()) * SceneStyle::rowHeight + 2 * SceneStyle::rowsMargin;
-        box.rect.setSize({boxWidth(width), height});
-    }
-
-    Scene& m_scene;
-    const Graph& m_graph;
-    Rulers& m_rulers;
-    const Scene* m_earlier;
-    /// By value id, the box that makes it.
-    std::vector<std::size_t> m_sources;
-};
 
 } // namespace
 
-double Ruler::width(const QString& text)
+void BoxWriter::setTitle(SceneBox& box, const QString& title, double limit, Qt::TextElideMode mode)
 {
-    constexpr qsizetype mostRemembered = 100'000;
-    if (const auto found = m_widths.constFind(text); found != m_widths.constEnd())
-        return *found;
-    if (m_widths.size() > mostRemembered)
-        m_widths.clear();
-    return m_widths[text] = m_metrics.horizontalAdvance(text);
+    box.title = m_rulers.title.elided(title, limit, mode);
+    box.titleWidth = m_rulers.title.width(box.title);
 }
 
-qsizetype Ruler::fitting(const QString& text, double limit, bool fromEnd)
+void BoxWriter::writeEnd(SceneBox& box, const QString& title, bool isBrief)
 {
-    for (qsizetype count = 0; count < text.size(); ++count) {
-        const QChar character = text[fromEnd ? text.size() - 1 - count : count];
-        double& advance = m_advances.at(character.unicode());
-        if (advance == 0)
-            advance = m_metrics.horizontalAdvance(character);
-        limit -= advance;
-        if (limit < 0)
-            return count;
+    setTitle(box, title, isBrief ? 0.6 * widestText : widestText, Qt::ElideMiddle);
+    box.rect.setSize({boxWidth(box.titleWidth + 8), SceneStyle::headerHeight});
+}
+
+void BoxWriter::addConstantRows(SceneBox& box, const Node& node, const std::function<bool(ValueId)>& isRow)
+{
+    std::size_t hidden = 0;
+    for (std::size_t slot = 0; slot < node.inputs.size(); ++slot) {
+        const ValueId id = node.inputs[slot];
+        if (!isRow(id))
+            continue;
+        if (box.rows.size() == mostRows) {
+            ++hidden;
+            continue;
+        }
+        const ValueId stored = storedWeights(m_graph, id);
+        const QString text =
+            stored == noValue ? shown(typeText(m_graph.type(id))) : constantSummary(m_graph, id, stored);
+        box.rows.push_back({shown(inputRole(m_graph, node, slot)),
+                            m_rulers.row.elided(text, widestText, Qt::ElideRight), 0, stored == noValue ? id : stored});
     }
-    return text.size();
+    if (hidden > 0)
+        box.rows.back() = {QString("%1 more").arg(hidden + 1)};
 }
 
-QString Ruler::elided(const QString& text, double limit, Qt::TextElideMode mode)
+void BoxWriter::addChosenRows(SceneBox& box, const Node& node)
 {
-    constexpr qsizetype keptAtEachEnd = 100;
-    QString brief = text.size() > 2 * keptAtEachEnd ? text.left(keptAtEachEnd) + text.right(keptAtEachEnd) : text;
-    // Qt lays a text out several times to elide it, and a model has hundreds of long names.
-    if (std::ranges::any_of(std::as_const(brief), [](QChar character) { return character.unicode() >= 128; }))
-        return width(brief) <= limit ? brief : m_metrics.elidedText(brief, mode, limit);
-    if (fitting(brief, limit, false) == brief.size())
-        return brief;
-    const QString ellipsis("…");
-    const double room = (limit - width(ellipsis)) / (mode == Qt::ElideMiddle ? 2 : 1);
-    return brief.left(mode == Qt::ElideLeft ? 0 : fitting(brief, room, false)) + ellipsis +
-           brief.right(mode == Qt::ElideRight ? 0 : fitting(brief, room, true));
+    if (m_options.showsNames)
+        box.rows.prepend({m_rulers.row.elided(shown(labelOf(m_graph, box.target.node)), widestText, Qt::ElideLeft)});
+    if (!m_options.showsAttributes)
+        return;
+    const Attributes attributes = m_graph.dialect().decodedAttributes(node);
+    for (const auto& [name, value] : attributes.entries() | std::views::take(2 * mostRows))
+        box.rows.push_back({m_rulers.row.elided(shown(name), widestText, Qt::ElideRight),
+                            m_rulers.row.elided(shown(attributeText(value)), widestText / 2, Qt::ElideRight)});
 }
 
-Scene unplacedScene(std::shared_ptr<const Graph> graph, const SceneOptions& options, Rulers& rulers,
-                    bool showsInterface, const Scene* earlier)
+void BoxWriter::measure(SceneBox& box)
 {
-    Scene scene{std::move(graph), options};
-    SceneFiller(scene, rulers, earlier).fill(showsInterface);
-    return scene;
+    constexpr double columnGap = 10;
+    const double besideTitle = box.canOpen ? 2 * (SceneStyle::toggleWidth - SceneStyle::padding) : 0;
+    double width = std::max(box.titleWidth + besideTitle, m_rulers.title.width(box.activation));
+    for (SceneBox::Row& row : box.rows) {
+        row.textWidth = m_rulers.row.width(row.text);
+        width = std::max(width, m_rulers.row.width(row.label) + columnGap + row.textWidth);
+    }
+    double height = SceneStyle::headerHeight + (box.activation.isEmpty() ? 0 : SceneStyle::activationHeight);
+    if (!box.rows.empty())
+        height += static_cast<double>(box.rows.size()) * SceneStyle::rowHeight + 2 * SceneStyle::rowsMargin;
+    box.rect.setSize({boxWidth(width), height + (box.group && !box.isOpen ? SceneStyle::barHeight : 0)});
+}
+
+void BoxWriter::writeOp(SceneBox& box, const std::function<bool(ValueId)>& isRow)
+{
+    const Node& node = m_graph.node(box.target.node);
+    const std::string composite = m_graph.dialect().compositeName(node);
+    addConstantRows(box, node, isRow);
+    addChosenRows(box, node);
+    if (!composite.empty())
+        box.rows.prepend({shown(node.op)});
+    box.family = m_graph.dialect().family(node);
+    setTitle(box, shown(composite.empty() ? node.op : composite), composite.empty() ? widestText : widestGroupText,
+             Qt::ElideRight);
+    box.activation = shown(m_graph.dialect().activationName(node));
+    measure(box);
+}
+
+void BoxWriter::writeGroup(SceneBox& box, const Outline& outline, std::optional<double> share)
+{
+    const Group& group = *box.group;
+    const auto& families = group.families;
+    box.family = families[static_cast<std::size_t>(Family::Layer)] > 0
+                     ? Family::Layer
+                     : static_cast<Family>(std::ranges::max_element(families) - families.begin());
+    setTitle(box, shown(group.title()), widestGroupText, Qt::ElideMiddle);
+    for (const QString& text : {group.name.empty() ? QString() : shown(group.contents), namesInside(outline, group)}) {
+        if (!text.isEmpty())
+            box.rows.push_back({m_rulers.row.elided(text, widestGroupText, Qt::ElideRight)});
+    }
+    const bool isEven = group.copies > 1 && group.ops % group.copies == 0;
+    box.rows.push_back({shown(isEven ? fmt::format("{} × {}", group.copies, countText(group.ops / group.copies, "op"))
+                                     : countText(group.ops, "op")),
+                        share.value_or(0) > 0 ? shown(shareText(*share) + " of multiply-adds") : QString()});
+    measure(box);
+    if (group.copies > 1)
+        box.rect.adjust(0, 0, SceneStyle::stackDepth, SceneStyle::stackDepth);
+}
+
+void BoxWriter::makeFrame(SceneBox& box, const QString& title)
+{
+    box.isOpen = true;
+    box.rows.clear();
+    setTitle(box, title, widestGroupText, Qt::ElideMiddle);
+    measure(box);
 }
 
 QString shortName(DType dtype)

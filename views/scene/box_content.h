@@ -1,43 +1,37 @@
 #pragma once
 
+#include "views/scene/ruler.h"
 #include "views/scene/scene.h"
-#include "views/scene/theme.h"
 
-#include <QFontMetricsF>
-#include <QHash>
-
-#include <array>
+#include <functional>
 
 namespace graft {
 
-/// Measures text in one font. Models repeat a few strings many times, so it remembers.
-class Ruler {
+/// Writes the text of boxes, and sizes them to it.
+class BoxWriter {
 public:
-    explicit Ruler(const QFont& font) : m_metrics(font) {}
+    BoxWriter(const Graph& graph, const SceneOptions& options, Rulers& rulers)
+        : m_graph(graph), m_options(options), m_rulers(rulers)
+    {
+    }
 
-    double width(const QString& text);
-    QString elided(const QString& text, double limit, Qt::TextElideMode mode);
+    void writeEnd(SceneBox& box, const QString& title, bool isBrief);
+    /// `isRow` tells the inputs that are shown inside the box from those that come by an edge.
+    void writeOp(SceneBox& box, const std::function<bool(ValueId)>& isRow);
+    void writeGroup(SceneBox& box, const Outline& outline, std::optional<double> share);
+    /// Leaves it only a title, which the layout grows into a frame.
+    void makeFrame(SceneBox& box, const QString& title);
 
 private:
-    /// How many characters at one end of an ASCII text fit in a width.
-    qsizetype fitting(const QString& text, double limit, bool fromEnd);
+    void addConstantRows(SceneBox& box, const Node& node, const std::function<bool(ValueId)>& isRow);
+    void addChosenRows(SceneBox& box, const Node& node);
+    void setTitle(SceneBox& box, const QString& title, double limit, Qt::TextElideMode mode);
+    void measure(SceneBox& box);
 
-    QFontMetricsF m_metrics;
-    std::array<double, 128> m_advances{};
-    QHash<QString, double> m_widths;
+    const Graph& m_graph;
+    const SceneOptions& m_options;
+    Rulers& m_rulers;
 };
-
-struct Rulers {
-    SceneStyle style;
-    Ruler title{style.title};
-    Ruler row{style.row};
-    Ruler label{style.label};
-};
-
-/// A scene with its boxes filled and sized and its edges joined, but nothing placed. The boxes of unchanged ops
-/// are taken from an `earlier` scene.
-Scene unplacedScene(std::shared_ptr<const Graph> graph, const SceneOptions& options, Rulers& rulers,
-                    bool showsInterface = true, const Scene* earlier = nullptr);
 
 /// "f32", "i8".
 QString shortName(DType dtype);

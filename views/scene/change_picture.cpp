@@ -46,9 +46,9 @@ Picture pictureOfChanges(const Model& before, const Model& after, const std::vec
     Picture picture;
     for (const auto& [model, caption] : {std::pair(&before, "Before"), std::pair(&after, "After")}) {
         const auto scene =
-            scenes.sketchOf(std::make_shared<const Graph>(extractRegion(model->graph(index), nodes)), stop);
+            scenes.sketchOf({std::make_shared<const Graph>(extractRegion(model->graph(index), nodes)), index}, stop);
         picture.push_back(
-            {scene, {.marks = changeMarks(*scene, index, changes)}, scene->bounds.adjusted(-40, -8, 40, 8), caption});
+            {scene, {.marks = changeMarks(*scene, changes)}, scene->bounds.adjusted(-40, -8, 40, 8), caption});
     }
     return picture;
 }

@@ -74,8 +74,13 @@ public:
         double width = 0;
     };
 
-    const Caption& of(const Value& value)
+    const Caption& of(const Scene& scene, const SceneEdge& edge)
     {
+        if (edge.tensors > 1) {
+            const QString text = edgeCaption(scene, edge);
+            return m_ofBundle = {text, m_ruler.width(text)};
+        }
+        const Value& value = scene.graphOf(edge.from).value(edge.value);
         const Shape& shape = value.shapeIsGuess ? value.nominalShape : value.type.shape;
         Caption& caption = m_captions[{value.type.dtype, value.type.ranked}][shape];
         if (caption.text.isEmpty()) {
@@ -87,6 +92,7 @@ public:
 
 private:
     Ruler m_ruler{SceneStyle().label};
+    Caption m_ofBundle;
     std::map<std::pair<DType, bool>, std::map<Shape, Caption>> m_captions;
 };
 
@@ -110,8 +116,7 @@ public:
         std::ranges::stable_sort(carriers, {}, valueOf);
         for (auto first = carriers.begin(); first != carriers.end();) {
             const auto end = std::ranges::upper_bound(first, carriers.end(), valueOf(*first), {}, valueOf);
-            place(m_captions.of(m_scene.graph->value(valueOf(*first))),
-                  {first, first + std::min(end - first, edgesTried)});
+            place(m_captions.of(m_scene, m_scene.edges[*first]), {first, first + std::min(end - first, edgesTried)});
             first = end;
         }
     }
@@ -134,13 +139,13 @@ private:
                     if (isCovered(rect))
                         continue;
                     if (!isCrossed(rect, edge))
-                        return add({rect, caption.text, first.value});
+                        return add({rect, caption.text, first.value, first.from});
                     crossed = crossed.value_or(rect);
                 }
             }
         }
         if (crossed)
-            add({*crossed, caption.text, first.value});
+            add({*crossed, caption.text, first.value, first.from});
     }
 
     bool isCovered(const QRectF& rect) const
@@ -182,15 +187,15 @@ std::vector<SceneLabel> labelsBesideBoxes(const Scene& scene, const QRectF& area
     TypeCaptions captions;
     std::vector<SceneLabel> labels;
     for (const std::size_t box : scene.boxIndex.within(area.adjusted(-widestLabel, 0, 0, SceneStyle::labelHeight))) {
-        const ValueId value = labelledResult(scene, box);
-        if (value == noValue)
+        const SceneEdge* edge = labelledEdge(scene, box);
+        if (!edge)
             continue;
-        const TypeCaptions::Caption& caption = captions.of(scene.graph->value(value));
+        const TypeCaptions::Caption& caption = captions.of(scene, *edge);
         const QRectF& from = scene.boxes[box].rect;
         const QRectF rect(from.right() + 8, from.center().y() - SceneStyle::labelHeight - 2, caption.width,
                           SceneStyle::labelHeight);
         if (rect.intersects(area))
-            labels.push_back({rect, caption.text, value});
+            labels.push_back({rect, caption.text, edge->value, box});
     }
     return labels;
 }
@@ -203,13 +208,19 @@ QString typeCaption(const Value& value)
     return type.ranked ? shown(shapeText(type.shape)).left(60) + " " + shortName(type.dtype) : shortName(type.dtype);
 }
 
-ValueId labelledResult(const Scene& scene, std::size_t box)
+QString edgeCaption(const Scene& scene, const SceneEdge& edge)
+{
+    return edge.tensors > 1 ? QString("%1 tensors").arg(edge.tensors)
+                            : typeCaption(scene.graphOf(edge.from).value(edge.value));
+}
+
+const SceneEdge* labelledEdge(const Scene& scene, std::size_t box)
 {
     for (const std::size_t edge : scene.outgoing[box]) {
-        if (hasLabel(scene.edges[edge]))
-            return scene.edges[edge].value;
+        if (hasLabel(scene.edges[edge]) && !scene.boxes[box].isOpen)
+            return &scene.edges[edge];
     }
-    return noValue;
+    return nullptr;
 }
 
 const EdgeLabels::Strip& EdgeLabels::stripAt(const Scene& scene, int number)
@@ -224,7 +235,7 @@ const EdgeLabels::Strip& EdgeLabels::stripAt(const Scene& scene, int number)
     LabelPlacer placer(scene, strip, std::move(neighbours));
     for (const std::size_t box :
          scene.boxIndex.within({scene.bounds.left(), strip.top - 1, scene.bounds.width(), stripHeight + 1})) {
-        if (stripOf(scene.boxes[box].rect.bottom()) == number)
+        if (stripOf(scene.boxes[box].rect.bottom()) == number && !scene.boxes[box].isOpen)
             placer.placeUnder(box);
     }
     return m_strips[number] = std::move(strip);

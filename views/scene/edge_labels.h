@@ -11,17 +11,21 @@
 namespace graft {
 
 struct Scene;
+struct SceneEdge;
 struct Value;
 
 /// "1×8×8×3 f32".
 QString typeCaption(const Value& value);
-/// From left to right, a box has one label: that of this tensor, unless it is `noValue`.
-ValueId labelledResult(const Scene& scene, std::size_t box);
+QString edgeCaption(const Scene& scene, const SceneEdge& edge);
+/// From left to right, a box has one label: that of this edge, unless it is null.
+const SceneEdge* labelledEdge(const Scene& scene, std::size_t box);
 
 struct SceneLabel {
     QRectF rect;
     QString text;
     ValueId value = noValue;
+    /// The box that makes it.
+    std::size_t box = 0;
 };
 
 /// Each tensor's shape and type, beside an edge that carries it, wherever there is room. The labels of a strip of the

@@ -5,6 +5,7 @@
 #include <QColor>
 #include <QString>
 
+#include <functional>
 #include <unordered_map>
 
 namespace graft {
@@ -14,6 +15,8 @@ struct Tint {
     QColor color;
     /// Shown beside the box.
     QString tag;
+    /// What is summed over a group; or else how bad it is.
+    double amount = 0;
 };
 
 using Tints = std::unordered_map<NodeId, Tint>;
@@ -24,14 +27,14 @@ struct Highlight {
     /// For each graph.
     std::vector<Tints> tints;
 
-    explicit Highlight(Model of) : model(std::move(of)), tints(model.graphs.size()) {}
+    /// If set, a group shows the sum of its amounts.
+    std::function<QString(double)> sumText;
+    /// The amount of an op that runs subgraphs has theirs in it.
+    bool countsBodies = false;
+    /// With no sum, a group shows how many tags it has, and the worst.
+    QString worstText = "worst of %1: %2";
 
-    /// Null for a graph of another snapshot.
-    const Tints* tintsOf(const std::shared_ptr<const Graph>& graph) const
-    {
-        const auto found = std::ranges::find(model.graphs, graph);
-        return found == model.graphs.end() ? nullptr : &tints[static_cast<std::size_t>(found - model.graphs.begin())];
-    }
+    explicit Highlight(Model of) : model(std::move(of)), tints(model.graphs.size()) {}
 };
 
 } // namespace graft

@@ -142,13 +142,15 @@ void Miniature::addEdges(const Scene& scene, const QColor& color)
     });
 }
 
-void Miniature::addBoxes(const Scene& scene, const Tints* tints, const Theme& theme, int alpha,
+void Miniature::addBoxes(const Scene& scene, const BoxTints* tints, const Theme& theme, int alpha,
                          const QSizeF& leastPixels)
 {
+    for (const std::size_t frame : scene.frames)
+        add(scene.boxes[frame].rect, withAlpha(theme.edge, 30), {0, 0});
     scene.boxIndex.forEachWithin(reach(std::max(leastPixels.width(), leastPixels.height())), [&](std::size_t index) {
-        const SceneBox& box = scene.boxes[index];
-        add(box.rect, withAlpha(box.role == SceneBox::Role::Op ? boxColor(box, tints, theme) : theme.edge, alpha),
-            leastPixels);
+        if (const SceneBox& box = scene.boxes[index]; !box.isOpen)
+            add(box.rect, withAlpha(box.isEnd() ? theme.edge : boxColor(scene, index, tints, theme), alpha),
+                leastPixels);
     });
 }
 

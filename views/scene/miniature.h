@@ -16,7 +16,7 @@ public:
 
     /// A line of one pixel for each edge and stub.
     void addEdges(const Scene& scene, const QColor& color);
-    void addBoxes(const Scene& scene, const Tints* tints, const Theme& theme, int alpha, const QSizeF& leastPixels);
+    void addBoxes(const Scene& scene, const BoxTints* tints, const Theme& theme, int alpha, const QSizeF& leastPixels);
     /// A rectangle of the scene, grown where it would be too small to see.
     void add(const QRectF& rect, const QColor& color, const QSizeF& leastPixels);
     void fillPixels(const QRectF& rect, const QColor& color);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 #include <set>
 
 namespace graft {
@@ -25,6 +26,19 @@ std::vector<std::size_t> readingOrder(const Scene& both, std::size_t firstGone)
     return order;
 }
 
+template <typename Renumber>
+void renumberBoxes(ScenePart& part, Renumber renumber)
+{
+    std::ranges::for_each(part.boxes, renumber);
+    std::ranges::for_each(part.ends, renumber);
+    std::ranges::for_each(part.groups | std::views::values, renumber);
+}
+
+auto renumbering(const std::vector<std::size_t>& numbers)
+{
+    return [&numbers](std::size_t& box) { box = box == Scene::noBox ? box : numbers[box]; };
+}
+
 void reorder(Scene& scene, const std::vector<std::size_t>& order)
 {
     std::vector<std::size_t> places(order.size());
@@ -35,8 +49,11 @@ void reorder(Scene& scene, const std::vector<std::size_t>& order)
         boxes.push_back(std::move(scene.boxes[box]));
     }
     scene.boxes = std::move(boxes);
-    for (std::size_t& box : scene.nodeBoxes)
-        box = box == Scene::noBox ? box : places[box];
+    for (SceneBox& box : scene.boxes)
+        renumbering(places)(box.parent);
+    for (ScenePart& part : scene.parts)
+        renumberBoxes(part, renumbering(places));
+    std::ranges::for_each(scene.closedBodies | std::views::values | std::views::join, renumbering(places));
     for (SceneEdge& edge : scene.edges)
         std::tie(edge.from, edge.to) = std::pair(places[edge.from], places[edge.to]);
 }
@@ -50,19 +67,19 @@ Scene overlaid(const Scene& before, Scene after)
     for (const SceneBox& box : before.boxes)
         boxes.push_back(after.counterpart(box));
     const std::size_t firstGone = after.boxes.size();
-    after.nodeBoxes.resize(std::max(after.nodeBoxes.size(), before.nodeBoxes.size()), Scene::noBox);
     for (std::size_t index = 0; index < boxes.size(); ++index) {
         if (boxes[index] != Scene::noBox)
             continue;
         boxes[index] = after.boxes.size();
         SceneBox& gone = after.boxes.emplace_back(before.boxes[index]);
         gone.isGone = true;
-        if (gone.target.node != noNode)
-            after.nodeBoxes[indexOf(gone.target.node)] = boxes[index];
+        gone.part = after.parts.size();
+        renumbering(boxes)(gone.parent);
     }
-    for (std::size_t node = 0; node < before.nodeBoxes.size(); ++node) {
-        if (after.nodeBoxes[node] == Scene::noBox && before.nodeBoxes[node] != Scene::noBox)
-            after.nodeBoxes[node] = boxes[before.nodeBoxes[node]];
+    renumberBoxes(after.parts.emplace_back(before.parts.front()), renumbering(boxes));
+    for (const auto& [graph, around] : before.closedBodies) {
+        if (const auto [entry, isNew] = after.closedBodies.try_emplace(graph, around); isNew)
+            std::ranges::for_each(entry->second, renumbering(boxes));
     }
 
     std::set<std::pair<std::size_t, std::size_t>> old;

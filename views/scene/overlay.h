@@ -1,8 +1,7 @@
 #pragma once
 
 #include "core/graph/diff.h"
-#include "views/scene/highlight.h"
-#include "views/scene/scene.h"
+#include "views/scene/box_tints.h"
 #include "views/scene/theme.h"
 #include <unordered_set>
 
@@ -24,6 +23,12 @@ struct Mark {
     NodeId root = noNode;
     /// The match needs another rule first.
     bool isLatent = false;
+    /// Of the root.
+    std::size_t graph = 0;
+    /// On a folded box, how many matches or changes are inside; the fields above are those of the first.
+    int inside = 0;
+    /// They are of more than one rule, or of more than one kind.
+    bool isMixed = false;
 
     QColor color(const Theme& theme) const;
     QString tag() const;
@@ -33,10 +38,10 @@ struct Mark {
 using Marks = std::unordered_map<std::size_t, std::vector<Mark>>;
 
 /// A rule that is optional, or skipped, is marked only while it is `chosenRule`.
-Marks matchMarks(const Scene& scene, std::size_t graph, const Findings& findings, const Site* chosen = nullptr,
+Marks matchMarks(const Scene& scene, const Findings& findings, const Site* chosen = nullptr,
                  const Rule* chosenRule = nullptr, const std::vector<const Rule*>& skipped = {});
-Marks changeMarks(const Scene& scene, std::size_t graph, const std::vector<NodeChange>& changes,
-                  const std::unordered_set<NodeId>& chosen = {});
+Marks changeMarks(const Scene& scene, const std::vector<NodeChange>& changes,
+                  const std::vector<std::size_t>& chosen = {});
 
 /// All that is painted over a scene.
 struct Overlay {
@@ -47,13 +52,10 @@ struct Overlay {
     std::unordered_set<std::size_t> picked;
     /// Boxes that hold a result of Find.
     std::unordered_set<std::size_t> found;
-    std::shared_ptr<const Highlight> highlight;
-
-    /// Null unless there is a highlight for the scene's graph.
-    const Tints* tintsFor(const Scene& scene) const { return highlight ? highlight->tintsOf(scene.graph) : nullptr; }
+    std::shared_ptr<const BoxTints> tints;
 };
 
-/// The colour of an op's box: of its family, or of its tint.
-QColor boxColor(const SceneBox& box, const Tints* tints, const Theme& theme);
+/// The colour of a box: of its family, or of its tint.
+QColor boxColor(const Scene& scene, std::size_t box, const BoxTints* tints, const Theme& theme);
 
 } // namespace graft

@@ -24,8 +24,9 @@ void addMarks(Miniature& tile, const Scene& scene, const Marks& marks, const The
         for (const Mark& mark : found->second) {
             const double margin = (mark.isChosen ? chosenMargin : markMargin) * pixelRatio;
             if (!mark.isDot)
-                tile.fillPixels(tile.toPixels(scene.boxes[box].rect, {0, 0}).adjusted(-margin, -margin, margin, margin),
-                                mark.color(theme));
+                tile.fillPixels(
+                    tile.toPixels(scene.boxes[box].face(), {0, 0}).adjusted(-margin, -margin, margin, margin),
+                    mark.color(theme));
         }
     });
 }
@@ -35,11 +36,11 @@ QImage tileOf(const Scene& scene, const Overlay& overlay, const Theme& theme, co
 {
     Miniature tile(area, Miniature::blank(pixels, theme.canvas));
     tile.addEdges(scene, theme.edge);
-    const Tints* tints = overlay.tintsFor(scene);
+    const BoxTints* tints = overlay.tints.get();
     if (!tints)
         addMarks(tile, scene, overlay.marks, theme, pixelRatio);
     for (const std::size_t box : overlay.found)
-        tile.add(scene.boxes[box].rect, foundColor(), QSizeF(12, 8) * pixelRatio);
+        tile.add(scene.boxes[box].face(), foundColor(), QSizeF(12, 8) * pixelRatio);
     tile.addBoxes(scene, tints, theme, 255, QSizeF(1.5, 1) * pixelRatio);
     return std::move(tile).finish();
 }

@@ -44,13 +44,17 @@ public:
           m_overlay(overlay),
           m_theme(theme),
           m_zoom(zoom),
-          m_tints(overlay.tintsFor(scene))
+          m_tints(overlay.tints.get())
     {
     }
 
     void paint(const QRectF& area)
     {
         const auto boxes = m_scene.boxIndex.within(grown(area, 20));
+        for (const std::size_t frame : m_scene.frames) {
+            if (m_scene.boxes[frame].rect.intersects(area))
+                paintFrame(m_scene.boxes[frame].rect, 1);
+        }
         paintEdges(area);
         for (const std::size_t box : boxes)
             paintRings(box);
@@ -67,6 +71,15 @@ public:
             for (const Tag& tag : tagsWithin(m_scene, m_overlay, area))
                 paintTag(tag);
         }
+    }
+
+    void paintFrame(const QRectF& rect, double opacity)
+    {
+        m_painter.setRenderHint(QPainter::Antialiasing);
+        m_painter.setOpacity(opacity);
+        shape(rect, SceneStyle::radius + 2, withAlpha(m_theme.accent, m_theme.isDark ? 9 : 7),
+              QPen(withAlpha(m_theme.edge, 130), stroke(1)));
+        m_painter.setOpacity(1);
     }
 
     void paintEdges(const QRectF& area)
@@ -169,10 +182,15 @@ private:
             writeCentered(stub.text, stub.rect, m_style.label, m_theme.muted);
     }
 
+    static bool isTensor(const Target& target, ValueId value, const SceneBox& box)
+    {
+        return value != noValue && target.value == value && target.body == box.target.body;
+    }
+
     void paintLabel(const SceneLabel& label)
     {
         shape(label.rect.adjusted(-2, 0, 2, 0), 3, withAlpha(m_theme.canvas, 215));
-        const bool isSelected = label.value == m_overlay.selected.value;
+        const bool isSelected = isTensor(m_overlay.selected, label.value, m_scene.boxes[label.box]);
         write(label.text, label.rect.left(), label.rect.center().y(), m_style.label,
               isSelected ? m_theme.accent : m_theme.muted);
     }
@@ -202,27 +220,26 @@ private:
         if (index == Scene::noBox)
             return;
         const SceneBox& box = m_scene.boxes[index];
-        if (target.node != noNode || box.target == target)
-            shape(grown(box.rect, 1), radiusOf(box) + 1, Qt::NoBrush, QPen(color, stroke(3)));
+        if (target.value == noValue || box.target == target)
+            shape(grown(box.rect, 1), radiusOf(box) + 1, Qt::NoBrush, QPen(color, stroke(box.isOpen ? 1.6 : 3)));
     }
 
-    static double radiusOf(const SceneBox& box)
-    {
-        return box.role == SceneBox::Role::Op ? SceneStyle::radius : box.rect.height() / 2;
-    }
+    static double radiusOf(const SceneBox& box) { return box.isEnd() ? box.rect.height() / 2 : SceneStyle::radius; }
 
     void paintRings(std::size_t index)
     {
         if (m_overlay.found.contains(index))
-            shape(grown(m_scene.boxes[index].rect, std::max(9.0, 4 / m_zoom)), SceneStyle::radius + 9,
+            shape(grown(m_scene.boxes[index].face(), std::max(9.0, 4 / m_zoom)), SceneStyle::radius + 9,
                   withAlpha(foundColor(), 190));
         std::vector<Mark> marks = marksOf(index);
-        std::erase_if(marks, std::mem_fn(&Mark::isDot));
+        // Most groups have some match inside, so rings around them would say little.
+        std::erase_if(marks,
+                      [](const Mark& mark) { return mark.isDot || (mark.rule && mark.inside > 0 && !mark.isChosen); });
         for (std::size_t ring = marks.size(); ring-- > 0;) {
             const Mark& mark = marks[ring];
             const double gap = std::max(ringGap, 1.5 / m_zoom) + 2.5 * static_cast<double>(ring);
             const QColor color = mark.color(m_theme);
-            const QRectF rect = grown(m_scene.boxes[index].rect, gap);
+            const QRectF rect = grown(m_scene.boxes[index].face(), gap);
             if (mark.isChosen)
                 shape(grown(rect, 6), SceneStyle::radius + gap + 6, withAlpha(color, 70));
             QPen pen(color, stroke(mark.isChosen ? 2.4 : 1.6));
@@ -246,7 +263,7 @@ private:
 
     void paintTag(const Tag& tag)
     {
-        const QColor color = tag.mark ? tag.mark->color(m_theme) : boxColor(m_scene.boxes[tag.box], m_tints, m_theme);
+        const QColor color = tag.mark ? tag.mark->color(m_theme) : boxColor(m_scene, tag.box, m_tints, m_theme);
         const bool isFilled = tag.mark && !tag.mark->isLatent;
         shape(tag.rect, 4, isFilled ? color : m_theme.card, isFilled ? QPen(Qt::NoPen) : QPen(color, 1));
         writeCentered(tag.text.isEmpty() ? "…" : tag.text, tag.rect, m_style.tag,
@@ -264,10 +281,14 @@ private:
     void paintSolidBox(std::size_t index)
     {
         const SceneBox& box = m_scene.boxes[index];
-        const bool isOp = box.role == SceneBox::Role::Op;
-        const QColor color = isOp ? boxColor(box, m_tints, m_theme) : m_theme.card;
+        const bool isOp = box.role == SceneBox::Role::Op && !box.isOpen;
+        const QColor color = box.isEnd() ? m_theme.card : boxColor(m_scene, index, m_tints, m_theme);
         const QRectF header(box.rect.topLeft(), QSizeF(box.rect.width(), SceneStyle::headerHeight));
-        if (!isOp)
+        if (box.isOpen)
+            return paintFrameTitle(box);
+        if (box.group)
+            paintGroup(box, color, m_tints && m_tints->at(index));
+        else if (!isOp)
             shape(box.rect, radiusOf(box), color, QPen(m_theme.edge, stroke(1.2)));
         else if (m_zoom < smallestForTitles || box.rect.height() <= SceneStyle::headerHeight)
             shape(box.rect, SceneStyle::radius, color);
@@ -277,9 +298,55 @@ private:
             return;
         QFont font = m_style.title;
         const auto& marks = marksOf(index);
-        font.setStrikeOut(!marks.empty() && !marks.front().rule && marks.front().change == ChangeKind::Removed);
-        write(box.title, header.center().x() - box.titleWidth / 2, header.center().y(), font,
-              isOp ? Qt::white : m_theme.text);
+        font.setStrikeOut(!marks.empty() && !marks.front().rule && marks.front().change == ChangeKind::Removed &&
+                          marks.front().inside == 0);
+        const QColor ink = isOp || (box.group && m_tints && m_tints->at(index)) ? Qt::white : m_theme.text;
+        write(box.title, header.center().x() - box.titleWidth / 2, header.center().y(), font, ink);
+        paintToggle(box, ink);
+    }
+
+    void paintToggle(const SceneBox& box, const QColor& color)
+    {
+        constexpr double arm = 4;
+        if (!box.canOpen)
+            return;
+        const QPointF center = box.toggle().center() + QPointF(1, 0);
+        m_painter.setPen(QPen(color, 1.5, Qt::SolidLine, Qt::RoundCap));
+        m_painter.drawLine(center - QPointF(arm, 0), center + QPointF(arm, 0));
+        if (!box.isOpen)
+            m_painter.drawLine(center - QPointF(0, arm), center + QPointF(0, arm));
+    }
+
+    void paintFrameTitle(const SceneBox& box)
+    {
+        if (m_zoom < smallestForTitles)
+            return;
+        const double left = box.rect.left() + (box.canOpen ? SceneStyle::toggleWidth : SceneStyle::padding);
+        // Edges pass behind it.
+        shape({left - 3, box.rect.top() + 5, box.titleWidth + 6, SceneStyle::headerHeight - 10}, 4,
+              withAlpha(m_theme.canvas, 200));
+        write(box.title, left, box.face().center().y(), m_style.title, box.canOpen ? m_theme.text : m_theme.muted);
+        paintToggle(box, m_theme.text);
+    }
+
+    void paintGroup(const SceneBox& box, const QColor& color, bool isTinted)
+    {
+        const QPen border(m_theme.isDark ? color.lighter(140) : color, 1.2);
+        const double depth = box.group->copies > 1 ? SceneStyle::stackDepth : 0;
+        const QRectF card = box.rect.adjusted(0, 0, -depth, -depth);
+        for (int behind = depth > 0 ? 2 : 0; behind >= 0; --behind)
+            shape(card.translated(QPointF(depth, depth) * behind / 2), SceneStyle::radius, m_theme.card, border);
+        m_painter.fillPath(capOf({card.topLeft(), QSizeF(card.width(), SceneStyle::headerHeight)}, true),
+                           isTinted ? color : withAlpha(color, m_theme.isDark ? 110 : 46));
+        QRectF bar(card.left() + SceneStyle::padding, card.bottom() - SceneStyle::barHeight - 3, 0, 3);
+        for (std::size_t family = 0; family < familyCount && !m_tints; ++family) {
+            bar.setWidth((card.width() - 2 * SceneStyle::padding) * box.group->families.at(family) /
+                         box.group->range.size());
+            m_painter.fillRect(bar, familyColor(static_cast<Family>(family)).lighter(m_theme.isDark ? 130 : 100));
+            bar.moveLeft(bar.right());
+        }
+        if (m_zoom >= smallestForTitles)
+            paintRows(box, card.right());
     }
 
     void paintCard(const SceneBox& box, const QRectF& header, const QColor& color)
@@ -294,13 +361,19 @@ private:
             return;
         if (!box.activation.isEmpty())
             writeCentered(box.activation, strip, m_style.tag, Qt::white);
-        double middle = header.bottom() + SceneStyle::rowsMargin + SceneStyle::rowHeight / 2;
+        paintRows(box, box.rect.right());
+    }
+
+    void paintRows(const SceneBox& box, double right)
+    {
+        double middle = box.rect.top() + SceneStyle::headerHeight + SceneStyle::rowsMargin + SceneStyle::rowHeight / 2;
         for (const SceneBox::Row& row : box.rows) {
             const bool isPointedAt =
-                row.value != noValue && (row.value == m_overlay.selected.value || row.value == m_overlay.hovered.value);
-            write(row.label, box.rect.left() + SceneStyle::padding, middle, m_style.row, m_theme.muted);
-            write(row.text, box.rect.right() - SceneStyle::padding - row.textWidth, middle, m_style.row,
-                  isPointedAt ? m_theme.accent : m_theme.text);
+                isTensor(m_overlay.selected, row.value, box) || isTensor(m_overlay.hovered, row.value, box);
+            write(row.label, box.rect.left() + SceneStyle::padding, middle, m_style.row,
+                  box.group && &row != &box.rows.back() ? m_theme.text : m_theme.muted);
+            write(row.text, right - SceneStyle::padding - row.textWidth, middle, m_style.row,
+                  isPointedAt ? m_theme.accent : (box.group ? m_theme.muted : m_theme.text));
             middle += SceneStyle::rowHeight;
         }
     }
@@ -310,7 +383,7 @@ private:
     const Overlay& m_overlay;
     const Theme& m_theme;
     double m_zoom;
-    const Tints* m_tints;
+    const BoxTints* m_tints;
     SceneStyle m_style;
 };
 
@@ -330,6 +403,22 @@ void paintMorph(QPainter& painter, const Morph& morph, const Scene& scene, const
     ScenePainter old(painter, from, plain, theme, zoom);
     ScenePainter next(painter, scene, overlay, theme, zoom);
     const double rest = 1 - morph.progress;
+    const auto paintFrameBetween = [&](const QRectF& before, const QRectF& after) {
+        const QRectF start = before.translated(morph.shift);
+        next.paintFrame({start.topLeft() * rest + after.topLeft() * morph.progress,
+                         start.bottomRight() * rest + after.bottomRight() * morph.progress},
+                        1);
+    };
+    for (const std::size_t frame : from.frames) {
+        if (const std::size_t now = scene.counterpart(from.boxes[frame]);
+            now != Scene::noBox && !scene.boxes[now].isOpen)
+            paintFrameBetween(from.boxes[frame].rect, scene.boxes[now].rect);
+    }
+    for (const std::size_t frame : scene.frames) {
+        const QRectF& rect = scene.boxes[frame].rect;
+        const std::size_t was = from.counterpart(scene.boxes[frame]);
+        was == Scene::noBox ? next.paintFrame(rect, morph.progress) : paintFrameBetween(from.boxes[was].rect, rect);
+    }
     painter.save();
     painter.setOpacity(rest * rest);
     painter.translate(morph.shift);
@@ -349,11 +438,14 @@ void paintMorph(QPainter& painter, const Morph& morph, const Scene& scene, const
     sortUnique(boxes);
     for (const std::size_t box : boxes) {
         const std::size_t was = from.counterpart(scene.boxes[box]);
-        if (was == Scene::noBox)
-            next.paintMovedBox(box, {}, morph.progress);
-        else
-            next.paintMovedBox(
-                box, rest * (from.boxes[was].rect.center() + morph.shift - scene.boxes[box].rect.center()), 1);
+        if (was == Scene::noBox) {
+            next.paintMovedBox(box, {}, morph.progress * morph.progress);
+            continue;
+        }
+        const bool hasToggled = from.boxes[was].isOpen != scene.boxes[box].isOpen;
+        const auto topOf = [](const SceneBox& each) { return QPointF(each.rect.center().x(), each.rect.top()); };
+        next.paintMovedBox(box, rest * (topOf(from.boxes[was]) + morph.shift - topOf(scene.boxes[box])),
+                           hasToggled ? morph.progress : 1);
     }
 }
 

@@ -5,23 +5,38 @@
 #include "core/layout/buckets.h"
 #include "core/layout/diagram.h"
 #include "core/layout/geometry.h"
+#include "core/outline/folding.h"
 #include "views/scene/band_index.h"
 #include "views/scene/edge_labels.h"
 
 #include <QList>
 #include <QPainterPath>
 #include <QString>
+#include <map>
 #include <optional>
 
 namespace graft {
 
-/// What the user points at: an op, a tensor, or neither, which stands for the model.
+inline constexpr std::size_t noBody = SIZE_MAX;
+
+/// What the user points at: an op, a tensor, a group, or none of those, which stands for the model.
 struct Target {
     NodeId node = noNode;
     ValueId value = noValue;
+    GroupId group = noGroup;
+    /// In a scene, the subgraph that it is in, unless that is the scene's own.
+    std::size_t body = noBody;
 
-    bool empty() const { return node == noNode && value == noValue; }
+    bool empty() const { return *this == Target{}; }
     bool operator==(const Target&) const = default;
+};
+
+/// A place in a model that the window can go to. Its target has no `body`.
+struct Location {
+    std::size_t graph = 0;
+    Target target;
+
+    bool operator==(const Location&) const = default;
 };
 
 /// How the user wants graphs drawn.
@@ -35,7 +50,8 @@ struct SceneOptions {
 };
 
 struct SceneBox {
-    enum class Role : std::uint8_t { Op, Input, Output };
+    /// A body is one of several subgraphs inside an open op.
+    enum class Role : std::uint8_t { Op, Input, Output, Group, Body };
 
     /// A constant that the op reads, or else its name or an attribute.
     struct Row {
@@ -56,6 +72,20 @@ struct SceneBox {
     QRectF rect;
     /// In two snapshots overlaid, it is only in the earlier one.
     bool isGone = false;
+    bool canOpen = false;
+    /// It is a frame around other boxes.
+    bool isOpen = false;
+    /// The frame that it is in.
+    std::size_t parent = layout::noFrame;
+    /// An index into the scene's parts.
+    std::size_t part = 0;
+    const Group* group = nullptr;
+
+    bool isEnd() const { return role == Role::Input || role == Role::Output; }
+    /// Where a click hits it: all of it, or the title of a frame.
+    QRectF face() const;
+    /// The sign that opens or closes it.
+    QRectF toggle() const;
 };
 
 struct SceneEdge {
@@ -68,6 +98,27 @@ struct SceneEdge {
     std::optional<ChangeKind> change;
     /// Empty where stubs stand for the edge.
     layout::Curve curve;
+    /// Many tensors between the same two groups are one edge.
+    std::size_t tensors = 1;
+};
+
+/// The boxes of one graph of a scene.
+struct ScenePart {
+    std::size_t index = 0;
+    std::shared_ptr<const Graph> graph;
+    /// Null unless it is folded.
+    std::shared_ptr<const Outline> outline;
+    /// Where each of the `boxes` starts in the outline.
+    std::vector<Place> starts;
+    /// With no outline, by node id. An op that only unpacks weights is inside the box of its first reader.
+    std::vector<std::size_t> boxes;
+    std::map<GroupId, std::size_t> groups;
+    /// The boxes of its inputs and outputs.
+    std::vector<std::size_t> ends;
+    /// The box around it all.
+    std::size_t frame = layout::noFrame;
+
+    std::size_t boxOf(NodeId node) const;
 };
 
 struct SceneStub {
@@ -83,6 +134,13 @@ struct Scene {
 
     std::shared_ptr<const Graph> graph;
     SceneOptions options;
+    /// Null for a graph that is drawn without its model.
+    std::shared_ptr<const Structure> structure;
+    Folding folding;
+    /// The first is for `graph`. Then come the open bodies, or the earlier of two snapshots overlaid.
+    std::vector<ScenePart> parts;
+    /// For each subgraph that is not open, the boxes that it is inside.
+    std::map<std::size_t, std::vector<std::size_t>> closedBodies;
     std::vector<SceneBox> boxes;
     std::vector<SceneEdge> edges;
     std::vector<SceneStub> stubs;
@@ -92,13 +150,24 @@ struct Scene {
     layout::Buckets outgoing;
     /// In a long graph, labels may stick out of it.
     QRectF bounds;
+    /// Of the boxes' faces.
     BandIndex boxIndex;
     BandIndex edgeIndex;
     BandIndex stubIndex;
-    /// By node id. An op that only unpacks weights is inside the box of its first reader.
-    std::vector<std::size_t> nodeBoxes;
+    /// The open boxes, each after the one that it is in.
+    std::vector<std::size_t> frames;
 
-    std::size_t boxOf(NodeId node) const { return indexOf(node) < nodeBoxes.size() ? nodeBoxes[indexOf(node)] : noBox; }
+    const Graph& graphOf(std::size_t box) const { return *parts[boxes[box].part].graph; }
+    Location locationOf(Target target) const;
+    Target targetOf(const Location& location) const;
+    /// The box of an op of the scene's own graph, or of the group that it is folded into.
+    std::size_t boxOf(NodeId node) const { return boxOf(Target{.node = node}); }
+    /// The same for an op of any graph, which may be inside several closed callers.
+    std::vector<std::size_t> boxesOf(std::size_t graphIndex, NodeId node) const;
+    /// Whether the box stands for more than this op and its weights.
+    bool hides(std::size_t box, std::size_t graphIndex) const;
+    /// The innermost frame at a point.
+    std::size_t frameAt(const QPointF& point) const;
     /// Fills in `incoming` and `outgoing`.
     void indexEdges();
     /// The box at which a target is best seen.

@@ -4,6 +4,7 @@
 #include "views/scene/overlaid.h"
 #include "views/scene/text.h"
 #include <cmath>
+#include <ranges>
 #include <span>
 
 namespace graft {
@@ -45,8 +46,8 @@ QString stubText(const Scene& scene, const layout::Stub& stub, Ruler& ruler)
 /// From left to right, a box is laid out together with the label that follows it.
 double roomForLabel(const Scene& scene, std::size_t box, Ruler& ruler)
 {
-    const ValueId value = labelledResult(scene, box);
-    return value == noValue ? 0 : std::ceil(ruler.width(typeCaption(scene.graph->value(value))) / 8) * 8;
+    const SceneEdge* edge = labelledEdge(scene, box);
+    return edge ? std::ceil(ruler.width(edgeCaption(scene, *edge)) / 8) * 8 : 0;
 }
 
 layout::Drawing drawLeftToRight(const Scene& scene, Rulers& rulers, layout::Solver& solver, const std::stop_token& stop)
@@ -85,6 +86,8 @@ layout::Drawing drawLeftToRight(const Scene& scene, Rulers& rulers, layout::Solv
         transpose({&stub.center, 1});
     }
     transpose(drawing.centers);
+    for (layout::Size& size : drawing.sizes)
+        std::swap(size.width, size.height);
     return drawing;
 }
 
@@ -94,11 +97,17 @@ void place(Scene& scene, layout::Drawing drawing, Rulers& rulers)
     scene.boxIndex.reserve(scene.boxes.size());
     scene.edgeIndex.reserve(scene.edges.size());
     for (std::size_t index = 0; index < scene.boxes.size(); ++index) {
-        QRectF& rect = scene.boxes[index].rect;
-        rect.moveCenter(pointOf(drawing.centers[index]));
-        scene.boxIndex.add(rect);
-        scene.bounds |= rect;
+        SceneBox& box = scene.boxes[index];
+        if (box.isOpen) {
+            scene.frames.push_back(index);
+            box.rect.setSize(drawing.sizes.empty() ? box.rect.size()
+                                                   : QSizeF(drawing.sizes[index].width, drawing.sizes[index].height));
+        }
+        box.rect.moveCenter(pointOf(drawing.centers[index]));
+        scene.boxIndex.add(box.face());
+        scene.bounds |= box.rect;
     }
+    std::ranges::stable_sort(scene.frames, {}, [&](std::size_t frame) { return scene.boxes[frame].rect.top(); });
     for (std::size_t index = 0; index < scene.edges.size(); ++index) {
         scene.edges[index].curve = std::move(drawing.curves[index]);
         const QRectF reach = reachOf(scene.edges[index].curve);
@@ -122,13 +131,15 @@ void place(Scene& scene, layout::Drawing drawing, Rulers& rulers)
 
 layout::Diagram diagramOf(const Scene& scene)
 {
-    const Graph& graph = *scene.graph;
     layout::Diagram diagram;
     diagram.boxes.reserve(scene.boxes.size());
     diagram.edges.reserve(scene.edges.size());
     for (const SceneBox& box : scene.boxes)
         diagram.boxes.push_back({box.rect.width(), box.rect.height()});
+    if (std::ranges::any_of(scene.boxes, &SceneBox::isOpen))
+        append(diagram.parents, scene.boxes | std::views::transform(&SceneBox::parent));
     for (const SceneEdge& edge : scene.edges) {
+        const Graph& graph = scene.graphOf(edge.to);
         const NodeId reader = scene.boxes[edge.to].target.node;
         const bool joinsSum = graph.has(reader) && graph.has(edge.value) && graph.node(reader).kind == Kind::Add &&
                               graph.node(reader).outputs.size() == 1 && graph.has(graph.output(reader)) &&
@@ -148,8 +159,7 @@ std::shared_ptr<Scene> SceneSource::placed(Scene unplaced, const std::stop_token
     return scene;
 }
 
-std::shared_ptr<const Scene> SceneSource::overlayOf(const std::shared_ptr<const Graph>& before,
-                                                    const std::shared_ptr<const Graph>& after,
+std::shared_ptr<const Scene> SceneSource::overlayOf(const SceneSubject& before, const SceneSubject& after,
                                                     const SceneOptions& options, const std::stop_token& stop)
 {
     const std::scoped_lock lock(m_mutex);
@@ -158,25 +168,25 @@ std::shared_ptr<const Scene> SceneSource::overlayOf(const std::shared_ptr<const 
     return placed(overlaid(old, unplacedScene(after, options, m_rulers, true, &old)), stop);
 }
 
-std::shared_ptr<const Scene> SceneSource::sceneOf(const std::shared_ptr<const Graph>& graph,
-                                                  const SceneOptions& options, const std::stop_token& stop)
+std::shared_ptr<const Scene> SceneSource::sceneOf(const SceneSubject& subject, const SceneOptions& options,
+                                                  const std::stop_token& stop)
 {
     const std::scoped_lock lock(m_mutex);
     for (const auto& recent : m_recent) {
-        if (recent->graph == graph && recent->options == options)
+        if (recent->graph == subject.graph && recent->structure == subject.structure &&
+            recent->folding == subject.folding && recent->options == options)
             return recent;
     }
     throwIfCancelled(stop);
     auto scene = placed(
-        unplacedScene(graph, options, m_rulers, true, m_recent.empty() ? nullptr : m_recent.front().get()), stop);
+        unplacedScene(subject, options, m_rulers, true, m_recent.empty() ? nullptr : m_recent.front().get()), stop);
     m_recent.push_front(scene);
     if (m_recent.size() > scenesRemembered)
         m_recent.pop_back();
     return scene;
 }
 
-std::shared_ptr<const Scene> SceneSource::sketchOf(const std::shared_ptr<const Graph>& region,
-                                                   const std::stop_token& stop)
+std::shared_ptr<const Scene> SceneSource::sketchOf(const SceneSubject& region, const std::stop_token& stop)
 {
     const std::scoped_lock lock(m_mutex);
     auto scene = placed(unplacedScene(region, {}, m_rulers, false), stop);

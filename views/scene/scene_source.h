@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/layout/engine.h"
-#include "views/scene/box_content.h"
+#include "views/scene/unplaced_scene.h"
 
 #include <deque>
 #include <mutex>
@@ -13,15 +13,14 @@ layout::Diagram diagramOf(const Scene& scene);
 /// Turns graphs into scenes, and keeps what makes the next one quick. Any thread may call it, and it blocks.
 class SceneSource {
 public:
-    std::shared_ptr<const Scene> sceneOf(const std::shared_ptr<const Graph>& graph, const SceneOptions& options = {},
+    std::shared_ptr<const Scene> sceneOf(const SceneSubject& subject, const SceneOptions& options = {},
                                          const std::stop_token& stop = {});
     /// Two snapshots in one drawing. It is not remembered.
-    std::shared_ptr<const Scene> overlayOf(const std::shared_ptr<const Graph>& before,
-                                           const std::shared_ptr<const Graph>& after, const SceneOptions& options,
-                                           const std::stop_token& stop);
+    std::shared_ptr<const Scene> overlayOf(const SceneSubject& before, const SceneSubject& after,
+                                           const SceneOptions& options, const std::stop_token& stop);
 
     /// A few ops with no boxes for their inputs and outputs. It is not remembered.
-    std::shared_ptr<const Scene> sketchOf(const std::shared_ptr<const Graph>& region, const std::stop_token& stop);
+    std::shared_ptr<const Scene> sketchOf(const SceneSubject& region, const std::stop_token& stop);
 
 private:
     std::shared_ptr<Scene> placed(Scene unplaced, const std::stop_token& stop);

@@ -74,14 +74,12 @@ private:
 
 std::vector<Tag> tagsWithin(const Scene& scene, const Overlay& overlay, const QRectF& area)
 {
-    const Tints* tints = overlay.tintsFor(scene);
     TagPlacer placer(scene);
     // A tag's place depends on those near it, so some that are out of sight are placed too.
     for (const std::size_t box : scene.boxIndex.within(area.adjusted(-2 * widestTag, -100, 2 * widestTag, 100))) {
-        if (tints) {
-            if (const auto tint = tints->find(scene.boxes[box].target.node);
-                tint != tints->end() && !tint->second.tag.isEmpty())
-                placer.add(box, tint->second.tag, nullptr);
+        if (overlay.tints) {
+            if (const Tint* tint = overlay.tints->at(box); tint && !tint->tag.isEmpty())
+                placer.add(box, tint->tag, nullptr);
         } else if (const auto marks = overlay.marks.find(box); marks != overlay.marks.end()) {
             for (const Mark& mark : marks->second) {
                 if (mark.hasTag)

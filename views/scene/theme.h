@@ -53,6 +53,11 @@ struct SceneStyle {
     static constexpr double padding = 10;
     static constexpr double radius = 6;
     static constexpr double labelHeight = 13;
+    static constexpr double toggleWidth = 24;
+    /// Of the bar that shows the families of a group's ops.
+    static constexpr double barHeight = 5;
+    /// Of the cards behind that of a stack.
+    static constexpr double stackDepth = 8;
 
     QFont title;
     QFont row;

@@ -3,7 +3,9 @@
 #include "core/graph/lists.h"
 #include "core/graph/names.h"
 
+#include <QHash>
 #include <QRegularExpression>
+#include <QSet>
 
 namespace graft {
 namespace {
@@ -46,6 +48,36 @@ QJsonObject jsonNode(const Model& model, const edits::NodeRef& op)
     if (op.graph != 0)
         json["subgraph"] = static_cast<qint64>(op.graph);
     return json;
+}
+
+QJsonArray jsonNodes(const Graph& graph, const std::vector<NodeId>& ops)
+{
+    QHash<QString, int> bearers;
+    for (const NodeId id : graph.order())
+        ++bearers[jsonText(labelOf(graph, id))];
+    QJsonArray list;
+    for (const NodeId id : ops) {
+        const QString name = jsonText(labelOf(graph, id));
+        list.append(bearers[name] == 1 ? QJsonValue(name) : QJsonValue(static_cast<qint64>(id)));
+    }
+    return list;
+}
+
+std::pair<std::size_t, std::vector<NodeId>> nodesWithin(const Model& model, const Fields& fields)
+{
+    const std::size_t index = subgraphIn(model, fields);
+    const Graph& graph = model.graph(index);
+    QSet<QString> names;
+    QSet<qint64> numbers;
+    for (const QJsonValue& op : fields.json["within"].toArray())
+        op.isString() ? void(names.insert(op.toString())) : void(numbers.insert(op.toInteger(-1)));
+    std::vector<NodeId> ops = graph.order();
+    std::erase_if(ops, [&](NodeId id) {
+        return !numbers.contains(static_cast<qint64>(id)) && !names.contains(jsonText(labelOf(graph, id)));
+    });
+    if (ops.empty())
+        fail("the model has none of the ops that \"within\" lists");
+    return {index, ops};
 }
 
 edits::NodeRef nodeIn(const Model& model, const Fields& fields, Renamed renamed)

@@ -50,6 +50,11 @@ Applied runRules(const Fields& fields, const Model& model, const StepContext& co
     return withChoices(model, rules, choices, context, [&](RewriteOptions options) {
         options.defaultOnly = isDefaultSet;
         options.settings.areNamed = !isDefaultSet;
+        if (fields.json.contains("within")) {
+            const auto [graph, ops] = nodesWithin(model, fields);
+            options.within = std::make_shared<const NodeSets>(NodeSets{{graph, {ops.begin(), ops.end()}}});
+            options.firstAddedNode = model.graph(graph).nodeLimit();
+        }
         const RuleList openers = choices.openers(fields.texts("after"));
         return applyRulesAfter(model, rules, fields.flag("plain") ? RuleList() : openers, options);
     });
@@ -81,9 +86,10 @@ Applied runMatch(const Fields& fields, const Model& model, const StepContext& co
 std::string rulesTitle(const Fields& fields)
 {
     const std::string target = fields.text("target", "");
+    const std::string where = fields.json.contains("within") ? " in " + fields.text("group", "a group") : "";
     if (fields.texts("rules").empty())
-        return target.empty() ? "Optimize" : "Optimize for " + target;
-    return fmt::format("{}", fmt::join(fields.texts("rules"), ", "));
+        return (target.empty() ? "Optimize" : "Optimize for " + target) + where;
+    return fmt::format("{}{}", fmt::join(fields.texts("rules"), ", "), where);
 }
 
 } // namespace
@@ -99,7 +105,8 @@ Applied applyFoundMatch(const Model& model, const FoundMatch& found, const RuleC
 
 StepKind rulesStep()
 {
-    return {"rules", "rules after plain skip target runtime bits narrow_range data", rulesTitle, runRules};
+    return {"rules", "rules after plain skip within group subgraph target runtime bits narrow_range data", rulesTitle,
+            runRules};
 }
 
 StepKind matchStep()
@@ -122,6 +129,16 @@ Command applyRules(const std::vector<std::string>& names, const RuleChoices& cho
     if (!names.empty())
         command.arguments["rules"] = known;
     return command;
+}
+
+Command within(Command rules, const Model& model, std::size_t graph, const std::vector<NodeId>& ops,
+               const std::string& group)
+{
+    rules.arguments["within"] = jsonNodes(model.graph(graph), ops);
+    rules.arguments["group"] = jsonText(group);
+    if (graph != 0)
+        rules.arguments["subgraph"] = static_cast<qint64>(graph);
+    return rules;
 }
 
 Command applyMatch(const Model& model, const FoundMatch& found, const RuleChoices& choices)

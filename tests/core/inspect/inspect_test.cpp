@@ -4,6 +4,7 @@
 #include "core/inspect/costs.h"
 #include "core/inspect/file_diff.h"
 #include "core/inspect/reach.h"
+#include "tests/support/generated_graphs.h"
 #include "tests/support/raw_model.h"
 #include "tests/support/support.h"
 
@@ -241,15 +242,15 @@ private Q_SLOTS:
         const ValueId wide = b.conv(b.input({1, 8, 8, 3}), {.channels = 8});
         const ValueId flat = b.reshape(b.conv(wide, {.channels = 0, .stride = 2}), {1, 128});
         const Graph graph = b.finish({b.op("FULLY_CONNECTED", {flat, b.weights({10, 128}), b.weights({10})}, {1, 10})});
-        const GraphCosts costs = costsOf(graph);
+        const GraphCosts costs = costsOf(Model::of(graph)).graphs.at(0);
         const auto row = [](const Cost& cost) {
             return Ints{cost.parameters, cost.weightBytes, cost.multiplyAccumulates, cost.liveBytes};
         };
         QCOMPARE(costs.ops.size(), 4U);
-        QCOMPARE(row(costs.ops[0].second), (Ints{224, 896, 64 * 216, (192 + 512) * 4}));
-        QCOMPARE(row(costs.ops[1].second), (Ints{80, 320, 16 * 72, (512 + 128) * 4}));
-        QCOMPARE(row(costs.ops[2].second), (Ints{0, 8, 0, (128 + 128) * 4}));
-        QCOMPARE(row(costs.ops[3].second), (Ints{1290, 5160, 1280, (128 + 10) * 4}));
+        QCOMPARE(row(costs.ops[0].own), (Ints{224, 896, 64 * 216, (192 + 512) * 4}));
+        QCOMPARE(row(costs.ops[1].own), (Ints{80, 320, 16 * 72, (512 + 128) * 4}));
+        QCOMPARE(row(costs.ops[2].own), (Ints{0, 8, 0, (128 + 128) * 4}));
+        QCOMPARE(row(costs.ops[3].own), (Ints{1290, 5160, 1280, (128 + 10) * 4}));
         QCOMPARE(row(costs.total), (Ints{1594, 6384, 16256, 2816}));
         QCOMPARE(costs.peak, graph.producer(wide));
     }
@@ -260,17 +261,44 @@ private Q_SLOTS:
         const ValueId x = b.input({1, 4});
         const ValueId weights = b.halves({4}, {1, 2, 3, 4});
         const GraphCosts costs =
-            costsOf(b.finish({b.map("ADD", {b.map("MUL", {b.map("MUL", {x, weights}), weights}), x})}));
+            costsOf(Model::of(b.finish({b.map("ADD", {b.map("MUL", {b.map("MUL", {x, weights}), weights}), x})})))
+                .graphs.at(0);
         QCOMPARE(costs.ops.size(), 3U);
-        QCOMPARE(costs.ops[1].second.parameters, 4);
+        QCOMPARE((Ints{costs.ops[0].own.parameters, costs.ops[1].own.parameters}), (Ints{4, 0}));
         QCOMPARE((Ints{costs.total.parameters, costs.total.weightBytes, costs.total.liveBytes}), (Ints{4, 8, 48}));
+    }
+
+    void aLoopCountsOnceForEachTurn()
+    {
+        const Model model = loopOverLayer(5);
+        const ModelCosts costs = costsOf(model);
+        QCOMPARE(costs.total.multiplyAccumulates, 16 + 5 * 16);
+        QCOMPARE(costs.total.weightBytes, sizeOf(model).weightBytes);
+        QCOMPARE(costs.graphs.at(1).runs, 6);
+        QCOMPARE(costs.openLoops, 0);
+        const ModelCosts open = costsOf(loopOverLayer({}));
+        QCOMPARE((Ints{open.total.multiplyAccumulates, open.openLoops}), (Ints{16 + 16, 1}));
+    }
+
+    void ofTwoBranchesTheCostlierCounts()
+    {
+        const auto branch = [](std::int64_t layers) {
+            return std::make_shared<const Graph>(clampedLayers(static_cast<int>(layers), 4));
+        };
+        Builder b;
+        const auto results =
+            b.node("IF", {b.input({}, DType::Bool), b.input({1, 4})}, {{.type = {DType::Float32, {1, 4}}}},
+                   {{"then_subgraph_index", std::int64_t{1}}, {"else_subgraph_index", std::int64_t{2}}});
+        const Model model{{std::make_shared<const Graph>(b.finish(results)), branch(1), branch(3)}};
+        QCOMPARE(costsOf(model).total.multiplyAccumulates, 3 * 16);
+        QCOMPARE(costsOf(model).total.weightBytes, sizeOf(model).weightBytes);
     }
 
     void matrixProductsAreCounted()
     {
         Builder b;
         const Graph graph = b.finish({b.op("BATCH_MATMUL", {b.input({2, 3, 5}), b.input({2, 5, 7})}, {2, 3, 7})});
-        QCOMPARE(costsOf(graph).total.multiplyAccumulates, 2 * 3 * 5 * 7);
+        QCOMPARE(costsOf(Model::of(graph)).total.multiplyAccumulates, 2 * 3 * 5 * 7);
         QCOMPARE(amountText(9999), "9999");
         QCOMPARE(amountText(999'960), "1.0 M");
         QCOMPARE(amountText(3'240'000'000), "3.2 G");

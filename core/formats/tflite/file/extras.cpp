@@ -49,7 +49,7 @@ bool isPrintable(const flexbuffers::Reference& value, std::int64_t& bytesLeft, i
     return value.IsTypedVector() ? areAll(value.AsTypedVector()) : !value.IsVector() || areAll(value.AsVector());
 }
 
-/// Custom ops keep a map of settings in a FlexBuffer, by convention. Empty for any other bytes.
+} // namespace
 Attributes flexBufferFields(const Buffer& data)
 {
     constexpr std::size_t largest = 1 << 20;
@@ -70,8 +70,6 @@ Attributes flexBufferFields(const Buffer& data)
     }
     return fields;
 }
-
-} // namespace
 
 Attributes OperatorExtra::describe() const
 {

@@ -69,6 +69,9 @@ bool isSparse(const Value& value);
 /// The fields of `TensorExtra::details` that name tensors, in the order of `Value::companions`.
 inline constexpr std::array<std::string_view, 2> companionFields{"scales", "zero_points"};
 
+/// Custom ops and composites keep a map of settings in a FlexBuffer. Empty for any other bytes.
+Attributes flexBufferFields(const Buffer& data);
+
 struct GraphExtra : Native {
     std::int32_t debugMetadata = -1;
 

@@ -3,6 +3,7 @@
 #include "core/formats/tflite/file/extras.h"
 #include "core/formats/tflite/file/stored_shapes.h"
 #include "core/formats/tflite/ops/inference/graph_shapes.h"
+#include "core/formats/tflite/ops/loop_turns.h"
 #include "core/formats/tflite/ops/op_table.h"
 #include "core/formats/tflite/ops/overwrites.h"
 #include "core/formats/tflite/ops/subgraphs.h"
@@ -103,6 +104,37 @@ public:
                                                                    : Ints{node.attributes.integer(name)});
         }
         return graphs;
+    }
+
+    std::vector<Call> calls(const Node& node) const override { return tflite::callsIn(node); }
+
+    std::optional<std::int64_t> turnsOf(const Model& model, const Graph& graph, NodeId id) const override
+    {
+        constexpr std::int64_t most = 10'000;
+        const std::vector<Call> calls = callsOf(model, graph.node(id));
+        const auto turns = calls.size() == 2 ? tflite::turnsOf(graph, graph.node(id), model.graph(calls[0].graph),
+                                                               model.graph(calls[1].graph), most)
+                                             : std::nullopt;
+        return turns > most ? std::nullopt : turns;
+    }
+
+    std::string compositeName(const Node& node) const override
+    {
+        return node.op == "STABLEHLO_COMPOSITE" ? node.attributes.text("name") : "";
+    }
+
+    Attributes decodedAttributes(const Node& node) const override
+    {
+        const auto* packed = std::get_if<Buffer>(node.attributes.find("composite_attributes"));
+        const Attributes fields = packed ? flexBufferFields(*packed) : Attributes();
+        Attributes decoded = node.attributes;
+        if (!fields.entries().empty()) {
+            decoded.erase("composite_attributes");
+            decoded.erase("composite_attributes_format");
+        }
+        for (const auto& [name, value] : fields.entries())
+            decoded.add(name, value);
+        return decoded;
     }
 
     ShapeInference shapeInference(const Graph& graph) const override { return tflite::shapeInference(graph); }

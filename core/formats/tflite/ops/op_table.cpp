@@ -128,8 +128,10 @@ const std::vector<OpInfo>& groups()
         {"BITCAST", Pure, Family::Quantization},
 
         {"WHILE", Opaque, Family::Control, "While"},
-        {"IF CALL CALL_ONCE VAR_HANDLE READ_VARIABLE ASSIGN_VARIABLE HASHTABLE HASHTABLE_FIND HASHTABLE_IMPORT "
-         "HASHTABLE_SIZE STABLEHLO_WHILE STABLEHLO_CASE STABLEHLO_COMPOSITE",
+        {"IF", Opaque, Family::Control, "If"},
+        {"STABLEHLO_COMPOSITE", Opaque, Family::Control, "StableHLOComposite"},
+        {"CALL CALL_ONCE VAR_HANDLE READ_VARIABLE ASSIGN_VARIABLE HASHTABLE HASHTABLE_FIND HASHTABLE_IMPORT "
+         "HASHTABLE_SIZE STABLEHLO_WHILE STABLEHLO_CASE",
          Opaque, Family::Control},
     };
     return table;

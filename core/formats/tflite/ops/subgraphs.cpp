@@ -13,6 +13,35 @@ bool namesSubgraphs(std::string_view option)
            option == "called_computations";
 }
 
+std::vector<Call> callsIn(const Node& node)
+{
+    using enum Call::Role;
+    // A branch does not get the input that chooses it.
+    static const std::map<std::string_view, Call> known{{"cond_subgraph_index", {0, Condition, "condition", 0}},
+                                                        {"body_subgraph_index", {0, LoopBody, "body", 0}},
+                                                        {"then_subgraph_index", {0, Branch, "then", 1}},
+                                                        {"else_subgraph_index", {0, Branch, "else", 1}},
+                                                        {"branch_subgraph_indices", {0, Branch, "branch", 1}},
+                                                        {"init_subgraph_index", {0, Once, "initializer"}},
+                                                        {"decomposition_subgraph_index", {0, Once, "decomposition", 0}},
+                                                        {"subgraph", {0, Once, "body", 0}}};
+    const bool isLoop = node.op.ends_with("WHILE");
+    std::vector<Call> calls;
+    for (const auto& [name, value] : node.attributes.entries()) {
+        if (!namesSubgraphs(name))
+            continue;
+        // The body of a reduction gets single numbers.
+        const bool isKnown = known.contains(name) && (isLoop || known.at(name).role != LoopBody);
+        const Ints* list = std::get_if<Ints>(&value);
+        for (const std::int64_t index : list ? *list : Ints{node.attributes.integer(name)}) {
+            Call& call = calls.emplace_back(isKnown ? known.at(name) : Call{0, Once, "body"});
+            call.graph = static_cast<std::size_t>(index);
+            call.title += list ? fmt::format(" {}", calls.size() - 1) : "";
+        }
+    }
+    return calls;
+}
+
 Model startingAt(const Model& model, std::size_t graph)
 {
     Model part{{model.graphs.at(graph)}};

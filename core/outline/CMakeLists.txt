@@ -1,0 +1,1 @@
+graft_library(outline LINKS Graft::inspect)
