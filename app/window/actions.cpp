@@ -105,6 +105,8 @@ Actions::Folds addFolds(QMenu* menu)
     folds.close = add(menu, "closeGroup", tr("&Close the Frame"), keysOf("Backspace; Alt+Left"));
     folds.group = add(menu, "group", tr("&Group the Selection…"), keysOf("Ctrl+G"));
     folds.ungroup = add(menu, "ungroup", tr("&Ungroup"), keysOf("Ctrl+Shift+G"));
+    menu->addSeparator();
+    folds.opensUnfolded = addFlag(menu, "opensUnfolded", tr("Open Large Models U&nfolded"));
     return folds;
 }
 

@@ -43,6 +43,7 @@ struct Actions {
         QAction* close;
         QAction* group;
         QAction* ungroup;
+        QAction* opensUnfolded;
     };
 
     QAction* open;

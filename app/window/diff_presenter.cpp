@@ -51,7 +51,7 @@ Drawn foldedAroundChanges(const Comparison& comparison, std::size_t graph, Outli
     const auto after = std::make_shared<const Structure>(carriedOver(*before, comparison.after));
     // A conversion keeps no op, so there are no groups that both sides have.
     const bool isSameFormat = &comparison.before.graph(0).dialect() == &comparison.after.graph(0).dialect();
-    Folding folding{.isFolded = isSameFormat && (isFolded || isLarge(before->outline(graph)))};
+    Folding folding{.isFolded = isSameFormat && isFolded};
     for (const NodeChange& change : comparison.changes) {
         if (comparison.changes.size() <= mostOpened)
             openWayTo(folding, change, *before, *after);

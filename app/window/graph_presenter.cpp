@@ -149,7 +149,7 @@ void GraphPresenter::redraw()
     m_drawing.start(
         tr("Drawing"),
         [&scenes = m_scenes, outliner = m_outliner, model = m_document.model(), root = m_root, chosen = m_folding,
-         isAutomatic = !m_choseFolding, options = m_options](const std::stop_token& stop) {
+         isAutomatic = m_foldsLargeGraphs && !m_choseFolding, options = m_options](const std::stop_token& stop) {
             const auto structure = outliner->structureOf(model, root, stop);
             Folding folding = chosen;
             folding.isFolded |= isAutomatic && isLarge(structure->outline(root));

@@ -38,6 +38,8 @@ public:
     bool isSceneCurrent() const;
 
     void setOptions(const SceneOptions& options);
+    /// It holds from the next drawing on.
+    void setFoldsLargeGraphs(bool folds) { m_foldsLargeGraphs = folds; }
     void setFolded(bool isFolded);
     /// The `anchor` is selected, and keeps its place on the screen.
     void setFolding(Folding folding, const std::optional<Location>& anchor = {});
@@ -77,7 +79,8 @@ private:
     std::size_t m_root = 0;
     Location m_selected;
     Folding m_folding;
-    /// Until the user chooses, a large graph is folded.
+    bool m_foldsLargeGraphs = true;
+    /// The user has folded or unfolded this model, so its size no longer decides.
     bool m_choseFolding = false;
     std::optional<Location> m_anchor;
     std::shared_ptr<const Highlight> m_highlight;

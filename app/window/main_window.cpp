@@ -101,6 +101,7 @@ void MainWindow::restoreSettings()
     bindFlag(m_actions.leftToRight, "view/leftToRight", restyle);
     bindFlag(m_actions.showNames, "view/names", restyle);
     bindFlag(m_actions.showAttributes, "view/attributes", restyle);
+    bindFlag(m_actions.folds.opensUnfolded, "view/opensUnfolded", restyle);
     bindFlag(m_actions.sideBySide, "view/sideBySide", restyle);
     const QSettings settings;
     restoreGeometry(settings.value("window/geometry").toByteArray());

@@ -65,6 +65,7 @@ void Workspace::restyle()
     m_graph.setOptions({static_cast<layout::LongEdges>(std::max<qsizetype>(longEdges, 0)),
                         m_actions.leftToRight->isChecked(), m_actions.showNames->isChecked(),
                         m_actions.showAttributes->isChecked()});
+    m_graph.setFoldsLargeGraphs(!m_actions.folds.opensUnfolded->isChecked());
     m_views.diff->setSideBySide(m_actions.sideBySide->isChecked());
     m_diff.redraw();
     showHistory();

@@ -86,13 +86,13 @@ bool weighsActivations(const Graph& graph, NodeId id)
 }
 
 /// Whether it is computed from a mean or a sum, within a few ops.
-bool followsReduction(const Graph& graph, NodeId id, int hops = 4)
+bool followsReduction(const Wiring& wiring, NodeId id, int hops = 4)
 {
     if (id == noNode || hops == 0)
         return false;
-    const Node& node = graph.node(id);
-    return node.kind == Kind::Reduce || std::ranges::any_of(node.inputs | std::views::take(2), [&](ValueId input) {
-               return followsReduction(graph, graph.producer(input), hops - 1);
+    return wiring.typeOf(id).kind == Kind::Reduce ||
+           std::ranges::any_of(wiring.readsOf(id) | std::views::take(2), [&](const Wiring::Read& read) {
+               return followsReduction(wiring, read.source, hops - 1);
            });
 }
 
@@ -103,33 +103,26 @@ bool gatesItsOwnInput(const Graph& graph, const Node& node)
            contains(graph.node(reader).inputs, node.inputs.front());
 }
 
+constexpr Term silu{"", "SiLU", 2};
+
 /// Some ops give away the pattern that they are in. Null for the rest.
-const Term* motifAt(const Graph& graph, NodeId id, std::string_view word)
+const Term* motifAt(const Wiring& wiring, NodeId id, std::string_view word)
 {
+    const Graph& graph = wiring.graph();
     static constexpr Term attention{"", "attention", motifWeight};
     static constexpr Term norm{"", "layer norm", 3};
-    static constexpr Term silu{"", "SiLU", 2};
-    static constexpr Term silent{"", "", -1};
-    const auto isGate = [&](ValueId input) {
-        const NodeId source = graph.producer(input);
-        if (source == noNode || !gatesItsOwnInput(graph, graph.node(source)))
-            return false;
-        const Term* term = termFor(graph.node(source).op);
-        return term && term->text == "sigmoid";
-    };
-    if (word == "mul" && std::ranges::any_of(graph.node(id).inputs, isGate))
-        return &silent;
     if (word == "softmax" && weighsActivations(graph, id))
         return &attention;
-    if (word == "rsqrt" && followsReduction(graph, id))
+    if (word == "rsqrt" && followsReduction(wiring, id))
         return &norm;
     return word == "sigmoid" && gatesItsOwnInput(graph, graph.node(id)) ? &silu : nullptr;
 }
 
 } // namespace
 
-Contents::Contents(const Graph& graph, const std::vector<NodeId>& order)
+Contents::Contents(const Outline& outline, const Wiring& wiring)
 {
+    const Graph& graph = wiring.graph();
     std::unordered_map<std::string, std::uint32_t> byText;
     const auto numberOf = [&](const std::string& text, int weight) {
         const auto [entry, isNew] = byText.try_emplace(text, m_words.size());
@@ -137,24 +130,26 @@ Contents::Contents(const Graph& graph, const std::vector<NodeId>& order)
             m_words.push_back({text, weight});
         return entry->second;
     };
-    std::unordered_map<std::string_view, std::uint32_t> byOp;
-    m_wordAt.reserve(order.size());
-    for (const NodeId id : order) {
-        const Node& node = graph.node(id);
-        const auto [entry, isNew] = byOp.try_emplace(node.op);
-        if (isNew) {
-            std::string text = lowerCase(node.op);
-            std::ranges::replace(text, '_', ' ');
-            const Term* term = termFor(node.op);
-            entry->second = term ? numberOf(std::string(term->text), term->weight)
-                                 : numberOf(text.empty() ? "op" : text, weightOf(graph.dialect().family(node)));
-        }
-        if (const std::string name = graph.dialect().compositeName(node); !name.empty())
-            m_wordAt.push_back(numberOf(name, motifWeight));
-        else if (const Term* motif = motifAt(graph, id, m_words[entry->second].text))
-            m_wordAt.push_back(numberOf(std::string(motif->text), motif->weight));
-        else
-            m_wordAt.push_back(entry->second);
+    std::vector<std::uint32_t> byType;
+    for (const Wiring::Type& type : wiring.types()) {
+        std::string text = lowerCase(type.name);
+        std::ranges::replace(text, '_', ' ');
+        const Term* term = termFor(type.name);
+        byType.push_back(term ? numberOf(std::string(term->text), term->weight)
+                              : numberOf(text.empty() ? "op" : text, weightOf(type.family)));
+    }
+    m_wordAt.reserve(outline.order.size());
+    for (const NodeId id : outline.order)
+        m_wordAt.push_back(byType[wiring.op(id).type]);
+    for (Place place = 0; const NodeId id : outline.order) {
+        std::uint32_t& word = m_wordAt[place++];
+        const std::string name =
+            wiring.typeOf(id).family == Family::Control ? graph.dialect().compositeName(graph.node(id)) : "";
+        const Term* motif = motifAt(wiring, id, m_words[word].text);
+        if (!name.empty() || motif)
+            word = motif ? numberOf(std::string(motif->text), motif->weight) : numberOf(name, motifWeight);
+        if (motif == &silu)
+            m_wordAt[outline.placeOf(graph.soleReader(graph.output(id)))] = numberOf("", -1);
     }
     m_counts.resize(m_words.size());
 }

@@ -1,13 +1,14 @@
 #pragma once
 
 #include "core/outline/outline.h"
+#include "core/outline/wiring.h"
 
 namespace graft {
 
 /// Says in a few words what a range of ops is made of.
 class Contents {
 public:
-    Contents(const Graph& graph, const std::vector<NodeId>& order);
+    Contents(const Outline& outline, const Wiring& wiring);
 
     /// "conv, depthwise, conv, add", or "attention, 8 dense, 2 layer norm".
     std::string of(PlaceRange range);

@@ -25,20 +25,6 @@ constexpr int beforeLayer = -1;
 constexpr int betweenStages = -4;
 constexpr double forImbalance = 8;
 
-/// Where a picture changes its size, people see one stage end and another begin.
-bool startsStage(const Graph& graph, const Node& node)
-{
-    const Family family = graph.dialect().family(node);
-    if (node.inputs.empty() || node.outputs.empty() || !graph.has(node.inputs[0]) || !graph.has(node.outputs[0]) ||
-        (family != Family::Layer && family != Family::Pool && node.kind != Kind::ResizeNearest))
-        return false;
-    const Shape& before = graph.shape(node.inputs[0]);
-    const Shape& after = graph.shape(node.outputs[0]);
-    // Axis 2 is one of the picture's, wherever the channels are.
-    return before.size() == 4 && after.size() == 4 && after[2] > 1 &&
-           2 * std::min(before[2], after[2]) <= std::max(before[2], after[2]) + 1;
-}
-
 Place coveredBy(const std::vector<Division>& divisions)
 {
     Place covered = 0;
@@ -66,22 +52,24 @@ std::vector<Division> withGapsFilled(const std::vector<Division>& divisions, Pla
 
 } // namespace
 
-Divider::Divider(const Outline& outline, const Scopes& scopes)
-    : m_scopes(scopes), m_tokens(tokensOf(outline)), m_widths(widthsOf(outline)), m_costs(m_widths.size())
+Divider::Divider(const Outline& outline, const Wiring& wiring, const Scopes& scopes)
+    : m_scopes(scopes),
+      m_tokens(tokensOf(outline, wiring)),
+      m_widths(widthsOf(outline, wiring)),
+      m_costs(m_widths.size())
 {
-    const Graph& graph = *outline.graph;
     const auto count = static_cast<Place>(outline.order.size());
     for (Place place = 0; place <= count; ++place) {
         m_costs[place] = perTensor * static_cast<int>(m_widths[place]);
         if (place == 0 || place == count)
             continue;
-        const Node& node = graph.node(outline.order[place]);
-        m_costs[place] += perScope * scopes.sharedDepthAt(place) + (startsStage(graph, node) ? betweenStages : 0) +
-                          (graph.dialect().family(node) == Family::Layer ? beforeLayer : 0);
+        const NodeId id = outline.order[place];
+        m_costs[place] += perScope * scopes.sharedDepthAt(place) + (wiring.op(id).startsStage ? betweenStages : 0) +
+                          (wiring.typeOf(id).family == Family::Layer ? beforeLayer : 0);
     }
     // A padding belongs with the layer after it.
     for (Place place = 1; place + 1 < count; ++place) {
-        if (graph.node(outline.order[place]).kind == Kind::Pad && m_costs[place + 1] < m_costs[place] &&
+        if (wiring.typeOf(outline.order[place]).kind == Kind::Pad && m_costs[place + 1] < m_costs[place] &&
             m_widths[place] == m_widths[place + 1])
             std::swap(m_costs[place], m_costs[place + 1]);
     }

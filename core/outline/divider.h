@@ -2,6 +2,7 @@
 
 #include "core/outline/repeats.h"
 #include "core/outline/scopes.h"
+#include "core/outline/wiring.h"
 
 namespace graft {
 
@@ -15,7 +16,7 @@ struct Division {
 /// Chooses the members of one group.
 class Divider {
 public:
-    Divider(const Outline& outline, const Scopes& scopes);
+    Divider(const Outline& outline, const Wiring& wiring, const Scopes& scopes);
 
     /// They cover the range, and are at most `mostBoxesInLevel`.
     std::vector<Division> divide(PlaceRange range, bool isTop) const;

@@ -41,8 +41,8 @@ std::vector<Division> evenParts(PlaceRange range, Place unit)
 
 class Grouper {
 public:
-    explicit Grouper(Outline& outline)
-        : m_outline(outline), m_scopes(*outline.graph, outline.order), m_divider(outline, m_scopes)
+    Grouper(Outline& outline, const Wiring& wiring)
+        : m_outline(outline), m_scopes(*outline.graph, outline.order), m_divider(outline, wiring, m_scopes)
     {
     }
 
@@ -144,10 +144,11 @@ private:
 Outline outlineOf(std::shared_ptr<const Graph> graph)
 {
     Outline outline{std::move(graph)};
-    outline.order = canonicalOrder(*outline.graph);
+    const Wiring wiring(*outline.graph);
+    outline.order = canonicalOrder(wiring);
     outline.indexPlaces();
-    Grouper(outline).build();
-    outline.describeGroups();
+    Grouper(outline, wiring).build();
+    outline.describeGroups(wiring);
     return outline;
 }
 

@@ -1,13 +1,14 @@
 #include "core/outline/outline.h"
 
-#include "core/graph/lists.h"
 #include "core/outline/contents.h"
 #include "core/outline/scopes.h"
 
+#include <algorithm>
 #include <atomic>
 #include <fmt/format.h>
 #include <numeric>
 #include <ranges>
+#include <utility>
 
 namespace graft {
 namespace {
@@ -55,32 +56,23 @@ std::vector<std::uint32_t> innermostGroups(const Outline& outline)
     return innermost;
 }
 
-void collectInputsAndFamilies(Outline& outline)
+void collectInputsAndFamilies(Outline& outline, const Wiring& wiring)
 {
-    const Graph& graph = *outline.graph;
     std::vector<Group>& groups = outline.groups;
     const std::vector<std::uint32_t> innermost = innermostGroups(outline);
-    // By value id, one more than the place where it is made; zero for an input of the graph.
-    std::vector<Place> madeBefore(graph.valueLimit(), noPlace);
-    for (const ValueId input : graph.inputs())
-        madeBefore[indexOf(input)] = 0;
+    // By value id. A group that holds this place has the value already.
+    std::vector<Place> lastRead(wiring.graph().valueLimit(), noPlace);
     for (Place place = 0; place < outline.order.size(); ++place) {
-        const Node& node = graph.node(outline.order[place]);
-        const auto family = static_cast<std::size_t>(graph.dialect().family(node));
+        const auto family = static_cast<std::size_t>(wiring.typeOf(outline.order[place]).family);
         for (std::uint32_t at = innermost[place]; at != 0; at = groups[at].parent)
             ++groups[at].families.at(family);
-        node.forEachAwaited([&](ValueId input) {
-            for (std::uint32_t at = innermost[place]; at != 0 && madeBefore[indexOf(input)] <= groups[at].range.begin;
-                 at = groups[at].parent)
-                groups[at].inputs.push_back(input);
-        });
-        for (const ValueId output : node.outputs) {
-            if (output != noValue)
-                madeBefore[indexOf(output)] = place + 1;
+        for (const auto& [value, source] : wiring.readsOf(outline.order[place])) {
+            const Place earlier = std::exchange(lastRead[indexOf(value)], place);
+            const Place known = earlier == noPlace ? outline.placeOf(source) : earlier;
+            for (std::uint32_t at = innermost[place]; at != 0 && !groups[at].range.holds(known); at = groups[at].parent)
+                groups[at].inputs.push_back(value);
         }
     }
-    for (Group& group : groups)
-        sortUnique(group.inputs);
 }
 
 } // namespace
@@ -195,15 +187,15 @@ void Outline::indexPlaces()
     }
 }
 
-void Outline::describeGroups()
+void Outline::describeGroups(const Wiring& wiring)
 {
     linkChildren(groups);
-    collectInputsAndFamilies(*this);
+    collectInputsAndFamilies(*this, wiring);
     std::vector<std::int64_t> opsBefore(order.size() + 1);
     for (const NodeId id : graph->order())
         ++opsBefore[placeOf(id) + 1];
     std::partial_sum(opsBefore.begin(), opsBefore.end(), opsBefore.begin());
-    Contents contents(*graph, order);
+    Contents contents(*this, wiring);
     for (Group& group : groups) {
         group.ops = opsBefore[group.range.end] - opsBefore[group.range.begin];
         const Group* told = &group;

@@ -7,6 +7,8 @@
 
 namespace graft {
 
+class Wiring;
+
 /// A position in an outline's order.
 using Place = std::uint32_t;
 inline constexpr Place noPlace = UINT32_MAX;
@@ -103,7 +105,7 @@ struct Outline {
     /// Fills in `places` from `order`.
     void indexPlaces();
     /// Fills in what follows from the ranges of the groups.
-    void describeGroups();
+    void describeGroups(const Wiring& wiring);
     /// Gives it an id, and returns its index.
     std::uint32_t add(Group group);
 };

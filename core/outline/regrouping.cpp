@@ -1,8 +1,8 @@
 #include "core/outline/regrouping.h"
 
-#include "core/graph/constant.h"
 #include "core/graph/error.h"
 #include "core/graph/lists.h"
+#include "core/outline/wiring.h"
 
 #include <numeric>
 #include <ranges>
@@ -11,12 +11,14 @@ namespace graft {
 namespace {
 
 /// By node id, the place in the old outline that each op of the graph takes. No op's is before that of a source.
-std::vector<Place> placesInOld(const Outline& old, const Graph& graph, const std::vector<NodeId>& ops)
+std::vector<Place> placesInOld(const Outline& old, const Wiring& wiring)
 {
+    const Graph& graph = wiring.graph();
     std::vector<Place> places(graph.nodeLimit(), noPlace);
-    for (const NodeId id : graph.order() | std::views::reverse) {
+    for (const NodeId id : wiring.order() | std::views::reverse) {
         Place& place = places[indexOf(id)];
-        place = old.placeOf(id);
+        if (place = old.placeOf(id); place != noPlace)
+            continue;
         for (const ValueId output : graph.node(id).outputs) {
             if (place == noPlace && old.graph->has(output))
                 place = old.placeOf(old.graph->producer(output));
@@ -27,13 +29,11 @@ std::vector<Place> placesInOld(const Outline& old, const Graph& graph, const std
         }
     }
     std::vector<Place> settled(graph.nodeLimit());
-    for (const NodeId id : ops) {
+    for (const NodeId id : wiring.order()) {
         Place& place = settled[indexOf(id)];
         place = places[indexOf(id)] == noPlace ? 0 : places[indexOf(id)];
-        graph.node(id).forEachAwaited([&](ValueId input) {
-            if (const NodeId source = graph.producer(input); source != noNode)
-                place = std::max(place, settled[indexOf(source)]);
-        });
+        for (const Wiring::Read& read : wiring.readsOf(id))
+            place = std::max(place, read.source == noNode ? 0 : settled[indexOf(read.source)]);
     }
     return settled;
 }
@@ -47,7 +47,7 @@ void dissolve(Outline& outline, const std::vector<bool>& isDissolved)
         if (isDissolved[index])
             group.range = {};
     }
-    outline.describeGroups();
+    outline.describeGroups(Wiring(*outline.graph));
 }
 
 enum class Side : std::uint8_t { Before, Inside, After };
@@ -90,9 +90,9 @@ std::vector<Side> sidesOf(const Outline& outline, const std::vector<Outline::Mem
 Outline carriedOver(const Outline& outline, std::shared_ptr<const Graph> graph)
 {
     Outline next{.graph = std::move(graph), .groups = outline.groups};
-    std::ranges::copy_if(next.graph->order(), std::back_inserter(next.order),
-                         [&](NodeId id) { return !isPartOfReaders(*next.graph, id); });
-    const std::vector<Place> places = placesInOld(outline, *next.graph, next.order);
+    const Wiring wiring(*next.graph);
+    next.order = wiring.order();
+    const std::vector<Place> places = placesInOld(outline, wiring);
     const auto oldPlaceOf = [&](NodeId id) { return places[indexOf(id)]; };
     std::ranges::stable_sort(next.order, {}, oldPlaceOf);
     const auto moved = [&](Place old) {
@@ -102,7 +102,7 @@ Outline carriedOver(const Outline& outline, std::shared_ptr<const Graph> graph)
         group.range = {moved(group.range.begin), moved(group.range.end)};
     next.groups.front().range = {0, static_cast<Place>(next.order.size())};
     next.indexPlaces();
-    next.describeGroups();
+    next.describeGroups(wiring);
     return next;
 }
 
@@ -155,7 +155,7 @@ Outline withGroup(Outline outline, const std::vector<NodeId>& ops, std::string n
     }
     outline.add({.range = range, .parent = parent, .origin = Group::Origin::User, .name = std::move(name)});
     outline.indexPlaces();
-    outline.describeGroups();
+    outline.describeGroups(Wiring(*outline.graph));
     return outline;
 }
 

@@ -1,10 +1,7 @@
 #include "core/outline/sequence.h"
 
-#include "core/graph/constant.h"
-
 #include <numeric>
 #include <ranges>
-#include <unordered_map>
 
 namespace graft {
 namespace {
@@ -16,12 +13,13 @@ constexpr std::size_t longestMovedBranch = 64;
 /// Goes depth first from the results, into the longest branch first.
 class Walk {
 public:
-    explicit Walk(const Graph& graph)
-        : m_graph(graph), m_depths(graph.nodeLimit()), m_readers(graph.nodeLimit()), m_keys(graph.nodeLimit(), unseen)
+    explicit Walk(const Wiring& wiring)
+        : m_wiring(wiring),
+          m_depths(wiring.graph().nodeLimit()),
+          m_readers(m_depths.size()),
+          m_keys(m_depths.size(), unseen)
     {
-        for (const NodeId id : graph.order()) {
-            if (isPartOfReaders(graph, id))
-                continue;
+        for (const NodeId id : wiring.order()) {
             std::uint32_t depth = 0;
             forEachSource(id, [&](NodeId source) {
                 depth = std::max(depth, m_depths[indexOf(source)]);
@@ -29,8 +27,8 @@ public:
             });
             m_depths[indexOf(id)] = depth + 1;
         }
-        std::ranges::copy_if(graph.order(), std::back_inserter(m_pending),
-                             [&](NodeId id) { return m_depths[indexOf(id)] > 0 && m_readers[indexOf(id)] == 0; });
+        std::ranges::copy_if(wiring.order(), std::back_inserter(m_pending),
+                             [&](NodeId id) { return m_readers[indexOf(id)] == 0; });
     }
 
     std::vector<NodeId> order() &&
@@ -49,7 +47,9 @@ public:
             forEachSource(next, [&](NodeId source) { m_pending.push_back(source); });
             enter(next, first);
         }
-        std::ranges::stable_sort(m_order, {}, [&](NodeId id) { return m_keys[indexOf(id)]; });
+        const auto keyOf = [&](NodeId id) { return m_keys[indexOf(id)]; };
+        if (!std::ranges::is_sorted(m_order, {}, keyOf))
+            std::ranges::stable_sort(m_order, {}, keyOf);
         return std::move(m_order);
     }
 
@@ -66,10 +66,10 @@ private:
     template <typename Handler>
     void forEachSource(NodeId id, Handler handle) const
     {
-        m_graph.node(id).forEachAwaited([&](ValueId input) {
-            if (const NodeId source = m_graph.producer(input); source != noNode && m_depths[indexOf(source)] > 0)
-                handle(source);
-        });
+        for (const Wiring::Read& read : m_wiring.readsOf(id)) {
+            if (read.source != noNode)
+                handle(read.source);
+        }
     }
 
     void enter(NodeId id, std::size_t firstPending)
@@ -112,7 +112,7 @@ private:
             m_keys[indexOf(id)] = m_keys[indexOf(last)];
     }
 
-    const Graph& m_graph;
+    const Wiring& m_wiring;
     // By node id.
     std::vector<std::uint32_t> m_depths;
     std::vector<std::uint32_t> m_readers;
@@ -124,52 +124,33 @@ private:
 
 } // namespace
 
-std::vector<NodeId> canonicalOrder(const Graph& graph)
+std::vector<NodeId> canonicalOrder(const Wiring& wiring)
 {
-    return Walk(graph).order();
+    return Walk(wiring).order();
 }
 
-std::vector<std::uint32_t> tokensOf(const Outline& outline)
+std::vector<std::uint32_t> tokensOf(const Outline& outline, const Wiring& wiring)
 {
-    const Graph& graph = *outline.graph;
-    std::vector<bool> flows(graph.valueLimit());
-    for (const ValueId input : graph.inputs())
-        flows[indexOf(input)] = true;
-    std::unordered_map<std::string_view, std::uint32_t> types;
     std::vector<std::uint32_t> tokens;
     tokens.reserve(outline.order.size());
-    for (const NodeId id : outline.order) {
-        const Node& node = graph.node(id);
-        const bool isLive =
-            std::ranges::any_of(node.inputs, [&](ValueId input) { return input != noValue && flows[indexOf(input)]; });
-        for (const ValueId output : node.outputs) {
-            if (output != noValue)
-                flows[indexOf(output)] = isLive;
-        }
-        tokens.push_back(2 * types.try_emplace(node.op, types.size()).first->second + (isLive ? 1 : 0));
-    }
+    for (const NodeId id : outline.order)
+        tokens.push_back(2 * wiring.op(id).type + (wiring.op(id).isLive ? 1 : 0));
     return tokens;
 }
 
-std::vector<std::uint32_t> widthsOf(const Outline& outline)
+std::vector<std::uint32_t> widthsOf(const Outline& outline, const Wiring& wiring)
 {
-    const Graph& graph = *outline.graph;
-    const auto count = static_cast<Place>(outline.order.size());
-    std::vector<std::uint32_t> changes(count + 2);
-    const auto span = [&](ValueId id, Place first) {
-        if (id == noValue || graph.readers(id).empty())
-            return;
-        const auto placeOf = [&](NodeId reader) { return outline.placeOf(reader); };
-        ++changes[first];
-        --changes[std::max(std::ranges::max(graph.readers(id) | std::views::transform(placeOf)) + 1, first)];
-    };
-    for (const ValueId input : graph.inputs())
-        span(input, 0);
-    for (Place place = 0; place < count; ++place) {
-        for (const ValueId output : graph.node(outline.order[place]).outputs)
-            span(output, place + 1);
+    std::vector<std::uint32_t> changes(outline.order.size() + 1);
+    std::vector<bool> isReadLater(wiring.graph().valueLimit());
+    for (auto place = static_cast<Place>(outline.order.size()); place-- > 0;) {
+        for (const auto& [value, source] : wiring.readsOf(outline.order[place])) {
+            if (isReadLater[indexOf(value)])
+                continue;
+            isReadLater[indexOf(value)] = true;
+            ++changes[source == noNode ? 0 : outline.placeOf(source) + 1];
+            --changes[place + 1];
+        }
     }
-    changes.pop_back();
     std::partial_sum(changes.begin(), changes.end(), changes.begin());
     return changes;
 }

@@ -165,6 +165,9 @@ private Q_SLOTS:
         VERIFY_CONTAINS(m_user->rowsOf("Outline"), "block × 12|432");
         m_user->trigger("fold");
         QCOMPARE(scene().boxes.size(), 438U);
+        m_user->trigger("opensUnfolded");
+        openBlocks();
+        QCOMPARE(scene().boxes.size(), 438U);
     }
 
     void aGroupOpensInPlace()

@@ -78,17 +78,17 @@ void compareWithFirstLayout(const Model& model)
 
 void compareOutlines(const std::string& name, Graph (*make)(int))
 {
-    const auto secondsFor = [&](int ops) {
-        const auto graph = std::make_shared<const Graph>(make(ops));
-        std::vector<double> times(repeats);
-        for (double& time : times)
-            time = secondsOf([&] { outlineOf(graph); });
-        return median(times);
-    };
-    const double small = secondsFor(10'000);
-    const double medium = secondsFor(100'000);
-    fmt::print("outline of {}: 10,000 ops {:.4f} s, 100,000 ops {:.3f} s, ratio {:.1f}\n", name, small, medium,
-               medium / small);
+    const std::array graphs{std::make_shared<const Graph>(make(10'000)), std::make_shared<const Graph>(make(100'000)),
+                            std::make_shared<const Graph>(make(1'000'000))};
+    // They take turns, so that they share any drift of the machine, and none stays in the cache from run to run.
+    std::array<std::vector<double>, 3> times;
+    for (std::size_t run = 0; run < repeats; ++run) {
+        for (std::size_t size = 0; size < graphs.size(); ++size)
+            times.at(size).push_back(secondsOf([&] { outlineOf(graphs.at(size)); }));
+    }
+    const auto [small, medium, large] = std::tuple(median(times[0]), median(times[1]), median(times[2]));
+    fmt::print("outline of {}: 10,000 ops {:.4f} s, 100,000 {:.3f} s, 1,000,000 {:.2f} s, ratios {:.1f} and {:.1f}\n",
+               name, small, medium, large, medium / small, large / medium);
 }
 
 } // namespace

@@ -26,6 +26,9 @@ public:
     TimedWindow()
     {
         m_user.window.resize(1440, 900);
+        // A folded graph has a few boxes whatever its size, and would measure nothing.
+        m_user.find<QAction>("opensUnfolded").setChecked(true);
+        m_user.window.workspace().restyle();
         QObject::connect(&document(), &Document::failed, &document(),
                          [this](const QString& message) { m_failure = message; });
         rest();
