@@ -157,10 +157,10 @@ void GraphPresenter::redraw()
                 folding.openAtFirst(*structure);
             return scenes.sceneOf({structure, folding}, options, stop);
         },
-        [this](std::shared_ptr<const Scene> scene) { showScene(std::move(scene)); });
+        std::bind_front(&GraphPresenter::showScene, this));
 }
 
-void GraphPresenter::showScene(std::shared_ptr<const Scene> scene)
+void GraphPresenter::showScene(const std::shared_ptr<const Scene>& scene)
 {
     Canvas& canvas = m_widgets.canvas;
     const std::optional<Location> anchor = std::exchange(m_anchor, {});

@@ -67,7 +67,7 @@ private:
     void switchRoot(std::size_t graph);
     /// Switches the root, unless it runs the graph.
     void reach(std::size_t graph);
-    void showScene(std::shared_ptr<const Scene> scene);
+    void showScene(const std::shared_ptr<const Scene>& scene);
     void inspect(Location location);
     void markFound();
     void revealWhenDrawn(std::vector<Location> locations, bool center);

@@ -78,9 +78,9 @@ private:
         const Scopes::Scope scope = m_scopes.scopeOf(division.range);
         const std::string name = m_scopes.nameOf(scope, outer);
         outer = name.empty() ? outer : scope;
-        const Names inner = division.period > 0 && fitsAsStack(division, depth)
-                                ? fillStack(index, division.period, depth, outer)
-                                : fill(index, depth, outer);
+        Names inner = division.period > 0 && fitsAsStack(division, depth)
+                          ? fillStack(index, division.period, depth, outer)
+                          : fill(index, depth, outer);
         group(index).name = name;
         if (!name.empty())
             return {name, name, division.range.size()};

@@ -125,6 +125,7 @@ Outline withGroup(Outline outline, const std::vector<NodeId>& ops, std::string n
             parent = outline.indexOf(*around);
     }
     std::vector<bool> isDissolved;
+    isDissolved.reserve(outline.groups.size());
     for (const Group& group : outline.groups)
         isDissolved.push_back(chosenIn(group) > 0 && chosenIn(group) < std::min(count, group.range.size()));
     dissolve(outline, isDissolved);
@@ -162,6 +163,7 @@ Outline withGroup(Outline outline, const std::vector<NodeId>& ops, std::string n
 Outline withoutGroup(Outline outline, GroupId id)
 {
     std::vector<bool> isDissolved;
+    isDissolved.reserve(outline.groups.size());
     for (const Group& group : outline.groups)
         isDissolved.push_back(group.id == id && !isDissolved.empty());
     dissolve(outline, isDissolved);

@@ -243,7 +243,8 @@ private Q_SLOTS:
     void searchTakesPatternsShapesAndTypes()
     {
         WindowDriver& user = *m_user;
-        for (const auto& [query, title] : {std::pair("/^TA.H$/", "TANH"), std::pair("float32 1x3x*x5", "pixels · picture")}) {
+        for (const auto& [query, title] :
+             {std::pair("/^TA.H$/", "TANH"), std::pair("float32 1x3x*x5", "pixels · picture")}) {
             user.trigger("find");
             user.find<QLineEdit>("Query").clear();
             QTest::keyClicks(&user.find<QLineEdit>("Query"), query);

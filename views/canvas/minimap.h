@@ -8,7 +8,7 @@
 namespace graft {
 
 class Canvas;
-struct BoxTints;
+class BoxTints;
 struct Scene;
 
 /// The whole graph as a strip, with its marks and the part in view. Each axis has its own scale, since most graphs

@@ -64,6 +64,9 @@ void FormDialog::addRow(const QString& label, QWidget* field)
         field->setObjectName(QString(label).remove('&'));
         field->setAccessibleName(field->objectName());
     }
+    // A label's key passes over a row of several fields unless the row itself can take the focus.
+    if (field->focusPolicy() == Qt::NoFocus)
+        field->setFocusPolicy(Qt::ClickFocus);
     m_form->addRow(label, field);
 }
 

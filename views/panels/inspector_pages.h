@@ -28,7 +28,7 @@ struct InspectorPage {
 /// The page of an op or a tensor, or else the summary of the model.
 InspectorPage describe(const Model& model, const QString& modelName, const Location& location);
 
-InspectorPage describe(const Structure& structure, std::size_t graph, const Group& group);
+InspectorPage describe(const Structure& structure, std::size_t index, const Group& group);
 
 /// The constant that is pointed at, or the largest that the op reads; or `noValue`.
 ValueId constantAt(const Graph& graph, const Target& target);

@@ -31,7 +31,7 @@ QString constantSummary(const Graph& graph, ValueId id, ValueId stored)
     if (const auto numbers = constantText(graph, id, isIndex ? 8 : 1))
         return shown(*numbers);
     // With its type in front, a shape cannot be taken for a number or a list.
-    const QString type = QString("%1[%2]").arg(shortName(weights.type.dtype), shown(shapeText(weights.type.shape)));
+    QString type = QString("%1[%2]").arg(shortName(weights.type.dtype), shown(shapeText(weights.type.shape)));
     constexpr std::size_t mostScanned = 1 << 20;
     const auto constant = constantOf(graph, id);
     const auto number = constant && constant->size() <= mostScanned ? constant->uniform() : std::nullopt;

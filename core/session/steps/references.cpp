@@ -69,7 +69,7 @@ std::pair<std::size_t, std::vector<NodeId>> nodesWithin(const Model& model, cons
     const Graph& graph = model.graph(index);
     QSet<QString> names;
     QSet<qint64> numbers;
-    for (const QJsonValue& op : fields.json["within"].toArray())
+    for (const auto op : fields.json["within"].toArray())
         op.isString() ? void(names.insert(op.toString())) : void(numbers.insert(op.toInteger(-1)));
     std::vector<NodeId> ops = graph.order();
     std::erase_if(ops, [&](NodeId id) {
