@@ -1,5 +1,5 @@
 # Pictures and the report need no widgets, so the command line can make them too.
-graft_library(scene SOURCES scene/*.cpp page/*.cpp LINKS Graft::layout Graft::outline Graft::session Qt6::Gui Qt6::Svg
+graft_library(scene SOURCES scene/*.cpp page/*.cpp LINKS Graft::layout Graft::outline Graft::probe Graft::session Qt6::Gui Qt6::Svg
               HEADERS <QPainter> <QPainterPath>)
 
 graft_library(views SOURCES canvas/*.cpp dialogs/*.cpp panels/*.cpp reports/*.cpp focus_ring.cpp job_lane.cpp style.cpp

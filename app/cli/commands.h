@@ -20,6 +20,8 @@ struct Arguments {
     std::vector<std::string> renamings;
     std::vector<std::string> shapes;
     std::vector<std::string> channelsLast;
+    std::vector<std::string> tensors;
+    std::string labels;
     std::string recipe;
     std::string recipeOutput;
     std::string report;
@@ -55,6 +57,8 @@ struct Arguments {
 Status info(const Arguments& arguments);
 Status outline(const Arguments& arguments);
 Status costs(const Arguments& arguments);
+Status run(const Arguments& arguments);
+Status evaluate(const Arguments& arguments);
 Status listRules(const Arguments& arguments);
 Status matches(const Arguments& arguments);
 Status optimize(const Arguments& arguments);

@@ -80,6 +80,22 @@ public:
             ->required();
         addCheck();
 
+        CLI::App* running =
+            withCut(withModel(command("run", "Show what the outputs and other tensors hold", graft::cli::run)));
+        withData(running);
+        running->add_option("--tensor", m_arguments.tensors, "Also this tensor")
+            ->allow_extra_args(false)
+            ->type_name("NAME");
+        running->add_option("-o,--output", m_arguments.output, "The .npz file to write");
+
+        CLI::App* evaluating = withModel(command("evaluate", "Measure the accuracy of one or two models", evaluate));
+        evaluating->add_option("OTHER", m_arguments.otherModel, "The model to compare it with");
+        withData(evaluating);
+        evaluating->get_option("--data")->required()->check(
+            [](const std::string& path) { return path.empty() ? "it is empty" : ""; });
+        evaluating->add_option("--labels", m_arguments.labels, "The right classes, as a .npy file or a table")
+            ->type_name("FILE");
+
         CLI::App* verifying = withModel(command("verify", "Compare the results of two models on the runtime", verify));
         verifying->add_option("OTHER", m_arguments.otherModel, "The model to compare it with")->required();
         withData(verifying);

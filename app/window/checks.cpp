@@ -60,7 +60,7 @@ void Checks::settle(const Verdict& verdict)
     Q_EMIT verdictsChanged();
 }
 
-void Checks::useData(const QString& path)
+void Checks::useData(const QString& path, const std::function<void()>& then)
 {
     m_onRequest.start(
         tr("Reading the data"),
@@ -70,13 +70,13 @@ void Checks::useData(const QString& path)
             session.checkData(data, warnings);
             return std::pair(data, allShown(messagesOf(warnings)));
         },
-        [this, original = m_document.step(0)](const auto& read) {
+        [this, then, original = m_document.step(0)](const auto& read) {
             if (original != m_document.step(0))
                 return;
             RuleChoices choices = m_document.choices();
             choices.data = read.first;
             m_document.setChoices(choices);
-            Q_EMIT dataChanged(read.second);
+            then ? then() : Q_EMIT dataChanged(read.second);
         });
 }
 

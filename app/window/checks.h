@@ -22,7 +22,7 @@ public:
     void retry();
 
     /// Makes it the document's data, once it is known to fit the model. An empty path stands for random inputs.
-    void useData(const QString& path);
+    void useData(const QString& path, const std::function<void()>& then = {});
 
     void checkModel(std::function<void(const ModelCheck&)> done);
     void measureLatency(std::function<void(const Latency&)> done);

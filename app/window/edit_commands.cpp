@@ -138,7 +138,7 @@ void EditCommands::refreshActions(bool isGraphShown)
     m_actions.bypass->setEnabled(canEdit && isOp);
     m_actions.keepInFloat->setEnabled(canEdit && quantized && quantized->whyFloat.empty());
     m_actions.replaceConstant->setEnabled(canEdit && isConstant);
-    m_actions.showValues->setEnabled(isConstant);
+    m_actions.showValues->setEnabled(isTensor || isConstant);
     m_actions.upstream->setEnabled(isOp || (isTensor && !isInput));
     m_actions.downstream->setEnabled(isOp || isTensor);
 }

@@ -243,6 +243,14 @@ void FileCommands::chooseData(QWidget& parent, bool isFolder, Chosen use)
     dialog->open();
 }
 
+void FileCommands::chooseLabels(Chosen use)
+{
+    QFileDialog* dialog = makeChooser(m_window, tr("Choose Labels"), QFileInfo(baseName()).path(),
+                                      tr("Labels (*.npy *.csv *.tsv *.txt);;All files (*)"), std::move(use));
+    dialog->setFileMode(QFileDialog::ExistingFile);
+    dialog->open();
+}
+
 void FileCommands::chooseAndExport(const QString& title, const std::vector<FileType>& types, const QString& ending,
                                    const Writer& write)
 {

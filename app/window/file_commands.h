@@ -32,6 +32,7 @@ public:
     void chooseInput(const QString& title, const QString& filter, Chosen use);
     void chooseModel(const QString& title, Chosen use);
     void chooseData(QWidget& parent, bool isFolder, Chosen use);
+    void chooseLabels(Chosen use);
     /// `name` is only a suggestion. The contents are made in the background.
     void chooseAndWrite(const QString& title, const QString& filter, const QString& name,
                         std::function<std::vector<Buffer>()> contents);

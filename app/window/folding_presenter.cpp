@@ -157,7 +157,8 @@ void FoldingPresenter::askToGroup()
         else if (box.target.node != noNode)
             ops.push_back(box.target.node);
     }
-    append(ops, outline.opsIn(groups));
+    if (!groups.empty())
+        append(ops, outline.opsIn(groups));
     auto* form = new FormDialog(
         m_widgets.window, tr("Group the Selection"),
         tr("The ops on the paths between the selected ones come along. The model does not change."), tr("Group"));
@@ -179,8 +180,10 @@ void FoldingPresenter::regroup(const QString& label, std::size_t graph, std::fun
         return;
     m_grouping.start(
         label,
-        [outliner = m_graph.outliner(), old = scene().structure->parts.at(graph).outline,
-         change = std::move(change)](const std::stop_token&) { return outliner->adopt(change(*old)); },
+        [outliner = m_graph.outliner(), model = m_document.model(), root = m_graph.root(), graph,
+         change = std::move(change)](const std::stop_token& stop) {
+            return outliner->adopt(change(outliner->structureOf(model, root, stop)->outline(graph)));
+        },
         [=, this](const std::shared_ptr<const Outline>& outline) {
             Folding folding = m_graph.folding();
             const Group& added = outline->groups.back();

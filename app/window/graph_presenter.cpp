@@ -27,7 +27,6 @@ void openWayTo(Folding& folding, const Structure& structure, const Location& loc
             graph.producer(target.value) != noNode || readers.empty() ? graph.producer(target.value) : readers.front();
     }
     if (const Group* group = structure.outline(index).find(target.group)) {
-        folding.isFolded = true;
         if (!folding.foldsGraph(structure, index))
             folding.alsoFolded.insert(index);
         folding.openWayTo(structure, index, *group);
@@ -150,9 +149,11 @@ void GraphPresenter::redraw()
         tr("Drawing"),
         [&scenes = m_scenes, outliner = m_outliner, model = m_document.model(), root = m_root, chosen = m_folding,
          isAutomatic = m_foldsLargeGraphs && !m_choseFolding, options = m_options](const std::stop_token& stop) {
-            const auto structure = outliner->structureOf(model, root, stop);
             Folding folding = chosen;
-            folding.isFolded |= isAutomatic && isLarge(structure->outline(root));
+            folding.isFolded |= isAutomatic && isLarge(model.graph(root));
+            const auto structure = folding.isFolded || model.graphs.size() > 1
+                                       ? outliner->structureOf(model, root, stop)
+                                       : outliner->bareStructureOf(model);
             if (folding.isFolded)
                 folding.openAtFirst(*structure);
             return scenes.sceneOf({structure, folding}, options, stop);
@@ -215,6 +216,8 @@ void GraphPresenter::goTo(const Location& location, const std::vector<NodeId>& n
 {
     Q_EMIT navigated();
     reach(location.graph);
+    if (location.target.group != noGroup && !m_folding.isFolded)
+        setFolded(true);
     std::vector<Location> locations{location};
     for (const NodeId node : neighbours)
         locations.push_back({location.graph, {.node = node}});

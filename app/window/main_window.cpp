@@ -10,6 +10,7 @@
 
 #include <QAction>
 #include <QCloseEvent>
+#include <QFileInfo>
 #include <QMenuBar>
 #include <QMessageBox>
 #include <QMimeData>
@@ -150,8 +151,13 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event)
 void MainWindow::dropEvent(QDropEvent* event)
 {
     event->acceptProposedAction();
-    for (const QString& path : droppedFiles(*event->mimeData()))
-        m_tabs.open(toPath(path));
+    for (const QString& path : droppedFiles(*event->mimeData())) {
+        // Some people give that ending to models.
+        const std::string extension = extensionOf(toPath(path));
+        const bool holdsSamples =
+            QFileInfo(path).isDir() || (extension != ".bin" && contains(Dataset::extensions(), extension));
+        holdsSamples&& workspace().document().isOpen() ? workspace().runOn(path) : m_tabs.open(toPath(path));
+    }
 }
 
 } // namespace graft

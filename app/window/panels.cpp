@@ -26,7 +26,8 @@ Panels::Panels(QMainWindow& window, QMenu& menu)
     window.setTabPosition(Qt::BottomDockWidgetArea, QTabWidget::North);
     window.setDockOptions(QMainWindow::AllowTabbedDocks);
     // Its tabs are its title.
-    m_reports->titleBarWidget()->setFixedHeight(0);
+    const std::unique_ptr<QWidget> unwanted(m_reports->titleBarWidget());
+    m_reports->setTitleBarWidget(new QWidget);
     m_reports->hide();
     for (const QDockWidget* dock : {m_lists, m_history, m_inspector})
         menu.addAction(dock->toggleViewAction());

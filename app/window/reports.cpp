@@ -7,8 +7,8 @@
 
 namespace graft {
 
-Reports::Reports(Document& document, GraphPresenter& graph, FileCommands& files)
-    : m_document(document), m_graph(graph), m_files(files)
+Reports::Reports(Document& document, GraphPresenter& graph, FileCommands& files, Accuracies& accuracies)
+    : m_document(document), m_graph(graph), m_files(files), m_accuracies(accuracies)
 {
     setObjectName("Reports");
     setDocumentMode(true);
@@ -31,6 +31,10 @@ Reports::Reports(Document& document, GraphPresenter& graph, FileCommands& files)
     connect(this, &QTabWidget::currentChanged, this, &Reports::refresh);
     connect(&document, &Document::changed, this, &Reports::refresh);
     connect(&document, &Document::choicesChanged, this, &Reports::refresh);
+    connect(&accuracies, &Accuracies::changed, this, [this] {
+        if (front().objectName() == "Accuracy")
+            refresh();
+    });
     connect(&document, &Document::conversionRefused, this, [this] { open("Problems"); });
     connect(&document, &Document::stepAdded, this, [this] {
         if (step().report)
@@ -48,6 +52,12 @@ void Reports::open(const QString& name)
 {
     setCurrentWidget(findChild<ReportPage*>(name));
     Q_EMIT needed();
+}
+
+void Reports::openSample(std::int64_t index)
+{
+    findChild<ReportPage*>("Values")->chooseSample(index);
+    open("Values");
 }
 
 void Reports::showEvent(QShowEvent* event)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/window/accuracies.h"
 #include "app/window/file_commands.h"
 #include "app/window/graph_presenter.h"
 #include "views/reports/report_page.h"
@@ -13,7 +14,7 @@ class Reports : public QTabWidget, private ReportHost {
     Q_OBJECT
 
 public:
-    Reports(Document& document, GraphPresenter& graph, FileCommands& files);
+    Reports(Document& document, GraphPresenter& graph, FileCommands& files, Accuracies& accuracies);
 
     void open(const QString& name);
 
@@ -32,8 +33,14 @@ private:
     }
     std::size_t root() const override { return m_graph.root(); }
     const RuleChoices& choices() const override { return m_document.choices(); }
-    Evaluator evaluator() override { return m_document.runtime().evaluator(); }
+    Runtime& runtime() override { return m_document.runtime(); }
     JobLane& lane() override { return m_lane; }
+    std::optional<StepAccuracy> accuracy() const override
+    {
+        return m_accuracies.of(m_document.step(m_document.currentIndex()));
+    }
+    void chooseLabels() override { m_files.chooseLabels(std::bind_front(&Accuracies::setLabels, &m_accuracies)); }
+    void openSample(std::int64_t index) override;
     void setChoices(RuleChoices choices) override { m_document.setChoices(std::move(choices)); }
     void apply(const Command& command) override { m_document.apply(command); }
     void redoStep(const Command& command) override { m_document.redoStep(command); }
@@ -51,6 +58,7 @@ private:
     Document& m_document;
     GraphPresenter& m_graph;
     FileCommands& m_files;
+    Accuracies& m_accuracies;
     JobLane m_lane{m_document.jobs()};
 };
 

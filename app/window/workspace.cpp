@@ -59,6 +59,14 @@ void Workspace::setInFront(bool isInFront)
     frontCanvas().setFocus();
 }
 
+void Workspace::runOn(const QString& samples)
+{
+    m_checks.useData(samples, [this] {
+        Q_EMIT m_document.noticed(tr("The model now runs, and is checked, on %1.").arg(inputsText()));
+        m_reports.open("Values");
+    });
+}
+
 void Workspace::restyle()
 {
     const auto longEdges = m_actions.longEdges->actions().indexOf(m_actions.longEdges->checkedAction());
@@ -87,6 +95,7 @@ void Workspace::connectViews()
     connect(&m_document.jobs(), &Jobs::cancelled, this,
             [this](const QString& label) { Q_EMIT m_document.noticed(tr("“%1” was cancelled.").arg(label)); });
     connect(&m_checks, &Checks::verdictsChanged, this, &Workspace::showHistory);
+    connect(&m_accuracies, &Accuracies::changed, this, &Workspace::showHistory);
     connect(&m_checks, &Checks::dataChanged, this, [this](const QStringList& warnings) {
         const QString text = tr("The whole model is checked on %1.").arg(inputsText());
         Q_EMIT m_document.noticed(text);
@@ -138,8 +147,10 @@ void Workspace::showHistory()
         return;
     std::vector<HistoryRow> rows;
     rows.reserve(static_cast<std::size_t>(m_document.stepCount()));
-    for (int index = 0; index < m_document.stepCount(); ++index)
-        rows.push_back(rowOf(*m_document.step(index), m_checks.verdictOf(m_document.step(index))));
+    for (int index = 0; index < m_document.stepCount(); ++index) {
+        const SharedStep& step = m_document.step(index);
+        rows.emplace_back(rowOf(*step, m_checks.verdictOf(step))).accuracy = m_accuracies.textFor(step);
+    }
     m_views.history->setHistory(rows, m_document.currentIndex());
     const ModelSize& original = rows.front().size;
     const ModelSize& now = m_document.step(m_document.currentIndex())->size;

@@ -70,6 +70,8 @@ public:
     /// It has no model, and none is on its way.
     bool isEmpty() const { return !m_document.isOpen() && !m_document.isOpening(); }
     bool isDiffShown() const { return m_views.pages->currentWidget() == m_views.diff; }
+    /// Makes them the data, and shows what the model gives for them.
+    void runOn(const QString& samples);
     void setInFront(bool isInFront);
     /// Takes the choices of the View menu.
     void restyle();
@@ -108,6 +110,7 @@ private:
     Document m_document;
     ProgressStatus m_progress{m_document.jobs()};
     Checks m_checks{m_document};
+    Accuracies m_accuracies{m_document};
     GraphPresenter m_graph{
         m_document, m_scenes, {m_views.graph->canvas(), *m_views.inspector, *m_views.search, *m_views.graphs}};
     MatchPresenter m_matches{
@@ -121,7 +124,7 @@ private:
     Recovery m_recovery{m_window, m_document, m_files};
     SourceWatcher m_sourceWatcher{m_window, m_document, m_files.exporter()};
     /// Apart from the other views, since it must go before the presenters that it uses.
-    Reports m_reports{m_document, m_graph, m_files};
+    Reports m_reports{m_document, m_graph, m_files, m_accuracies};
     /// Holds the connections to the window's actions. Null while another tab is in front.
     std::unique_ptr<QObject> m_bindings;
 };

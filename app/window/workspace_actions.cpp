@@ -105,6 +105,7 @@ void Workspace::bindViewActions()
     on(m_actions.redraw, [this] {
         m_document.findMatches();
         m_checks.retry();
+        m_accuracies.retry();
         m_graph.redraw();
         m_diff.redraw();
     });

@@ -190,6 +190,20 @@ void Dataset::refuse(const Reasons& reasons) const
               reasons.size() > 1 ? fmt::format(" No other file in {} is of use either.", m_path.string()) : "");
 }
 
+std::optional<Sample> Dataset::nextOf(const SampleStream& stream, std::int64_t index, const fs::path& file,
+                                      Reasons& failures) const
+{
+    try {
+        return stream.next(index);
+    } catch (const DamagedSample& damage) {
+        const std::scoped_lock lock(m_damage->mutex);
+        failures[file] = m_damage->files[file] = damage.what();
+        return std::nullopt;
+    } catch (const Error& error) {
+        refuse({{file, fmt::format("in sample {}, {}", index, error.what())}});
+    }
+}
+
 void Dataset::forEachSample(const SampleTarget& target, const std::function<bool(Sample)>& visit) const
 {
     if (isRandom()) {
@@ -209,17 +223,10 @@ void Dataset::forEachSample(const SampleTarget& target, const std::function<bool
     for (const fs::path& path : m_files) {
         const auto stream = tryToOpen(path, target, failures);
         for (std::int64_t index = 0; stream && index < stream->count; ++index) {
-            Sample sample;
-            try {
-                sample = stream->next(index);
-            } catch (const DamagedSample& damage) {
-                const std::scoped_lock lock(m_damage->mutex);
-                failures[path] = m_damage->files[path] = damage.what();
+            auto sample = nextOf(*stream, index, path, failures);
+            if (!sample)
                 break;
-            } catch (const Error& error) {
-                refuse({{path, fmt::format("in sample {}, {}", index, error.what())}});
-            }
-            if (!visit(std::move(sample)))
+            if (!visit(std::move(*sample)))
                 return;
         }
     }
@@ -253,6 +260,88 @@ std::vector<Sample> Dataset::firstSamples(const Model& model, const Entry& entry
         return false;
     });
     return first;
+}
+
+fs::path Dataset::innerPathOf(const fs::path& file) const
+{
+    return file == m_path ? file.filename() : file.lexically_relative(m_path);
+}
+
+std::string Dataset::sampleName(const fs::path& file, std::int64_t index, std::int64_t count) const
+{
+    return innerPathOf(file).string() + (count > 1 ? fmt::format("[{}]", index) : "");
+}
+
+std::vector<Dataset::File> Dataset::filesFor(const Model& model, const Entry& entry) const
+{
+    std::vector<File> files;
+    Reasons misfits;
+    for (const fs::path& path : m_files) {
+        if (const auto stream = tryToOpen(path, {model, entry, m_format}, misfits))
+            files.push_back({innerPathOf(path), stream->count});
+    }
+    return files;
+}
+
+void Dataset::forEachTogether(const std::vector<Taker>& takers,
+                              const std::function<void(std::int64_t, std::string, std::vector<Sample>)>& visit) const
+{
+    std::vector<SampleTarget> targets;
+    targets.reserve(takers.size());
+    for (const auto& [model, entry] : takers)
+        targets.push_back({model, entry, m_format});
+    Reasons failures;
+    for (std::int64_t first = 0; const fs::path& path : m_files) {
+        std::vector<SampleStream> streams;
+        for (const SampleTarget& target : targets) {
+            const auto stream = tryToOpen(path, target, failures);
+            if (!streams.empty() && (!stream || stream->count != streams.front().count))
+                refuse({{path, "it fits only the first model" + (stream ? "" : ": " + failures.at(path))}});
+            if (!stream)
+                break;
+            streams.push_back(*stream);
+        }
+        const std::int64_t count = streams.empty() ? 0 : streams.front().count;
+        for (std::int64_t index = 0; index < count; ++index) {
+            std::vector<Sample> samples;
+            for (const SampleStream& stream : streams) {
+                if (auto sample = nextOf(stream, index, path, failures))
+                    samples.push_back(std::move(*sample));
+            }
+            if (samples.size() < streams.size())
+                break;
+            visit(first + index, sampleName(path, index, count), std::move(samples));
+        }
+        first += count;
+    }
+    if (failures.size() == m_files.size())
+        refuse(failures);
+}
+
+Dataset::NamedSample Dataset::sampleAt(const Model& model, const Entry& entry, std::int64_t index) const
+{
+    const SampleTarget target{model, entry, m_format};
+    NamedSample found{{}, "random inputs"};
+    if (isRandom()) {
+        forEachSample(target, [&](Sample sample) {
+            found.inputs = std::move(sample);
+            return index-- > 0;
+        });
+        return found;
+    }
+    Reasons misfits;
+    for (const fs::path& path : m_files) {
+        const auto stream = tryToOpen(path, target, misfits);
+        if (!stream || index >= stream->count) {
+            index -= stream ? stream->count : 0;
+            continue;
+        }
+        for (std::int64_t earlier = 0; earlier <= index; ++earlier)
+            found.inputs = withFile("use", path, [&] { return stream->next(earlier); });
+        found.name = sampleName(path, index, stream->count);
+        return found;
+    }
+    refuse({{m_path, "it has fewer samples than it had"}});
 }
 
 std::int64_t Dataset::sampleCount(const Model& model, const Entry& entry) const

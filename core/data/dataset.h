@@ -30,6 +30,31 @@ public:
     void forEachBatch(const Model& model, const Entry& entry, std::size_t count,
                       const std::function<bool(const std::vector<Sample>&)>& visit) const;
     std::vector<Sample> firstSamples(const Model& model, const Entry& entry, std::size_t count) const;
+    struct NamedSample {
+        Sample inputs;
+        /// Its file, and its number if that has several.
+        std::string name;
+    };
+
+    struct Taker {
+        const Model& model;
+        Entry entry;
+    };
+
+    struct File {
+        /// Within the folder.
+        std::filesystem::path path;
+        std::int64_t samples = 0;
+    };
+
+    /// Those that fit, in the order of their samples.
+    std::vector<File> filesFor(const Model& model, const Entry& entry) const;
+    /// Calls `visit` with the index and the name of each sample of the files, and with its form for each of the takers.
+    /// Throws if a file fits the first of them but not another.
+    void forEachTogether(const std::vector<Taker>& takers,
+                         const std::function<void(std::int64_t, std::string, std::vector<Sample>)>& visit) const;
+    /// Of the files before it, only the headers are read.
+    NamedSample sampleAt(const Model& model, const Entry& entry, std::int64_t index) const;
     /// Pictures that turn out to be damaged are among them.
     std::int64_t sampleCount(const Model& model, const Entry& entry) const;
 
@@ -72,8 +97,13 @@ private:
     Contents contentsFor(const SampleTarget& target) const;
     /// The first entry that takes the data as pixels.
     std::optional<Entry> pictureEntry(const Model& model) const;
+    /// Empty if the file is damaged, which is then among the `failures`.
+    std::optional<Sample> nextOf(const SampleStream& stream, std::int64_t index, const std::filesystem::path& file,
+                                 Reasons& failures) const;
     /// Until `visit` returns false.
     void forEachSample(const SampleTarget& target, const std::function<bool(Sample)>& visit) const;
+    std::filesystem::path innerPathOf(const std::filesystem::path& file) const;
+    std::string sampleName(const std::filesystem::path& file, std::int64_t index, std::int64_t count) const;
     [[noreturn]] void refuse(const Reasons& reasons) const;
 
     /// Empty for random data.

@@ -26,6 +26,17 @@ Constant denseNumbers(const Graph& graph, ValueId id, const Evaluator& evaluator
 
 } // namespace
 
+std::string statisticsText(const Statistics& statistics, std::size_t count)
+{
+    const std::string odd = fmt::format("{} infinite or NaN", statistics.notFinite);
+    if (statistics.notFinite == count)
+        return count == 0 ? "empty" : odd;
+    return fmt::format("from {:.4g} to {:.4g} · mean {:.4g} · deviation {:.4g} · {:.3g}% zeros{}", statistics.min,
+                       statistics.max, statistics.mean, statistics.deviation,
+                       100.0 * static_cast<double>(statistics.zeros) / static_cast<double>(count),
+                       statistics.notFinite == 0 ? "" : " · " + odd);
+}
+
 ConstantView::ConstantView(const Graph& graph, ValueId id, const Evaluator& evaluator, const std::stop_token& stop)
     : m_numbers(denseNumbers(graph, id, evaluator, stop))
 {

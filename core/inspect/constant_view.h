@@ -23,11 +23,16 @@ struct Statistics {
     Histogram histogram;
 };
 
+/// "from 0 to 6 · mean 1.2 · deviation 2 · 40% zeros", of so many numbers.
+std::string statisticsText(const Statistics& statistics, std::size_t count);
+
 /// The numbers of a constant, one an element, however it is stored.
 class ConstantView {
 public:
     /// The evaluator unpacks sparse weights. Throws `Error` if the value has no numbers to show.
     ConstantView(const Graph& graph, ValueId id, const Evaluator& evaluator, const std::stop_token& stop = {});
+
+    explicit ConstantView(Constant numbers) : m_numbers(std::move(numbers)) {}
 
     const Value& value() const { return m_numbers.value(); }
     std::size_t size() const { return m_numbers.size(); }

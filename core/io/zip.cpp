@@ -2,6 +2,7 @@
 
 #include "core/graph/error.h"
 
+#include <map>
 #include <zip.h>
 
 namespace graft {
@@ -56,6 +57,42 @@ ByteStream ZipArchive::open(const std::string& name) const
             fail("'{}' in it is damaged", name);
         return static_cast<std::size_t>(filled);
     });
+}
+
+Buffer zipOf(const std::map<std::string, std::vector<Buffer>>& files)
+{
+    const std::unique_ptr<zip_source_t, decltype(&zip_source_free)> target(
+        zip_source_buffer_create(nullptr, 0, 0, nullptr), zip_source_free);
+    std::unique_ptr<zip_t, decltype(&zip_discard)> archive(zip_open_from_source(target.get(), ZIP_TRUNCATE, nullptr),
+                                                           zip_discard);
+    if (!archive)
+        fail("there is not enough memory for the archive");
+    zip_source_keep(target.get());
+    for (const auto& [name, pieces] : files) {
+        std::vector<zip_buffer_fragment_t> fragments;
+        for (const Buffer& piece : pieces) {
+            // libzip only reads them.
+            if (!piece.empty())
+                fragments.push_back({const_cast<std::uint8_t*>(piece.data()), piece.size()});
+        }
+        zip_source_t* source = zip_source_buffer_fragment(archive.get(), fragments.data(), fragments.size(), 0);
+        const zip_int64_t index = zip_file_add(archive.get(), name.c_str(), source, ZIP_FL_ENC_GUESS);
+        if (index < 0) {
+            zip_source_free(source);
+            fail("'{}' cannot go into an archive: {}", name, zip_strerror(archive.get()));
+        }
+        zip_set_file_compression(archive.get(), static_cast<zip_uint64_t>(index), ZIP_CM_STORE, 0);
+    }
+    if (zip_close(archive.get()) != 0)
+        fail("the archive cannot be made: {}", zip_strerror(archive.get()));
+    std::ignore = archive.release();
+    zip_stat_t written{};
+    zip_source_stat(target.get(), &written);
+    std::vector<std::uint8_t> bytes(written.size);
+    if (zip_source_open(target.get()) != 0 ||
+        zip_source_read(target.get(), bytes.data(), bytes.size()) != std::ssize(bytes))
+        fail("the archive cannot be made");
+    return Buffer::of(std::move(bytes));
 }
 
 } // namespace graft

@@ -2,6 +2,7 @@
 
 #include "core/io/byte_stream.h"
 
+#include <map>
 #include <string>
 
 struct zip;
@@ -28,5 +29,8 @@ private:
     std::shared_ptr<zip> m_archive;
     std::vector<std::string> m_names;
 };
+
+/// An archive of these files, each in pieces, with no compression.
+Buffer zipOf(const std::map<std::string, std::vector<Buffer>>& files);
 
 } // namespace graft

@@ -1,14 +1,17 @@
 #include "core/outline/folding.h"
+#include "core/graph/constant.h"
 
 #include <queue>
 #include <ranges>
 
 namespace graft {
 
-bool isLarge(const Outline& outline)
+bool isLarge(const Graph& graph)
 {
     constexpr std::size_t mostBoxesUnfolded = 400;
-    return outline.order.size() > mostBoxesUnfolded;
+    std::size_t boxes = 0;
+    return std::ranges::any_of(graph.order(),
+                               [&](NodeId id) { return !isPartOfReaders(graph, id) && ++boxes > mostBoxesUnfolded; });
 }
 
 bool Folding::foldsGraph(const Structure& structure, std::size_t graph) const

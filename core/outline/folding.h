@@ -37,6 +37,6 @@ struct Folding {
 };
 
 /// Whether a graph is better seen folded at first.
-bool isLarge(const Outline& outline);
+bool isLarge(const Graph& graph);
 
 } // namespace graft

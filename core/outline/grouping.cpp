@@ -49,6 +49,8 @@ public:
     void build()
     {
         const PlaceRange all{0, static_cast<Place>(m_outline.order.size())};
+        // Few graphs have more, and growing a long list would copy it.
+        m_outline.groups.reserve(all.size() / 2 + 1);
         m_outline.add({.range = all});
         fill(0, 0, 0);
         numberBlocks();

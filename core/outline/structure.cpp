@@ -10,7 +10,37 @@ namespace graft {
 namespace {
 
 /// Enough for undo, redo, and both sides of a diff.
-constexpr std::size_t structuresRemembered = 4;
+constexpr std::size_t structuresRemembered = 6;
+
+using Recent = std::list<std::shared_ptr<const Structure>>;
+
+/// The keys of signatures are drawn too, and a step may change nothing else.
+bool haveSameKeys(const Signature& one, const Signature& other)
+{
+    const auto keyOf = &Signature::Port::key;
+    return std::ranges::equal(one.inputs, other.inputs, {}, keyOf, keyOf) &&
+           std::ranges::equal(one.outputs, other.outputs, {}, keyOf, keyOf);
+}
+
+std::shared_ptr<const Structure> recall(Recent& recent, const Model& model, std::size_t root)
+{
+    const auto known = std::ranges::find_if(recent, [&](const auto& each) {
+        return each->root == root && each->model.graphs == model.graphs &&
+               std::ranges::equal(each->model.signatures, model.signatures, haveSameKeys);
+    });
+    if (known == recent.end())
+        return nullptr;
+    recent.splice(recent.begin(), recent, known);
+    return recent.front();
+}
+
+std::shared_ptr<const Structure> remember(Recent& recent, Structure structure)
+{
+    recent.push_front(std::make_shared<const Structure>(std::move(structure)));
+    if (recent.size() > structuresRemembered)
+        recent.pop_back();
+    return recent.front();
+}
 
 /// A step such as the unrolling of a loop leaves too many boxes in one group for the old outline to serve.
 bool isOvergrown(const Outline& carried, const Outline& original)
@@ -109,21 +139,27 @@ std::shared_ptr<const Structure> Outliner::structureOf(const Model& model, std::
                                                        const std::stop_token& stop)
 {
     const std::scoped_lock lock(m_mutex);
-    const auto known = std::ranges::find_if(
-        m_recent, [&](const auto& recent) { return recent->root == root && recent->model.graphs == model.graphs; });
-    if (known != m_recent.end()) {
-        m_recent.splice(m_recent.begin(), m_recent, known);
-        return m_recent.front();
-    }
+    if (auto known = recall(m_recent, model, root))
+        return known;
     const Structure* last = m_recent.empty() ? nullptr : m_recent.front().get();
-    m_recent.push_front(std::make_shared<const Structure>(structureWith(model, root, [&](std::size_t index) {
-        throwIfCancelled(stop);
-        const bool isSame = last && last->parts.contains(index) && last->outline(index).graph == model.graphs[index];
-        return isSame ? last->parts.at(index).outline : outlineFor(model.graphs[index]);
-    })));
-    if (m_recent.size() > structuresRemembered)
-        m_recent.pop_back();
-    return m_recent.front();
+    return remember(m_recent, structureWith(model, root, [&](std::size_t index) {
+                        throwIfCancelled(stop);
+                        const bool isSame =
+                            last && last->parts.contains(index) && last->outline(index).graph == model.graphs[index];
+                        return isSame ? last->parts.at(index).outline : outlineFor(model.graphs[index]);
+                    }));
+}
+
+std::shared_ptr<const Structure> Outliner::bareStructureOf(const Model& model)
+{
+    const std::scoped_lock lock(m_mutex);
+    if (auto known = recall(m_recentBare, model, 0))
+        return known;
+    Outline outline{model.graphs.front()};
+    outline.add({});
+    Structure structure{model};
+    structure.parts[0] = {std::make_shared<const Outline>(std::move(outline)), {0}};
+    return remember(m_recentBare, std::move(structure));
 }
 
 std::shared_ptr<const Outline> Outliner::adopt(Outline outline)

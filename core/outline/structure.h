@@ -50,6 +50,8 @@ class Outliner {
 public:
     std::shared_ptr<const Structure> structureOf(const Model& model, std::size_t root,
                                                  const std::stop_token& stop = {});
+    /// With no groups and no costs, which is all that an unfolded model of one graph needs. It takes no time.
+    std::shared_ptr<const Structure> bareStructureOf(const Model& model);
     /// From now on, the snapshots of that graph have these groups.
     std::shared_ptr<const Outline> adopt(Outline outline);
 
@@ -60,6 +62,7 @@ private:
     /// The outlines from which those of other snapshots are carried over, by what their graphs were read from.
     std::map<const Native*, std::vector<std::shared_ptr<const Outline>>> m_originals;
     std::list<std::shared_ptr<const Structure>> m_recent;
+    std::list<std::shared_ptr<const Structure>> m_recentBare;
 };
 
 } // namespace graft

@@ -25,6 +25,15 @@ std::optional<std::vector<Shape>> commonShapes(const std::vector<Sample>& sample
                : std::optional(shapesOf(samples.front()));
 }
 
+bool hasState(const Model& model)
+{
+    return std::ranges::any_of(model.graphs, [](const auto& graph) {
+        return std::ranges::any_of(graph->values(), [&](ValueId id) {
+            return graph->type(id).dtype == DType::Resource || graph->value(id).storage == Storage::Variable;
+        });
+    });
+}
+
 std::set<std::string> customOps(const Model& model)
 {
     std::set<std::string> names;

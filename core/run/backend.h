@@ -31,6 +31,9 @@ const Backend& backendOf(const Model& model);
 /// The shapes of the inputs, if all samples have the same.
 std::optional<std::vector<Shape>> commonShapes(const std::vector<Sample>& samples);
 std::vector<Shape> shapesOf(const Sample& sample);
+/// Whether one run leaves something for the next.
+bool hasState(const Model& model);
+
 /// An application may bring kernels for these that Graft lacks.
 std::set<std::string> customOps(const Model& model);
 

@@ -17,15 +17,6 @@ constexpr const char* heapSettings =
     "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.arena_max=1:glibc.malloc.top_pad=0x8000000:"
     "glibc.malloc.mmap_threshold=0x2000000:glibc.malloc.trim_threshold=0x10000000";
 
-bool hasState(const Model& model)
-{
-    return std::ranges::any_of(model.graphs, [](const auto& graph) {
-        return std::ranges::any_of(graph->values(), [&](ValueId id) {
-            return graph->type(id).dtype == DType::Resource || graph->value(id).storage == Storage::Variable;
-        });
-    });
-}
-
 Noise::Reading readingOf(const Quantization& stored, const Ranges& relevant, ValueId reference)
 {
     Noise::Reading reading{stored.empty() ? 1 : stored.scales.front(), static_cast<float>(stored.zeroPoint())};

@@ -125,6 +125,7 @@ private Q_SLOTS:
         user.field<QLineEdit>("New name").setText("frame");
         user.confirm();
         QCOMPARE(user.document().model().signatures.front().inputs.front().key, "frame");
+        QCOMPARE(user.canvas().scene()->boxes.front().title, "frame");
 
         user.select("TANH");
         user.trigger("rename");

@@ -11,6 +11,7 @@
 #include "views/scene/scene_source.h"
 
 #include <QGuiApplication>
+#include <malloc.h>
 
 namespace {
 
@@ -80,11 +81,15 @@ void compareOutlines(const std::string& name, Graph (*make)(int))
 {
     const std::array graphs{std::make_shared<const Graph>(make(10'000)), std::make_shared<const Graph>(make(100'000)),
                             std::make_shared<const Graph>(make(1'000'000))};
-    // They take turns, so that they share any drift of the machine, and none stays in the cache from run to run.
+    // They take turns, so that they share any drift of the machine.
     std::array<std::vector<double>, 3> times;
     for (std::size_t run = 0; run < repeats; ++run) {
-        for (std::size_t size = 0; size < graphs.size(); ++size)
-            times.at(size).push_back(secondsOf([&] { outlineOf(graphs.at(size)); }));
+        for (std::size_t size = 0; size < graphs.size(); ++size) {
+            // The allocator would charge the next run for tidying up after the last.
+            malloc_trim(0);
+            std::optional<Outline> made;
+            times.at(size).push_back(secondsOf([&] { made = outlineOf(graphs.at(size)); }));
+        }
     }
     const auto [small, medium, large] = std::tuple(median(times[0]), median(times[1]), median(times[2]));
     fmt::print("outline of {}: 10,000 ops {:.4f} s, 100,000 {:.3f} s, 1,000,000 {:.2f} s, ratios {:.1f} and {:.1f}\n",

@@ -73,6 +73,7 @@ void HistoryPanel::setHistory(const std::vector<HistoryRow>& rows, int current)
                       index == 0 ? shown(countText(row.size.ops, "op") + ", " + byteText(row.size.weightBytes))
                                  : gainText(before, row.size));
         item->setData(0, TwoLineDelegate::SecondLine, row.place);
+        item->setData(0, TwoLineDelegate::SecondCount, row.accuracy);
         item->setData(0, TwoLineDelegate::Remark, row.verdict);
         item->setData(0, TwoLineDelegate::RemarkColor, tones.at(static_cast<std::size_t>(row.tone)));
         // Steps that are undone stay until a new one replaces them.

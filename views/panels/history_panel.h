@@ -17,6 +17,8 @@ struct HistoryRow {
     QString verdict;
     Tone tone = Tone::Neutral;
     bool hasWarnings = false;
+    /// On the user's data.
+    QString accuracy;
 };
 
 /// The original and every step since, with what each gained. Choosing one goes to it.

@@ -73,9 +73,13 @@ void TwoLineDelegate::paint(QPainter* painter, const QStyleOptionViewItem& optio
 
     line.translate(0, titleHeight - 5);
     painter->setFont(interfaceFont(11));
-    if (const QString second = index.data(SecondLine).toString(); !second.isEmpty()) {
+    const QString secondCount = index.data(SecondCount).toString();
+    if (const QString second = index.data(SecondLine).toString(); !second.isEmpty() || !secondCount.isEmpty()) {
+        painter->setPen(theme.text);
+        painter->drawText(line, Qt::AlignRight | Qt::AlignTop, secondCount);
+        const int left = line.width() - painter->fontMetrics().horizontalAdvance(secondCount + ' ');
         painter->setPen(colorOr(index.data(SecondColor), theme.muted));
-        painter->drawText(line, Qt::AlignTop, painter->fontMetrics().elidedText(second, Qt::ElideMiddle, line.width()));
+        painter->drawText(line, Qt::AlignTop, painter->fontMetrics().elidedText(second, Qt::ElideMiddle, left));
         line.translate(0, secondHeight);
     }
     line.setBottom(option.rect.bottom() - 3);
@@ -86,7 +90,8 @@ void TwoLineDelegate::paint(QPainter* painter, const QStyleOptionViewItem& optio
 
 QSize TwoLineDelegate::sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const
 {
-    const bool hasSecondLine = index.parent().isValid() || !index.data(SecondLine).toString().isEmpty();
+    const bool hasSecondLine =
+        index.parent().isValid() || !(index.data(SecondLine).toString() + index.data(SecondCount).toString()).isEmpty();
     int height = titleHeight + (hasSecondLine ? secondHeight : 0);
     if (const QString remark = index.data(Remark).toString(); !remark.isEmpty()) {
         // A scroll bar may yet come.

@@ -17,6 +17,8 @@ public:
         /// Under the second line, and wrapped rather than cut short.
         Remark,
         RemarkColor,
+        /// At the end of the second line.
+        SecondCount,
     };
 
     using QStyledItemDelegate::QStyledItemDelegate;

@@ -5,6 +5,7 @@
 #include "views/reports/op_table.h"
 #include "views/reports/report_page.h"
 #include "views/scene/text.h"
+#include "views/scene/theme.h"
 
 #include <QBoxLayout>
 

@@ -99,7 +99,7 @@ public:
         m_runOnGpu->hide();
         setOffers({});
         host().lane().start(tr("Looking for problems"),
-                            std::bind_front(problemsIn, host().step().model, target, host().evaluator()),
+                            std::bind_front(problemsIn, host().step().model, target, host().runtime().evaluator()),
                             std::bind_front(&ProblemsPage::setProblems, this));
     }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/probe/evaluation.h"
 #include "core/session/session.h"
 #include "views/job_lane.h"
 #include "views/panels/inspector_pages.h"
@@ -11,6 +12,12 @@ class QBoxLayout;
 class QLabel;
 
 namespace graft {
+
+/// How a step does on the user's data, or else why that is not known.
+struct StepAccuracy {
+    std::shared_ptr<const Evaluation> evaluation;
+    QString failure;
+};
 
 /// What a report may ask of the workspace that shows it.
 class ReportHost {
@@ -25,9 +32,14 @@ public:
     virtual std::function<std::shared_ptr<const Structure>(const std::stop_token&)> structure() const = 0;
     virtual std::size_t root() const = 0;
     virtual const RuleChoices& choices() const = 0;
-    virtual Evaluator evaluator() = 0;
+    virtual Runtime& runtime() = 0;
     /// Its job is dropped when the step or the tab changes, and the page shows a failure.
     virtual JobLane& lane() = 0;
+    /// Of the current step; empty while it waits for its turn.
+    virtual std::optional<StepAccuracy> accuracy() const = 0;
+    virtual void chooseLabels() = 0;
+    /// Shows the values for one sample of the data.
+    virtual void openSample(std::int64_t index) = 0;
     virtual void setChoices(RuleChoices choices) = 0;
     virtual void apply(const Command& command) = 0;
     virtual void redoStep(const Command& command) = 0;
@@ -50,6 +62,8 @@ public:
     void showMessage(const QString& message);
     /// Follows the selection in the graph.
     virtual void showSelection(const Location& /*location*/) {}
+    /// For the next `refresh`.
+    virtual void chooseSample(std::int64_t /*index*/) {}
 
 Q_SIGNALS:
     void highlightChanged();

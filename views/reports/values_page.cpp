@@ -1,100 +1,96 @@
 #include "core/data/npy.h"
-#include "core/inspect/constant_view.h"
+#include "core/graph/constant.h"
+#include "core/graph/lists.h"
+#include "core/graph/print.h"
+#include "core/probe/classes.h"
+#include "core/probe/tapping.h"
+#include "views/reports/channel_images.h"
 #include "views/reports/histogram_view.h"
+#include "views/reports/numbers_model.h"
 #include "views/reports/report_page.h"
 #include "views/scene/text.h"
+#include "views/scene/theme.h"
 
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QHeaderView>
+#include <QListWidget>
 #include <QPushButton>
+#include <QSpinBox>
 #include <QTableView>
 
 namespace graft {
 namespace {
 
-/// Reads each number as it is painted. A row runs along the last axis, unless that would make too many of either.
-class NumbersModel : public QAbstractTableModel {
-public:
-    NumbersModel(QObject* parent, std::shared_ptr<const ConstantView> constant, bool dequantized)
-        : QAbstractTableModel(parent), m_constant(std::move(constant)), m_isDequantized(dequantized)
-    {
-        constexpr std::size_t wrapped = 8;
-        constexpr std::size_t mostColumns = 1 << 16;
-        constexpr std::size_t mostRows = 1 << 19;
-        const Shape& shape = m_constant->value().type.shape;
-        const auto last = static_cast<std::size_t>(shape.empty() ? 1 : shape.back());
-        m_columns =
-            std::max<std::size_t>(last == m_constant->size() || last > mostColumns ? std::min(last, wrapped) : last, 1);
-        m_columns *= m_constant->size() / m_columns / mostRows + 1;
-        m_followsLastAxis = m_columns == last;
-    }
-
-    int rowCount(const QModelIndex& parent) const override
-    {
-        return parent.isValid() ? 0 : static_cast<int>((m_constant->size() + m_columns - 1) / m_columns);
-    }
-    int columnCount(const QModelIndex& parent) const override
-    {
-        return parent.isValid() ? 0 : static_cast<int>(m_columns);
-    }
-
-    QVariant headerData(int section, Qt::Orientation orientation, int role) const override
-    {
-        if (role != Qt::DisplayRole || section < 0)
-            return {};
-        if (orientation == Qt::Horizontal)
-            return (m_followsLastAxis ? "" : "+") + QString::number(section);
-        QStringList position = positionOf(static_cast<std::size_t>(section) * m_columns);
-        if (m_followsLastAxis && !position.isEmpty())
-            position.back() = ":";
-        return position.join(", ");
-    }
-
-    QVariant data(const QModelIndex& index, int role) const override
-    {
-        const std::size_t at =
-            static_cast<std::size_t>(index.row()) * m_columns + static_cast<std::size_t>(index.column());
-        if (!index.isValid() || at >= m_constant->size())
-            return {};
-        if (role == Qt::TextAlignmentRole)
-            return static_cast<int>(Qt::AlignRight | Qt::AlignVCenter);
-        const bool isWhole =
-            !isFloat(m_constant->value().type.dtype) && !(m_isDequantized && m_constant->isQuantized());
-        const auto text = [&](int digits) {
-            return QString::number(m_constant->at(at, m_isDequantized), isWhole ? 'f' : 'g', isWhole ? 0 : digits);
-        };
-        if (role == Qt::ToolTipRole)
-            return QString("[%1] = %2").arg(positionOf(at).join(", "), text(9));
-        return role == Qt::DisplayRole ? text(4) : QVariant();
-    }
-
-private:
-    QStringList positionOf(std::size_t index) const
-    {
-        const Shape& shape = m_constant->value().type.shape;
-        QStringList position;
-        for (auto size = shape.rbegin(); size != shape.rend() && *size > 0; ++size)
-            position.prepend(QString::number(std::exchange(index, index / static_cast<std::size_t>(*size)) %
-                                             static_cast<std::size_t>(*size)));
-        return position;
-    }
-
-    std::shared_ptr<const ConstantView> m_constant;
-    bool m_isDequantized;
-    std::size_t m_columns = 1;
-    bool m_followsLastAxis = true;
+/// One sample of the user's data, and what is known of its run, whichever tensor is shown.
+struct Trial {
+    Model model;
+    DataChoice choice;
+    Entry entry;
+    std::optional<Dataset> data;
+    std::int64_t count = 0;
+    Diagnostics warnings;
+    std::int64_t index = -1;
+    Dataset::NamedSample sample;
+    NodeId firstNotFinite = noNode;
 };
 
-/// The numbers of one constant.
+struct ShownValues {
+    std::string name;
+    std::shared_ptr<const ConstantView> numbers;
+    Statistics statistics;
+    /// The rest is for a tensor that is computed.
+    std::optional<Trial> trial;
+    std::vector<ChannelImage> images;
+    std::vector<ClassScore> classes;
+};
+
+/// It keeps what still holds of the `last` one.
+Trial trialOf(Trial last, std::size_t graph, std::int64_t index, Runtime& runtime, const std::stop_token& stop)
+{
+    Trial trial = std::move(last);
+    if (!trial.data) {
+        const Dataset& data = trial.data.emplace(trial.choice.open().value());
+        const std::vector<Entry> entries = data.fittingEntries(trial.model);
+        const auto entry = std::ranges::find(entries, graph, &Entry::graph);
+        if (entry == entries.end())
+            failFully("Only the tensors of a subgraph that takes the data have values to show.");
+        trial.entry = *entry;
+        trial.count = data.sampleCount(trial.model, *entry);
+        trial.warnings = data.warnings(trial.model);
+    }
+    index = std::min(index, trial.count - 1);
+    if (std::exchange(trial.index, index) != index) {
+        trial.sample = trial.data->sampleAt(trial.model, trial.entry, index);
+        trial.firstNotFinite = firstNotFinite(runtime, trial.model, trial.entry, {trial.sample.inputs}, stop);
+    }
+    return trial;
+}
+
+ShownValues valuesIn(const Trial& trial, ValueId id, bool dequantized, Runtime& runtime, const std::stop_token& stop)
+{
+    const Graph& graph = trial.model.graph(trial.entry.graph);
+    const Sample& inputs = trial.sample.inputs;
+    const Tensor held = tap(runtime, trial.model, trial.entry, {id}, {inputs}, stop).at(0).at(0);
+    const auto numbers = std::make_shared<const ConstantView>(numbersOf(held, graph.value(id)));
+    ShownValues values{labelOf(graph, id), numbers, numbers->statistics(dequantized, stop), trial,
+                       channelImages(*numbers, numbers->statistics(true, stop))};
+    if (!contains(graph.outputs(), id))
+        return values;
+    values.classes = bestClasses(*numbers, trial.model);
+    if (!values.images.empty() && inputs.size() == 1 && inputs.front().shape.size() == 4) {
+        const QImage over =
+            maskOver(*numbers, numbersOf(inputs.front(), graph.value(trial.entry.inputs.front().value)));
+        if (!over.isNull())
+            values.images.insert(values.images.begin(), {ReportPage::tr("over the input"), over});
+    }
+    return values;
+}
+
+/// The numbers of a constant, or of any tensor for one sample of the user's data.
 class ValuesPage : public ReportPage {
 public:
-    explicit ValuesPage(ReportHost& host)
-        : ReportPage(host, "Values"),
-          m_form(new QComboBox),
-          m_save(new QPushButton(tr("Save as .npy…"))),
-          m_table(new QTableView),
-          m_histogram(new HistogramView)
+    explicit ValuesPage(ReportHost& host) : ReportPage(host, "Values")
     {
         m_form->setObjectName("Form of values");
         m_form->setAccessibleName(tr("Form of values"));
@@ -109,68 +105,161 @@ public:
         m_table->verticalHeader()->setDefaultSectionSize(22);
         m_table->verticalHeader()->setSectionResizeMode(QHeaderView::Fixed);
         m_histogram->setFixedWidth(220);
-        addControl(m_form);
-        addControl(m_save);
+        m_sample->setObjectName("Sample");
+        m_sample->setAccessibleName(tr("Sample"));
+        m_sample->setPrefix(tr("Sample "));
+        m_sample->setMinimum(1);
+        m_sample->setKeyboardTracking(false);
+        m_view->setObjectName("View of values");
+        m_view->setAccessibleName(tr("View of values"));
+        m_view->addItems({tr("Images"), tr("Table")});
+        m_goToCulprit->setObjectName("First NaN");
+        m_images->setObjectName("Channels");
+        m_images->setAccessibleName(tr("Channels"));
+        m_images->setViewMode(QListView::IconMode);
+        m_images->setMovement(QListView::Static);
+        m_images->setResizeMode(QListView::Adjust);
+        m_images->setSelectionMode(QAbstractItemView::NoSelection);
+        for (QWidget* control : std::initializer_list<QWidget*>{m_goToCulprit, m_sample, m_view, m_form, m_save})
+            addControl(control);
         body().setContentsMargins(0, 0, 8, 4);
         body().addWidget(m_table, 1);
+        body().addWidget(m_images, 1);
         body().addWidget(m_histogram);
         connect(m_form, &QComboBox::currentIndexChanged, this, &ValuesPage::refresh);
+        connect(m_sample, &QSpinBox::valueChanged, this, &ValuesPage::refresh);
+        connect(m_view, &QComboBox::currentIndexChanged, this, &ValuesPage::chooseView);
+        connect(m_goToCulprit, &QPushButton::clicked, this, [this] {
+            Q_EMIT chosen({m_trial.entry.graph, {.node = m_trial.firstNotFinite}});
+        });
         connect(m_save, &QPushButton::clicked, this, [this, &host] {
-            host.save(tr("Save Values"), tr("NumPy array (*.npy)"),
-                      shown(m_constant->value().name).section('/', -1) + ".npy",
-                      [constant = m_constant, dequantized = wantsDequantized()] {
-                          return writeNpy(constant->tensor(dequantized));
+            host.save(tr("Save Values"), tr("NumPy array (*.npy)"), shown(m_values.name).section('/', -1) + ".npy",
+                      [numbers = m_values.numbers, dequantized = wantsDequantized()] {
+                          return writeNpy(numbers->tensor(dequantized));
                       });
         });
     }
 
     void refresh() override
     {
-        const auto graph = host().step().model.graphs[host().selection().graph];
-        const ValueId id = constantAt(*graph, host().selection().target);
-        setConstant(nullptr, {});
+        const Model& model = host().step().model;
+        const std::size_t index = host().selection().graph;
+        const auto graph = model.graphs[index];
+        const DataChoice& data = host().choices().data;
+        if (m_trial.model.graphs != model.graphs || m_trial.choice != data || m_trial.entry.graph != index) {
+            m_trial = {model, data, {.graph = index}};
+            setHighlight(nullptr);
+        }
+        const ValueId id = tensorToShow(*graph, !data.empty());
+        const bool isConstant = storedWeights(*graph, id) != noValue;
+        setValues({});
+        m_sample->setVisible(id != noValue && !isConstant && m_trial.count > 1);
         if (id == noValue)
             return host().lane().drop();
         showMessage({});
         host().lane().start(
-            tr("Reading the values"),
-            [graph, id, evaluator = host().evaluator(), dequantized = wantsDequantized()](const std::stop_token& stop) {
-                const auto constant = std::make_shared<const ConstantView>(*graph, id, evaluator, stop);
-                return std::pair(constant, constant->statistics(dequantized, stop));
+            isConstant ? tr("Reading the values") : tr("Running the model"),
+            [=, &runtime = host().runtime(), last = m_trial, sample = m_sample->value() - 1,
+             dequantized = wantsDequantized()](const std::stop_token& stop) {
+                if (!isConstant)
+                    return valuesIn(trialOf(last, index, sample, runtime, stop), id, dequantized, runtime, stop);
+                const auto numbers = std::make_shared<const ConstantView>(*graph, id, runtime.evaluator(), stop);
+                return ShownValues{numbers->value().name, numbers, numbers->statistics(dequantized, stop)};
             },
-            [this](const auto& found) { setConstant(found.first, found.second); });
+            [this](ShownValues values) { setValues(std::move(values)); });
     }
 
     void showSelection(const Location& /*location*/) override { refresh(); }
 
-private:
-    bool wantsDequantized() const { return m_form->currentIndex() == 0; }
-    /// A null constant empties the page.
-    void setConstant(std::shared_ptr<const ConstantView> constant, const Statistics& statistics)
+    void chooseSample(std::int64_t index) override
     {
-        m_constant = std::move(constant);
-        const std::unique_ptr<QObject> oldSelection(m_table->selectionModel());
-        const std::unique_ptr<QObject> oldModel(m_table->model());
-        m_table->setModel(m_constant ? new NumbersModel(m_table, m_constant, wantsDequantized()) : nullptr);
-        m_form->setVisible(m_constant && m_constant->isQuantized());
-        m_save->setVisible(m_constant != nullptr);
-        if (!m_constant)
-            return showMessage(tr("Choose a constant, or an op that reads one."));
-        m_histogram->setHistogram(statistics.histogram);
-        const double zeroShare = 100.0 * static_cast<double>(statistics.zeros) /
-                                 static_cast<double>(std::max<std::size_t>(m_constant->size(), 1));
-        setSummary(shown(fmt::format("{} · from {:.4g} to {:.4g} · mean {:.4g} · deviation {:.4g} · {:.3g}% zeros",
-                                     typeText(m_constant->value().type), statistics.min, statistics.max,
-                                     statistics.mean, statistics.deviation, zeroShare)),
-                   statistics.notFinite == 0 ? QString()
-                                             : tr("%1 of its numbers are infinite or NaN.").arg(statistics.notFinite));
+        const QSignalBlocker blocker(m_sample);
+        m_sample->setMaximum(std::max(m_sample->maximum(), static_cast<int>(index) + 1));
+        m_sample->setValue(static_cast<int>(index) + 1);
     }
 
-    QComboBox* m_form;
-    QPushButton* m_save;
-    QTableView* m_table;
-    HistogramView* m_histogram;
-    std::shared_ptr<const ConstantView> m_constant;
+private:
+    bool wantsDequantized() const { return m_form->currentIndex() == 0; }
+
+    /// With data, an op stands for its result, and no selection for the first output.
+    ValueId tensorToShow(const Graph& graph, bool hasData) const
+    {
+        const Target target = host().selection().target;
+        if (!hasData)
+            return constantAt(graph, target);
+        const std::vector<ValueId>& results =
+            graph.has(target.node) ? graph.node(target.node).outputs : graph.outputs();
+        return graph.has(target.value) || results.empty() ? target.value : results.front();
+    }
+
+    void chooseView()
+    {
+        const bool showsImages = !m_values.images.empty() && m_view->currentIndex() == 0;
+        m_images->setVisible(showsImages);
+        m_table->setVisible(!showsImages);
+    }
+
+    /// With no numbers, it empties the page.
+    void setValues(ShownValues values)
+    {
+        m_values = std::move(values);
+        const auto& numbers = m_values.numbers;
+        const std::unique_ptr<QObject> oldSelection(m_table->selectionModel());
+        const std::unique_ptr<QObject> oldModel(m_table->model());
+        m_table->setModel(numbers ? makeNumbersModel(m_table, numbers, wantsDequantized()) : nullptr);
+        m_images->clear();
+        for (const auto& [caption, image] : m_values.images) {
+            m_images->setIconSize(image.size() * (m_values.images.size() > 8 ? 0.5 : 1));
+            new QListWidgetItem(QPixmap::fromImage(image), caption, m_images);
+        }
+        chooseView();
+        m_view->setVisible(!m_values.images.empty());
+        m_form->setVisible(numbers && numbers->isQuantized());
+        m_save->setVisible(numbers != nullptr);
+        if (m_values.trial)
+            setTrial(*m_values.trial);
+        m_goToCulprit->setVisible(m_trial.firstNotFinite != noNode);
+        if (!numbers)
+            return showMessage(
+                tr("Choose a constant, or an op that reads one. To see any other tensor, drop a picture, "
+                   "an array, a sound or a folder of those on the window."));
+        m_histogram->setHistogram(m_values.statistics.histogram);
+        showSummary();
+    }
+
+    void setTrial(const Trial& trial)
+    {
+        m_trial = trial;
+        const QSignalBlocker blocker(m_sample);
+        m_sample->setMaximum(static_cast<int>(std::min<std::int64_t>(trial.count, INT_MAX)));
+        m_sample->setSuffix(tr(" of %1").arg(trial.count));
+        m_sample->setVisible(trial.count > 1);
+        auto highlight = trial.firstNotFinite == noNode ? nullptr : std::make_shared<Highlight>(trial.model);
+        if (highlight)
+            highlight->tints[trial.entry.graph][trial.firstNotFinite] = {heatColor(1), tr("first NaN or infinity")};
+        setHighlight(std::move(highlight));
+    }
+
+    void showSummary()
+    {
+        std::string summary = fmt::format("{} · {}", typeText(m_values.numbers->value().type),
+                                          statisticsText(m_values.statistics, m_values.numbers->size()));
+        if (m_values.trial)
+            summary = fmt::format("{} for {} · {}", shortened(m_values.name), m_trial.sample.name, summary);
+        const QString best = m_values.classes.empty() ? "" : tr("\nBest: ") + shown(classesText(m_values.classes));
+        setSummary(shown(summary) + best, m_values.trial ? allShown(messagesOf(m_trial.warnings)).join('\n') : "");
+    }
+
+    QPushButton* m_goToCulprit = new QPushButton(tr("Go to the First NaN"));
+    QSpinBox* m_sample = new QSpinBox;
+    QComboBox* m_view = new QComboBox;
+    QComboBox* m_form = new QComboBox;
+    QPushButton* m_save = new QPushButton(tr("Save as .npy…"));
+    QTableView* m_table = new QTableView;
+    QListWidget* m_images = new QListWidget;
+    HistogramView* m_histogram = new HistogramView;
+    Trial m_trial;
+    ShownValues m_values;
 };
 
 } // namespace

@@ -1,0 +1,1 @@
+graft_library(probe LINKS Graft::data Graft::inspect)
