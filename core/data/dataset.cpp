@@ -47,6 +47,23 @@ std::optional<SampleStream> tryToOpen(const fs::path& path, const SampleTarget& 
     }
 }
 
+/// Empty if the file does not fit the first target.
+std::vector<SampleStream> openForAll(const fs::path& path, const std::vector<SampleTarget>& targets,
+                                     std::map<fs::path, std::string>& misfits)
+{
+    std::vector<SampleStream> streams;
+    for (const SampleTarget& target : targets) {
+        const auto stream = tryToOpen(path, target, misfits);
+        if (!streams.empty() && (!stream || stream->count != streams.front().count))
+            failFully("Cannot use {}: it fits only the first model{}.", path.string(),
+                      stream ? "" : ": " + misfits.at(path));
+        if (!stream)
+            break;
+        streams.push_back(*stream);
+    }
+    return streams;
+}
+
 bool isAllZero(const Tensor& tensor)
 {
     const auto numbers = Constant::of(tensor);
@@ -292,15 +309,7 @@ void Dataset::forEachTogether(const std::vector<Taker>& takers,
         targets.push_back({model, entry, m_format});
     Reasons failures;
     for (std::int64_t first = 0; const fs::path& path : m_files) {
-        std::vector<SampleStream> streams;
-        for (const SampleTarget& target : targets) {
-            const auto stream = tryToOpen(path, target, failures);
-            if (!streams.empty() && (!stream || stream->count != streams.front().count))
-                refuse({{path, "it fits only the first model" + (stream ? "" : ": " + failures.at(path))}});
-            if (!stream)
-                break;
-            streams.push_back(*stream);
-        }
+        const std::vector<SampleStream> streams = openForAll(path, targets, failures);
         const std::int64_t count = streams.empty() ? 0 : streams.front().count;
         for (std::int64_t index = 0; index < count; ++index) {
             std::vector<Sample> samples;

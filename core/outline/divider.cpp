@@ -166,8 +166,12 @@ Divider::Divisions Divider::bundled(const Divisions& divisions, std::size_t coun
         bundles.insert(largest, whole.first(size));
     }
     Divisions result;
-    for (const Bundle bundle : bundles)
-        result.push_back(bundle.size() == 1 ? bundle.front() : Division{rangeOf(bundle)});
+    for (const Bundle bundle : bundles) {
+        Division& part = result.emplace_back(bundle.size() == 1 ? bundle.front() : Division{rangeOf(bundle)});
+        // Single ops are what is left where nothing was found, and a smaller range may show more.
+        if (bundle.size() > mostInside * mostInside && 2 * bundle.size() < part.range.size())
+            part.bundled.assign(bundle.begin(), bundle.end());
+    }
     return result;
 }
 
@@ -199,12 +203,13 @@ Divider::Divisions Divider::natural(PlaceRange range, std::size_t most) const
     return withEqualsStacked(regionsIn(range));
 }
 
-std::vector<Division> Divider::divide(PlaceRange range, bool isTop) const
+std::vector<Division> Divider::divide(const Division& whole, bool isTop) const
 {
+    const PlaceRange range = whole.range;
     if (range.size() <= plainGroup)
         return withGapsFilled({}, range, range.size());
     const std::size_t most = isTop ? mostAtTop : mostInside;
-    const Divisions divisions = natural(range, most);
+    const Divisions divisions = whole.bundled.empty() ? natural(range, most) : whole.bundled;
     if (divisions.size() <= most) {
         // A group of two ops saves next to nothing.
         Divisions worthwhile = divisions;

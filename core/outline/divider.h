@@ -11,6 +11,8 @@ struct Division {
     PlaceRange range;
     /// Of a stack, the size of one copy; zero for the others.
     Place period = 0;
+    /// Of a bundle of very many divisions, those. It would be a waste to look for them again at each level.
+    std::vector<Division> bundled;
 };
 
 /// Chooses the members of one group.
@@ -19,7 +21,7 @@ public:
     Divider(const Outline& outline, const Wiring& wiring, const Scopes& scopes);
 
     /// They cover the range, and are at most `mostBoxesInLevel`.
-    std::vector<Division> divide(PlaceRange range, bool isTop) const;
+    std::vector<Division> divide(const Division& whole, bool isTop) const;
     std::uint64_t hashOf(PlaceRange range) const { return graft::hashOf(m_tokens, range); }
 
 private:

@@ -52,7 +52,7 @@ public:
         // Few graphs have more, and growing a long list would copy it.
         m_outline.groups.reserve(all.size() / 2 + 1);
         m_outline.add({.range = all});
-        fill(0, 0, 0);
+        fill({all}, 0, 0, 0);
         numberBlocks();
     }
 
@@ -82,7 +82,7 @@ private:
         outer = name.empty() ? outer : scope;
         Names inner = division.period > 0 && fitsAsStack(division, depth)
                           ? fillStack(index, division.period, depth, outer)
-                          : fill(index, depth, outer);
+                          : fill(division, index, depth, outer);
         group(index).name = name;
         if (!name.empty())
             return {name, name, division.range.size()};
@@ -105,15 +105,14 @@ private:
         return names;
     }
 
-    Names fill(std::uint32_t index, int depth, Scopes::Scope outer)
+    Names fill(const Division& whole, std::uint32_t index, int depth, Scopes::Scope outer)
     {
-        const PlaceRange range = group(index).range;
-        std::vector<Division> parts = m_divider.divide(range, depth == 0);
+        std::vector<Division> parts = m_divider.divide(whole, depth == 0);
         if (parts.size() == 1 && parts[0].period > 0 && depth > 0 && fitsAsStack(parts[0], depth))
             return fillStack(index, parts[0].period, depth, outer);
         const auto isTooLarge = [&](const Division& part) { return part.range.size() > capacityAt(depth + 1); };
         if (std::ranges::any_of(parts, isTooLarge) || (parts.size() == 1 && parts[0].period == 0))
-            parts = evenParts(range, 1);
+            parts = evenParts(whole.range, 1);
         Names names;
         for (const Division& part : parts) {
             if (part.range.size() > 1)

@@ -99,7 +99,7 @@ def start(bench: Bench) -> Iterator[Row]:
         for _ in range(3):
             theirs.append(netron_seconds(model))
             ours += [bench.cost("graft", model, "--screenshot", bench.scratch / "out.png").seconds for _ in range(3)]
-        work = f"Start to full picture of `{model.stem}`: Netron / Graft"
+        work = f"Start to picture of `{model.stem}`: Netron / Graft"
         yield Row(work, statistics.median(theirs), statistics.median(ours), seconds_text, 15, is_floor=True)
 
 

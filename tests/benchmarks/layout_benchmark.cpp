@@ -11,7 +11,6 @@
 #include "views/scene/scene_source.h"
 
 #include <QGuiApplication>
-#include <malloc.h>
 
 namespace {
 
@@ -81,12 +80,13 @@ void compareOutlines(const std::string& name, Graph (*make)(int))
 {
     const std::array graphs{std::make_shared<const Graph>(make(10'000)), std::make_shared<const Graph>(make(100'000)),
                             std::make_shared<const Graph>(make(1'000'000))};
+    const auto spare = std::make_shared<const Graph>(make(10'000));
     // They take turns, so that they share any drift of the machine.
     std::array<std::vector<double>, 3> times;
     for (std::size_t run = 0; run < repeats; ++run) {
         for (std::size_t size = 0; size < graphs.size(); ++size) {
-            // The allocator would charge the next run for tidying up after the last.
-            malloc_trim(0);
+            // The allocator would charge this run for tidying up after the last.
+            outlineOf(spare);
             std::optional<Outline> made;
             times.at(size).push_back(secondsOf([&] { made = outlineOf(graphs.at(size)); }));
         }
