@@ -37,7 +37,7 @@ std::vector<OpTable::Column> costColumns()
                                          {ReportPage::tr("Ops"), 52, true},
                                          {ReportPage::tr("Share"), 62, true}};
     for (const Measure& measure : measures)
-        columns.push_back({ReportPage::tr(measure.title), 98, true});
+        columns.push_back({ReportPage::tr(measure.title), 112, true});
     return columns;
 }
 

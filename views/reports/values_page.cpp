@@ -73,8 +73,9 @@ ShownValues valuesIn(const Trial& trial, ValueId id, bool dequantized, Runtime& 
     const Sample& inputs = trial.sample.inputs;
     const Tensor held = tap(runtime, trial.model, trial.entry, {id}, {inputs}, stop).at(0).at(0);
     const auto numbers = std::make_shared<const ConstantView>(numbersOf(held, graph.value(id)));
-    ShownValues values{labelOf(graph, id), numbers, numbers->statistics(dequantized, stop), trial,
-                       channelImages(*numbers, numbers->statistics(true, stop))};
+    const Statistics real = numbers->statistics(true, stop);
+    ShownValues values{labelOf(graph, id), numbers, dequantized ? real : numbers->statistics(false, stop), trial,
+                       channelImages(*numbers, real)};
     if (!contains(graph.outputs(), id))
         return values;
     values.classes = bestClasses(*numbers, trial.model);

@@ -98,11 +98,8 @@ public:
     Ints calledGraphs(const Node& node) const override
     {
         Ints graphs;
-        for (const auto& [name, value] : node.attributes.entries()) {
-            if (namesSubgraphs(name))
-                append(graphs, std::holds_alternative<Ints>(value) ? std::get<Ints>(value)
-                                                                   : Ints{node.attributes.integer(name)});
-        }
+        for (const Call& call : tflite::callsIn(node))
+            graphs.push_back(static_cast<std::int64_t>(call.graph));
         return graphs;
     }
 
