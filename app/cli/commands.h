@@ -2,6 +2,8 @@
 
 #include "core/formats/tflite/quantize/options.h"
 #include "core/graph/model.h"
+#include "core/outline/cost_table.h"
+#include "core/run/op_times.h"
 #include "core/session/choices.h"
 
 /// The commands of graft-cli. Each prints its report, and throws `Error` for input that it cannot use.
@@ -32,6 +34,7 @@ struct Arguments {
     std::optional<std::int64_t> ram;
     std::optional<std::int64_t> flash;
     bool run = false;
+    bool comparesValues = false;
     bool givesBits = false;
     bool json = false;
     bool noVerify = false;
@@ -41,7 +44,8 @@ struct Arguments {
     std::optional<int> depth;
     std::string group;
     bool allCopies = false;
-    std::string summedBy = "op";
+    SummedBy summedBy = SummedBy::Op;
+    Timing timing;
     bool dark = false;
     bool allEdges = false;
     bool highlight = false;
@@ -58,6 +62,7 @@ Status info(const Arguments& arguments);
 Status outline(const Arguments& arguments);
 Status costs(const Arguments& arguments);
 Status run(const Arguments& arguments);
+Status profile(const Arguments& arguments);
 Status evaluate(const Arguments& arguments);
 Status listRules(const Arguments& arguments);
 Status matches(const Arguments& arguments);

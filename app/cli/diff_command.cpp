@@ -2,6 +2,8 @@
 #include "core/graph/print.h"
 #include "core/inspect/file_diff.h"
 #include "core/inspect/rewrite_diff.h"
+#include "core/probe/divergence.h"
+#include <cmath>
 
 namespace graft::cli {
 namespace {
@@ -18,6 +20,32 @@ void sayFields(const std::vector<FieldChange>& fields)
 {
     for (const FieldChange& field : fields)
         say("    {}: {}", shortened(field.field), fieldText(field));
+}
+
+/// Adds `tensors` and `first_apart`.
+void reportValues(QJsonObject& report, const Arguments& arguments, const Model& first, const Model& second)
+{
+    const Dataset data = arguments.choices.data.open().value_or(Dataset::random(arguments.choices.data.format));
+    Runtime runtime;
+    const Divergence found = withFile("compare the values of", arguments.model,
+                                      [&] { return divergenceOf(runtime, first, second, data, {}, {}); });
+    const Graph& graph = second.graph(found.graph);
+    const auto jsonPair = [&](const Divergence::Pair& pair) {
+        const double decibels = pair.noise.decibels();
+        return QJsonObject{{"op", jsonText(graph.node(graph.producer(pair.tensor)).op)},
+                           {"tensor", jsonText(labelOf(graph, pair.tensor))},
+                           {"same", pair.noise.error == 0},
+                           {"decibels", std::isfinite(decibels) ? QJsonValue(decibels) : QJsonValue()}};
+    };
+    QJsonArray tensors;
+    for (const Divergence::Pair& pair : found.pairs)
+        tensors.append(jsonPair(pair));
+    report["tensors"] = tensors;
+    report["first_apart"] = found.start() ? jsonPair(*found.start()) : QJsonValue();
+    printWarnings(data.warnings(first));
+    addWarnings(report, data.warnings(first));
+    if (!arguments.json)
+        say("{}", divergenceText(found, second));
 }
 
 } // namespace
@@ -46,10 +74,13 @@ Status diffFiles(const Arguments& arguments)
         if (!arguments.json && change.kind == ChangeKind::Changed)
             sayFields(change.fields);
     }
-    if (arguments.json)
-        printJson({{"same", found.empty()}, {"model", jsonFields(found.surroundings)}, {"changes", changes}});
-    else
+    QJsonObject report{{"same", found.empty()}, {"model", jsonFields(found.surroundings)}, {"changes", changes}};
+    if (!arguments.json)
         say("{}", found.empty() ? "No differences." : totalsText(found.changes));
+    if (arguments.comparesValues || !arguments.choices.data.empty())
+        reportValues(report, arguments, first, found.aligned);
+    if (arguments.json)
+        printJson(report);
     return found.empty() ? Status::Done : Status::Negative;
 }
 

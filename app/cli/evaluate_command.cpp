@@ -69,7 +69,7 @@ Status evaluate(const Arguments& arguments)
     if (found.agreement)
         say("The best class is the same for {}.", percentText(*found.agreement));
     for (const auto& [name, noise] : found.outputs)
-        say("{}: {}", shortened(name), quantize::decibelText(noise.decibels()));
+        say("{}: {}", shortened(name), decibelText(noise.decibels()));
     return Status::Done;
 }
 

@@ -10,7 +10,6 @@
 
 #include <fmt/format.h>
 
-#include <map>
 #include <ranges>
 
 namespace graft::cli {
@@ -170,8 +169,7 @@ Status costs(const Arguments& arguments)
         failFully("Cannot write {}: the name of a table must end in .csv.", arguments.output);
     const Model model = chosenSession(arguments).model();
     const auto structure = Outliner().structureOf(model, arguments.subgraphIn(model));
-    const SummedBy by = std::map<std::string, SummedBy>{
-        {"op", SummedBy::Op}, {"type", SummedBy::Type}, {"group", SummedBy::Group}}[arguments.summedBy];
+    const SummedBy by = arguments.summedBy;
     const std::vector<CostRow> rows = costRows(*structure, by);
     const Cost& total = structure->costs.total;
     QJsonObject report{{"total", jsonCost(total)}, {"open_loops", qint64{structure->costs.openLoops}}};

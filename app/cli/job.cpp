@@ -114,7 +114,8 @@ void Job::reportLatency()
 {
     try {
         const Latency latency = m_session.measureLatency(context());
-        m_report["latency"] = QJsonObject{{"before_seconds", latency.before}, {"after_seconds", latency.after}};
+        m_report["latency"] =
+            QJsonObject{{"before_seconds", latency.before}, {"after_seconds", latency.after}, {"noise", latency.noise}};
         if (!m_arguments.json)
             say("Latency: {}", latencyText(latency));
     } catch (const Error& error) {

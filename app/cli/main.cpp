@@ -10,6 +10,7 @@
 #include <CLI/CLI.hpp>
 
 #include <csignal>
+#include <ranges>
 #include <span>
 
 namespace {
@@ -75,9 +76,10 @@ public:
         addQuantize();
         addEdit();
 
-        withModel(command("diff", "Show what differs between two models", diffFiles))
-            ->add_option("OTHER", m_arguments.otherModel, "The model to compare it with")
-            ->required();
+        CLI::App* comparing = withModel(command("diff", "Show what differs between two models", diffFiles));
+        comparing->add_option("OTHER", m_arguments.otherModel, "The model to compare it with")->required();
+        comparing->add_flag("--values", m_arguments.comparesValues, "Also run both, and find where their tensors part");
+        withData(comparing);
         addCheck();
 
         CLI::App* running =
@@ -87,6 +89,8 @@ public:
             ->allow_extra_args(false)
             ->type_name("NAME");
         running->add_option("-o,--output", m_arguments.output, "The .npz file to write");
+
+        addProfile();
 
         CLI::App* evaluating = withModel(command("evaluate", "Measure the accuracy of one or two models", evaluate));
         evaluating->add_option("OTHER", m_arguments.otherModel, "The model to compare it with");
@@ -155,13 +159,41 @@ private:
             ->type_name("N");
     }
 
+    template <typename Choice>
+    static void addChoice(CLI::App* command, const char* name, Choice& into, const char* description,
+                          const std::map<std::string, Choice>& choices)
+    {
+        const auto names = choices | std::views::keys;
+        const auto choose = [&into, choices](const std::string& typed) { into = choices.at(typed); };
+        oneOf(command->add_option_function<std::string>(name, choose, description), {names.begin(), names.end()});
+    }
+
+    void withSums(CLI::App* command)
+    {
+        using enum graft::SummedBy;
+        addChoice(command, "--by", m_arguments.summedBy, "What a row is; op unless given",
+                  {{"op", Op}, {"type", Type}, {"group", Group}});
+    }
+
+    void addProfile()
+    {
+        using enum graft::Kernels;
+        CLI::App* added = withCut(withModel(command("profile", "Measure the time of each op", profile)));
+        addChoice(added, "--kernels", m_arguments.timing.kernels, "xnnpack unless given",
+                  {{"xnnpack", Xnnpack}, {"builtin", Builtin}});
+        added->add_option("--threads", m_arguments.timing.threads, "1 unless given")
+            ->check(CLI::Range(1, graft::Timing::mostThreads).description(""))
+            ->type_name("N");
+        withSums(added);
+        withData(added);
+    }
+
     void addStructure()
     {
         withDepth(withCut(withModel(command("outline", "Print the groups that a model folds into", outline))),
                   "Print so many levels; the JSON has all");
         CLI::App* counting = withCut(withModel(command("costs", "List multiply-adds, weights and memory", costs)));
-        oneOf(counting->add_option("--by", m_arguments.summedBy, "What a row is; op unless given"),
-              {"op", "type", "group"});
+        withSums(counting);
         counting->add_option("--subgraph", m_arguments.subgraph, "The index of the subgraph to start from");
         counting->add_option("-o,--output", m_arguments.output, "The .csv file to write");
     }

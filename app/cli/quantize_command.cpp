@@ -1,5 +1,6 @@
 #include "app/cli/job.h"
 #include "core/edits/edits.h"
+#include "core/graph/print.h"
 #include "core/io/format.h"
 
 namespace graft::cli {
@@ -43,13 +44,13 @@ void sayReport(const quantize::Report& report, std::size_t worstCount)
     }
     say("{}", report.errorSource);
     for (const quantize::OutputReport& output : report.outputs)
-        say("  output '{}': {}", output.name, quantize::decibelText(output.decibels));
+        say("  output '{}': {}", output.name, decibelText(output.decibels));
     const auto worst = report.worst(worstCount);
     if (!worst.empty())
         say("{:>10} {:>12}  {}", "own", "accumulated", "the ops that add most noise");
     for (const quantize::OpReport* op : worst)
-        say("{:>10} {:>12}  {} '{}'", quantize::decibelText(op->own.value()),
-            quantize::decibelText(op->accumulated.value()), op->op, op->name);
+        say("{:>10} {:>12}  {} '{}'", decibelText(op->own.value()), decibelText(op->accumulated.value()), op->op,
+            op->name);
 }
 
 } // namespace

@@ -9,13 +9,14 @@
 namespace graft::cli {
 namespace {
 
-QJsonObject jsonTrack(const Graph& graph, const Recording::Track& track)
+QJsonObject jsonTrack(const Model& model, const Recording::Track& track)
 {
     const Statistics& statistics = track.statistics;
     const auto ifAny = [&](double number) {
         return track.count > statistics.notFinite ? QJsonValue(number) : QJsonValue();
     };
-    QJsonObject json{{"name", jsonText(labelOf(graph, track.tensor))},
+    QJsonObject json{{"name", jsonText(labelOf(model.graph(track.graph), track.tensor))},
+                     {"subgraph", static_cast<qint64>(track.graph)},
                      {"shape", track.shape ? QJsonValue(jsonInts(*track.shape)) : QJsonValue()},
                      {"min", ifAny(statistics.min)},
                      {"max", ifAny(statistics.max)},
@@ -37,7 +38,7 @@ void sayRecording(const Recording& recording, const Model& model, std::size_t in
 {
     say("{} of {}", countText(recording.samples, "sample"), source);
     for (const Recording::Track& track : recording.tracks) {
-        say("{}: {}, {}", shortened(labelOf(model.graph(index), track.tensor)),
+        say("{}: {}, {}", shortened(labelOf(model.graph(track.graph), track.tensor)),
             track.shape ? shapeText(*track.shape) : "of several shapes", statisticsText(track.statistics, track.count));
         if (!track.classes.empty())
             say("  best for the first sample: {}", classesText(track.classes));
@@ -57,20 +58,29 @@ Status run(const Arguments& arguments)
     // Values that rest on a guess of the pictures' range would mislead.
     data.settledFormat(model);
     std::vector<Entry> entries = data.fittingEntries(model);
-    std::vector<ValueId> asked;
+    std::vector<std::pair<std::size_t, ValueId>> asked;
     for (const std::string& name : arguments.tensors) {
         const auto tensor = withFile("run", arguments.model, [&] { return edits::tensorNamed(model, name); });
-        std::erase_if(entries, [&](const Entry& entry) { return entry.graph != tensor.graph; });
+        std::erase_if(entries, [&](const Entry& entry) { return !feeds(model, entry, tensor.graph); });
         if (entries.empty())
-            failFully("Cannot show '{}': it is in subgraph {}, and the tensors must all be in one that takes the data.",
+            failFully("Cannot show '{}': it is in subgraph {}, and one signature that takes the data must run all the "
+                      "tensors.",
                       name, tensor.graph);
-        asked.push_back(tensor.value);
+        asked.emplace_back(tensor.graph, tensor.value);
     }
     const Entry& entry = entries.front();
-    const Graph& graph = model.graph(entry.graph);
-    std::vector<ValueId> tensors;
-    for (const std::vector<ValueId>& some : {valuesOf(entry.outputs), asked})
-        std::ranges::copy_if(some, std::back_inserter(tensors), [&](ValueId id) { return !contains(tensors, id); });
+    TensorsByGraph tensors;
+    const auto ask = [&](std::size_t graph, ValueId id) {
+        const auto found = std::ranges::find(tensors, graph, &TensorsByGraph::value_type::first);
+        if (found == tensors.end())
+            tensors.push_back({graph, {id}});
+        else if (!contains(found->second, id))
+            found->second.push_back(id);
+    };
+    for (const ValueId id : valuesOf(entry.outputs))
+        ask(entry.graph, id);
+    for (const auto& [graph, id] : asked)
+        ask(graph, id);
     Runtime runtime;
     const Recording recording = withFile("run", arguments.model, [&] {
         return record(runtime, model, entry, tensors, data, !arguments.output.empty());
@@ -78,7 +88,7 @@ Status run(const Arguments& arguments)
 
     QJsonArray tracks;
     for (const Recording::Track& track : recording.tracks)
-        tracks.append(jsonTrack(graph, track));
+        tracks.append(jsonTrack(model, track));
     const NodeId culprit = recording.firstNotFinite;
     QJsonObject report{{"samples", qint64{recording.samples}},
                        {"subgraph", static_cast<qint64>(entry.graph)},
@@ -89,7 +99,7 @@ Status run(const Arguments& arguments)
     if (!arguments.json)
         sayRecording(recording, model, entry.graph, data.description(model));
     if (!arguments.output.empty()) {
-        const Buffer file = withFile("write", arguments.output, [&] { return npzOf(recording, graph); });
+        const Buffer file = withFile("write", arguments.output, [&] { return npzOf(recording, model); });
         reportAndCommit(arguments, report, {std::ssize(file), warnings},
                         {withFile("write", arguments.output, [&] { return PendingFile(arguments.output, {file}); })});
         return Status::Done;

@@ -1,6 +1,6 @@
 #include "app/window/accuracies.h"
 
-#include "core/formats/tflite/quantize/report.h"
+#include "core/graph/print.h"
 #include "views/scene/text.h"
 
 namespace graft {
@@ -42,7 +42,7 @@ QString Accuracies::textFor(const SharedStep& step) const
         return tr("%1 agree").arg(shown(percentText(*found->agreement)));
     const auto decibelsOf = [](const Evaluation::Output& output) { return output.noise.decibels(); };
     const auto worst = std::ranges::min_element(found->outputs, {}, decibelsOf);
-    return worst == found->outputs.end() ? QString() : shown(quantize::decibelText(decibelsOf(*worst)));
+    return worst == found->outputs.end() ? QString() : shown(decibelText(decibelsOf(*worst)));
 }
 
 void Accuracies::setLabels(const QString& path)

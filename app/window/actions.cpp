@@ -228,6 +228,7 @@ void Actions::addViewMenu(QMainWindow& window)
     sideBySide = addFlag(view, "sideBySide", tr("Diff &Side by Side"), keysOf("Ctrl+Shift+D"));
     nextChange = add(view, "nextChange", tr("&Next Change"), keysOf("F7"));
     previousChange = add(view, "previousChange", tr("&Previous Change"), keysOf("Shift+F7"));
+    whereValuesPart = add(view, "whereValuesPart", tr("Where Values Part"), keysOf("F9"));
     view->addSeparator();
     for (const ReportKind& kind : reportKinds())
         reports.append(

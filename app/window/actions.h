@@ -96,6 +96,7 @@ struct Actions {
     QAction* sideBySide;
     QAction* nextChange;
     QAction* previousChange;
+    QAction* whereValuesPart;
     QAction* zoomIn;
     QAction* zoomOut;
     QAction* actualSize;

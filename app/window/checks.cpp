@@ -90,14 +90,4 @@ void Checks::checkModel(std::function<void(const ModelCheck&)> done)
         std::move(done));
 }
 
-void Checks::measureLatency(std::function<void(const Latency&)> done)
-{
-    m_onRequest.start(
-        tr("Measuring the latency"),
-        [session = m_document.session(), context = context()](const std::stop_token& stop) {
-            return session.measureLatency(context.stoppedBy(stop));
-        },
-        std::move(done));
-}
-
 } // namespace graft

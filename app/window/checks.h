@@ -25,7 +25,6 @@ public:
     void useData(const QString& path, const std::function<void()>& then = {});
 
     void checkModel(std::function<void(const ModelCheck&)> done);
-    void measureLatency(std::function<void(const Latency&)> done);
 
 Q_SIGNALS:
     void verdictsChanged();

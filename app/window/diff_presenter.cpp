@@ -80,6 +80,11 @@ DiffPresenter::DiffPresenter(Document& document, SceneSource& scenes, const Grap
     connect(&widgets.view, &DiffView::toggled, this, &DiffPresenter::toggle);
     connect(&widgets.view, &DiffView::callerChosen, this, &DiffPresenter::showCaller);
     connect(&widgets.list, &ChangeList::choiceChanged, this, [this] { showChoice(); });
+    connect(&widgets.view, &DiffView::showsValuesChanged, this, &DiffPresenter::compareValues);
+    connect(&document, &Document::choicesChanged, this, &DiffPresenter::compareValues);
+    connect(&m_running, &JobLane::failed, this,
+            [this](const QString& message) { m_widgets.view.showDivergence(nullptr, message); });
+    connect(&m_running, &JobLane::cancelled, this, [this] { m_widgets.view.setShowsValues(false); });
     connect(&m_comparing, &JobLane::failed, &widgets.view, &DiffView::showMessage);
     connect(&m_comparing, &JobLane::cancelled, this,
             [this] { m_widgets.view.showMessage(tr("The comparison was cancelled.")); });
@@ -95,6 +100,7 @@ void DiffPresenter::show(int from, int to)
         titles.append(m_otherName);
     m_widgets.view.setSteps(titles, from, to);
     m_comparison.reset();
+    compareValues();
     m_widgets.list.setComparison(nullptr);
 
     const int other = m_document.stepCount();
@@ -148,12 +154,14 @@ void DiffPresenter::hide()
     m_comparison.reset();
     m_widgets.list.setComparison(nullptr);
     m_widgets.view.showMessage({});
+    compareValues();
 }
 
 void DiffPresenter::setComparison(std::shared_ptr<const Comparison> comparison)
 {
     m_comparison = std::move(comparison);
     m_drawnGraph.reset();
+    compareValues();
     m_widgets.list.setComparison(m_comparison);
     const std::vector<ChangeGroup>& groups = m_comparison->groups;
     // A change of an op in the subgraph that was in sight comes first.
@@ -161,6 +169,60 @@ void DiffPresenter::setComparison(std::shared_ptr<const Comparison> comparison)
         return std::pair(group.place.empty(), group.graph != m_graph.root());
     });
     first == groups.end() ? showChoice() : m_widgets.list.choose(static_cast<std::size_t>(first - groups.begin()));
+}
+
+void DiffPresenter::goToWhereValuesPart()
+{
+    m_goesToDivergence = true;
+    if (m_divergence)
+        return showDivergence();
+    m_widgets.view.showsValues() ? compareValues() : m_widgets.view.setShowsValues(true);
+}
+
+void DiffPresenter::compareValues()
+{
+    m_running.drop();
+    m_divergence.reset();
+    const bool runs = m_comparison && m_widgets.view.showsValues();
+    m_goesToDivergence &= m_isShown && m_widgets.view.showsValues();
+    m_widgets.view.showDivergence(nullptr, runs ? tr("Running both…") : QString());
+    if (!runs)
+        return;
+    m_running.start(
+        tr("Comparing the values"),
+        [&runtime = m_document.runtime(), comparison = m_comparison, data = m_document.choices().data,
+         progress = m_running.reporter()](const std::stop_token& stop) {
+            return divergenceOf(runtime, comparison->before, comparison->after,
+                                data.open().value_or(Dataset::random(data.format)), progress, stop);
+        },
+        [this](Divergence divergence) {
+            m_divergence = std::move(divergence);
+            showDivergence();
+        });
+}
+
+void DiffPresenter::showDivergence()
+{
+    if (!m_divergence || m_comparing.isBusy())
+        return;
+    const Model& after = m_comparison->after;
+    m_widgets.view.showDivergence(&*m_divergence, shown(divergenceText(*m_divergence, after)));
+    const Divergence::Pair* start = m_divergence->start();
+    m_goesToDivergence &= start != nullptr;
+    if (!m_goesToDivergence)
+        return;
+    const std::size_t graph = m_divergence->graph;
+    if (graph != m_drawnGraph)
+        return draw(graph, std::nullopt, false);
+    const NodeId node = after.graph(graph).producer(start->tensor);
+    Canvas& canvas = m_widgets.view.front();
+    m_folding.openWayTo(*m_after, graph, node);
+    if (canvas.scene()->folding != m_folding)
+        return draw(graph, Target{}, false);
+    m_goesToDivergence = false;
+    canvas.select({.node = node});
+    canvas.reveal(canvas.scene()->boxesOf(graph, node), true);
+    m_widgets.inspector.setPage(describe(after, m_document.name(), {graph, {.node = node}}));
 }
 
 void DiffPresenter::redraw()
@@ -192,6 +254,7 @@ void DiffPresenter::draw(std::size_t graph, const std::optional<Target>& anchor,
             std::tie(m_before, m_after, m_folding) = std::tie(drawn.before, drawn.after, drawn.folding);
             m_widgets.view.setScenes(drawn.scenes, anchor);
             showChoice(reveals);
+            showDivergence();
         });
 }
 

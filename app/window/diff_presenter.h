@@ -30,6 +30,8 @@ public:
     /// Shows what leads from the current step to another model, which stays in the lists of steps.
     void compareWith(Model other, const QString& name);
     void compareWithFile(const QString& path);
+    /// Runs both sides first, if that is not done.
+    void goToWhereValuesPart();
     /// After a change of how graphs are drawn.
     void redraw();
     void hide();
@@ -43,6 +45,8 @@ private:
     /// With an `anchor`, it is the same graph, folded another way.
     void draw(std::size_t graph, const std::optional<Target>& anchor = {}, bool reveals = true);
     void showChoice(bool reveals = true);
+    void compareValues();
+    void showDivergence();
     void toggle(const Target& target);
     void showCaller(const Location& caller);
     void inspect(const Target& target, bool isBefore);
@@ -60,6 +64,9 @@ private:
     std::shared_ptr<const Structure> m_before;
     std::shared_ptr<const Structure> m_after;
     Folding m_folding;
+    std::optional<Divergence> m_divergence;
+    bool m_goesToDivergence = false;
+    JobLane m_running{m_document.jobs()};
     JobLane m_reading{m_document.jobs()};
     JobLane m_comparing{m_document.jobs()};
 };

@@ -54,6 +54,20 @@ void Reports::open(const QString& name)
     Q_EMIT needed();
 }
 
+void Reports::timeAgainstOriginal()
+{
+    open("Time");
+    front().chooseBaseline(0);
+}
+
+std::vector<SharedStep> Reports::steps() const
+{
+    std::vector<SharedStep> all;
+    while (std::ssize(all) < m_document.stepCount())
+        all.push_back(m_document.step(static_cast<int>(all.size())));
+    return all;
+}
+
 void Reports::openSample(std::int64_t index)
 {
     findChild<ReportPage*>("Values")->chooseSample(index);

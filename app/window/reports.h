@@ -17,6 +17,7 @@ public:
     Reports(Document& document, GraphPresenter& graph, FileCommands& files, Accuracies& accuracies);
 
     void open(const QString& name);
+    void timeAgainstOriginal();
 
 Q_SIGNALS:
     /// They should be in sight.
@@ -26,6 +27,7 @@ Q_SIGNALS:
 
 private:
     const Step& step() const override { return m_document.currentStep(); }
+    std::vector<SharedStep> steps() const override;
     Location selection() const override { return m_graph.selection(); }
     std::function<std::shared_ptr<const Structure>(const std::stop_token&)> structure() const override
     {

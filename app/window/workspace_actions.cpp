@@ -64,14 +64,7 @@ void Workspace::bindCheckActions()
                             .join("\n\n"));
         });
     });
-    on(m_actions.measureLatency, [this] {
-        m_checks.measureLatency([this, step = m_document.currentIndex()](const Latency& latency) {
-            showMessage(m_window, QMessageBox::Information, shown(latencyText(latency)),
-                        tr("The median time of one run, from the original to step %1, on this computer's CPU with "
-                           "XNNPACK and one thread.")
-                            .arg(step));
-        });
-    });
+    on(m_actions.measureLatency, [this] { m_reports.timeAgainstOriginal(); });
     const auto useData = [this](const QString& path) { m_checks.useData(path); };
     on(m_actions.dataFile, [this, useData] { m_files.chooseData(m_window, false, useData); });
     on(m_actions.dataFolder, [this, useData] { m_files.chooseData(m_window, true, useData); });
@@ -98,6 +91,10 @@ void Workspace::bindViewActions()
     on(m_actions.showDiff, [this](bool isChecked) { setDiffShown(isChecked); });
     on(m_actions.nextChange, [this] { m_views.changes->goToChange(1); });
     on(m_actions.previousChange, [this] { m_views.changes->goToChange(-1); });
+    on(m_actions.whereValuesPart, [this] {
+        setDiffShown(true);
+        m_diff.goToWhereValuesPart();
+    });
     on(m_actions.zoomIn, [this] { frontCanvas().zoomBy(Canvas::zoomStep); });
     on(m_actions.zoomOut, [this] { frontCanvas().zoomBy(1 / Canvas::zoomStep); });
     on(m_actions.actualSize, [this] { frontCanvas().zoomBy(1 / frontCanvas().camera().zoom); });
@@ -158,7 +155,8 @@ void Workspace::refreshActions()
     enable(m_matches.nextDefault() != nullptr, {m_actions.applyNext, m_actions.optimize});
     enable(canApply && chosen.match, {m_actions.applyMatch});
     enable(canApply && chosen.rule && m_views.matches->model().matchCount(*chosen.rule) > 0, {m_actions.applyRule});
-    enable(isOpen && (isDiffShown() || m_document.stepCount() > 1 || m_diff.hasOtherModel()), {m_actions.showDiff});
+    enable(isOpen && (isDiffShown() || m_document.stepCount() > 1 || m_diff.hasOtherModel()),
+           {m_actions.showDiff, m_actions.whereValuesPart});
     m_actions.showDiff->setChecked(isDiffShown());
     enable(isDiffShown(), {m_actions.nextChange, m_actions.previousChange});
 }

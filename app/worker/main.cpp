@@ -27,6 +27,8 @@ std::string replyTo(const Message& request)
         return wire::encode(answer(wire::decode<RunRequest>(request.body)));
     case MessageKind::Time:
         return wire::encode(answer(wire::decode<TimeRequest>(request.body)));
+    case MessageKind::Profile:
+        return wire::encode(answer(wire::decode<ProfileRequest>(request.body)));
     case MessageKind::Noise:
         return wire::encode(answer(wire::decode<NoiseRequest>(request.body)));
     case MessageKind::Gpu:

@@ -9,14 +9,6 @@
 
 namespace graft {
 
-struct Latency {
-    double before = 0;
-    double after = 0;
-};
-
-/// "4.21 ms → 3.05 ms (1.38× as fast)".
-std::string latencyText(const Latency& latency);
-
 /// Compares snapshots by running them. It is cheap to make, and each call blocks.
 class Checker {
 public:
@@ -36,8 +28,6 @@ public:
     Verdict checkHistory(const Model& original, const std::vector<Pass>& passes) const;
     /// Whether two files have the same interface and, within rounding, the same results.
     Verdict compareModels(const Model& first, const Model& second) const;
-    /// Median seconds for one run of the first entry. Throws `Error` if either cannot run.
-    Latency measureLatency(const Model& before, const Model& after) const;
 
 private:
     struct Standard;

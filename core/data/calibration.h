@@ -1,12 +1,10 @@
 #pragma once
 
 #include "core/data/dataset.h"
+#include "core/graph/progress.h"
 #include "core/run/runtime.h"
 
 namespace graft {
-
-/// Tells how much of some work is done. It is called on the thread that works.
-using Progress = std::function<void(std::int64_t done, std::int64_t total)>;
 
 /// What the float tensors of a model held on some data.
 struct Calibration {

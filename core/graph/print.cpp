@@ -2,6 +2,7 @@
 
 #include "core/graph/constant.h"
 
+#include <cmath>
 #include <fmt/format.h>
 
 namespace graft {
@@ -69,6 +70,15 @@ std::string amountText(std::int64_t amount)
 std::string byteText(std::int64_t bytes)
 {
     return bytes < 1000 ? fmt::format("{} B", bytes) : withPrefix(bytes) + "B";
+}
+
+std::string decibelText(double decibels)
+{
+    // Only a float result of nothing but zeros gets so low, or a quantized one with NaN or infinity.
+    constexpr double noSignal = -200;
+    if (decibels < noSignal)
+        return "no signal";
+    return std::isinf(decibels) ? "exact" : fmt::format("{:.1f} dB", decibels);
 }
 
 std::string countText(std::int64_t count, std::string_view one, std::string_view many)

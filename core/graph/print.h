@@ -16,6 +16,8 @@ std::string encodingText(const Value& value);
 std::string amountText(std::int64_t amount);
 /// "812 B", "1.4 MB".
 std::string byteText(std::int64_t bytes);
+/// "31.2 dB", "exact".
+std::string decibelText(double decibels);
 /// "1 op", "3 ops".
 std::string countText(std::int64_t count, std::string_view one, std::string_view many = {});
 

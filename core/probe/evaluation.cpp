@@ -91,8 +91,9 @@ public:
             outputs.push_back(runtime.survey(model, entry, 0, batch.samples[outputs.size()], stop).results);
         for (std::size_t index = 0; index < batch.origins.size(); ++index) {
             for (std::size_t slot = 0; slot < m_result.outputs.size(); ++slot)
-                addNoise(m_result.outputs[slot], realsOf(0, slot, outputs[0][index]),
-                         realsOf(1, slot, outputs[1][index]));
+                m_result.outputs[slot].noise =
+                    m_result.outputs[slot].noise +
+                    noiseBetween(viewOf(0, slot, outputs[0][index]), viewOf(1, slot, outputs[1][index]));
             std::vector<std::vector<double>> scores;
             for (std::size_t which = 0; which < m_slots.size(); ++which)
                 scores.push_back(realsOf(which, m_slots[which], outputs[which][index]));
@@ -112,27 +113,19 @@ public:
     }
 
 private:
-    std::vector<double> realsOf(std::size_t which, std::size_t slot, const Sample& outputs) const
+    ConstantView viewOf(std::size_t which, std::size_t slot, const Sample& outputs) const
     {
         const auto& [model, entry] = m_takers[which];
-        const ConstantView numbers =
-            numbersOf(outputs.at(slot), model.graph(entry.graph).value(entry.outputs[slot].value));
+        return numbersOf(outputs.at(slot), model.graph(entry.graph).value(entry.outputs[slot].value));
+    }
+
+    std::vector<double> realsOf(std::size_t which, std::size_t slot, const Sample& outputs) const
+    {
+        const ConstantView numbers = viewOf(which, slot, outputs);
         std::vector<double> reals(numbers.size());
         for (std::size_t index = 0; index < reals.size(); ++index)
             reals[index] = numbers.at(index, true);
         return reals;
-    }
-
-    static void addNoise(Evaluation::Output& output, const std::vector<double>& wanted, const std::vector<double>& got)
-    {
-        if (wanted.size() != got.size())
-            output.noise.error = HUGE_VAL;
-        for (std::size_t index = 0; index < std::min(wanted.size(), got.size()); ++index) {
-            const double apart = got[index] - wanted[index];
-            const bool isSame = got[index] == wanted[index] || (std::isnan(got[index]) && std::isnan(wanted[index]));
-            output.noise.signal += std::isfinite(wanted[index]) ? wanted[index] * wanted[index] : 0;
-            output.noise.error += isSame ? 0 : std::fmin(apart * apart, HUGE_VAL);
-        }
     }
 
     void addAnswers(const std::vector<std::vector<double>>& scores, std::int64_t sample, const std::string& name)

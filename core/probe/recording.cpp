@@ -46,27 +46,36 @@ void addShape(Recording::Track& track, Shape shape, bool isFirst)
 
 } // namespace
 
-Recording record(Runtime& runtime, const Model& model, const Entry& entry, const std::vector<ValueId>& tensors,
+Recording record(Runtime& runtime, const Model& model, const Entry& entry, const TensorsByGraph& tensors,
                  const Dataset& data, bool keepsNumbers, const std::stop_token& stop)
 {
     const Graph& graph = model.graph(entry.graph);
     const std::vector<std::size_t> positions = positionsOf(graph);
     Recording recording;
-    for (const ValueId id : tensors)
-        recording.tracks.push_back({id});
+    for (const auto& [index, ids] : tensors) {
+        for (const ValueId id : ids)
+            recording.tracks.push_back({index, id});
+    }
+    const auto add = [&](Recording::Track& track, const Tensor& held, bool isFirst) {
+        const ConstantView numbers = numbersOf(held, model.graph(track.graph).value(track.tensor));
+        addStatistics(track, numbers.statistics(true, stop), numbers.size());
+        addShape(track, numbers.value().type.shape, isFirst);
+        if (isFirst && track.graph == entry.graph && contains(graph.outputs(), track.tensor))
+            track.classes = bestClasses(numbers, model);
+        if (keepsNumbers)
+            track.samples.push_back(numbers.tensor(true));
+    };
     const auto run = [&](const std::vector<Sample>& samples) {
-        for (const Sample& result : tap(runtime, model, entry, tensors, samples, stop)) {
-            for (std::size_t slot = 0; Recording::Track & track : recording.tracks) {
-                const ConstantView numbers = numbersOf(result.at(slot++), graph.value(track.tensor));
-                addStatistics(track, numbers.statistics(true, stop), numbers.size());
-                addShape(track, numbers.value().type.shape, recording.samples == 0);
-                if (recording.samples == 0 && contains(graph.outputs(), track.tensor))
-                    track.classes = bestClasses(numbers, model);
-                if (keepsNumbers)
-                    track.samples.push_back(numbers.tensor(true));
+        for (std::size_t firstTrack = 0; const auto& [index, ids] : tensors) {
+            for (std::int64_t number = recording.samples;
+                 const Sample& result : tapIn(runtime, model, entry, index, ids, samples, stop)) {
+                for (std::size_t slot = 0; slot < ids.size(); ++slot)
+                    add(recording.tracks[firstTrack + slot], result.at(slot), number == 0);
+                ++number;
             }
-            ++recording.samples;
+            firstTrack += ids.size();
         }
+        recording.samples += std::ssize(samples);
         NodeId& first = recording.firstNotFinite;
         const NodeId found = firstNotFinite(runtime, model, entry, samples, stop);
         if (found != noNode && (first == noNode || positions[indexOf(found)] < positions[indexOf(first)]))
@@ -83,11 +92,11 @@ Recording record(Runtime& runtime, const Model& model, const Entry& entry, const
     return recording;
 }
 
-Buffer npzOf(const Recording& recording, const Graph& graph)
+Buffer npzOf(const Recording& recording, const Model& model)
 {
     std::map<std::string, std::vector<Buffer>> files;
     for (const Recording::Track& track : recording.tracks) {
-        std::string name = labelOf(graph, track.tensor);
+        std::string name = labelOf(model.graph(track.graph), track.tensor);
         if (!track.shape)
             fail("'{}' has another shape for each sample, so they cannot be stacked. Give one sample at a time", name);
         if (files.contains(name + ".npy"))

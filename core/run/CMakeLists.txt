@@ -2,8 +2,9 @@ graft_library(summary SOURCES summary.cpp LINKS Graft::graph)
 # Calibration spends its time in these loops, and only this level turns them into vector instructions.
 target_compile_options(graft_summary PRIVATE $<$<CONFIG:Release>:-O3>)
 
-graft_library(run SOURCES backend.cpp entry.cpp runtime.cpp slices.cpp
+graft_library(run SOURCES attribution.cpp backend.cpp entry.cpp runtime.cpp slices.cpp xnnpack_events.cpp
               LINKS Graft::rewrite Graft::io Graft::summary Graft::worker)
 
 # Only the worker links this, since a runtime may crash on a model.
-graft_library(interpreters SOURCES api.cpp error_log.cpp gpu.cpp interpreter.cpp serving.cpp LINKS Graft::summary ${CMAKE_DL_LIBS})
+graft_library(interpreters SOURCES api.cpp error_log.cpp gpu.cpp interpreter.cpp profiler.cpp serving.cpp
+              LINKS Graft::summary ${CMAKE_DL_LIBS})

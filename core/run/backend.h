@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/run/entry.h"
-#include "core/run/requests.h"
+#include "core/run/op_times.h"
 
 #include <filesystem>
 #include <set>
@@ -20,6 +20,8 @@ struct Backend {
     /// Converts the model if it must. `shapes` are those of the outputs, if they are known for sure, which XNNPACK
     /// needs: it writes past an output that is larger than the file says. Throws `Error` if it cannot be run.
     Program (*prepare)(const Model&, const Entry&, Kernels, const std::vector<Shape>& shapes, Memory);
+    /// The time of each op, from a trace of the program that `prepare` gives for these with `Memory::AsPlanned`.
+    OpTimes (*attribute)(const Model&, const Entry&, Kernels, const std::vector<Shape>& shapes, const Trace&);
     /// The shapes of an entry's outputs for inputs of these shapes; empty unless all follow from those alone.
     std::vector<Shape> (*certainShapes)(const Model&, const Entry&, const std::vector<Shape>& inputs);
     /// The model for these samples alone: ops read the sizes that it computes from constants, so that no kernel resizes

@@ -12,6 +12,8 @@ public:
     /// The results are aligned, and last until the next run.
     virtual Sample run(const Sample& inputs) = 0;
     virtual double secondsOfOneMoreRun() = 0;
+    /// For a program that is profiled.
+    virtual Trace traceOfOneMoreRun() = 0;
 };
 
 namespace litert {

@@ -31,6 +31,8 @@ struct Program {
     std::string backend;
     std::string library;
     Kernels kernels = Kernels::Builtin;
+    int threads = 1;
+    bool isProfiled = false;
     wire::Scattered model;
     std::vector<DType> outputTypes;
     /// The offsets of the bytes that must be zero while the file is loaded.
@@ -40,8 +42,8 @@ struct Program {
 
     static auto fields(auto& self)
     {
-        return std::tie(self.backend, self.library, self.kernels, self.model, self.outputTypes, self.stateBytes,
-                        self.customOps);
+        return std::tie(self.backend, self.library, self.kernels, self.threads, self.isProfiled, self.model,
+                        self.outputTypes, self.stateBytes, self.customOps);
     }
 };
 
@@ -84,6 +86,27 @@ struct TimeRequest {
     std::uint32_t runs = 0;
 
     static auto fields(auto& self) { return std::tie(self.program, self.sample, self.runs); }
+};
+
+/// One thing that the runtime does in each turn of a graph.
+struct Event {
+    static constexpr std::size_t ofXnnpack = SIZE_MAX;
+
+    std::string name;
+    /// The op's position in the program's graph.
+    std::size_t op = ofXnnpack;
+    /// Over all turns in one run of the program, without the subgraphs that it runs.
+    double seconds = 0;
+
+    static auto fields(auto& self) { return std::tie(self.name, self.op, self.seconds); }
+};
+
+/// For each graph of a program, its events in their order.
+using Trace = std::vector<std::vector<Event>>;
+
+/// Gives the mean of the faster half of some runs, after one to warm up.
+struct ProfileRequest : TimeRequest {
+    static constexpr MessageKind kind = MessageKind::Profile;
 };
 
 /// Runs other programs on outputs of this one, and compares their results with other outputs of it.
@@ -137,6 +160,7 @@ bool answer(const LoadRequest& request);
 GpuReply answer(const GpuRequest& request);
 RunReply answer(const RunRequest& request);
 std::vector<double> answer(const TimeRequest& request);
+Trace answer(const ProfileRequest& request);
 /// For each output of each candidate.
 std::vector<std::vector<Noise>> answer(const NoiseRequest& request);
 

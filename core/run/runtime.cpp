@@ -108,8 +108,9 @@ GpuReply Runtime::runOnGpu(const Model& model, const Entry& entry, const Sample&
     return reply;
 }
 
-std::vector<double> Runtime::time(const Model& model, const Entry& entry, Sample sample, std::uint32_t runs,
-                                  const std::stop_token& stop)
+std::pair<Program, std::vector<Shape>> Runtime::programToTime(const Model& model, const Entry& entry,
+                                                              const Sample& sample, Timing timing,
+                                                              const std::stop_token& stop)
 {
     std::vector<Shape> shapes;
     try {
@@ -121,9 +122,24 @@ std::vector<double> Runtime::time(const Model& model, const Entry& entry, Sample
         for (const Signature::Port& port : entry.outputs)
             shapes.push_back(model.graph(entry.graph).value(port.value).concreteShape());
     }
-    return call(
-        TimeRequest{programOf(model, entry, Kernels::Xnnpack, shapes, Memory::AsPlanned), std::move(sample), runs},
-        stop);
+    Program program = programOf(model, entry, timing.kernels, shapes, Memory::AsPlanned);
+    program.threads = timing.threads;
+    return {std::move(program), shapes};
+}
+
+std::vector<double> Runtime::time(const Model& model, const Entry& entry, const Sample& sample, Timing timing,
+                                  std::uint32_t runs, const std::stop_token& stop)
+{
+    return call(TimeRequest{programToTime(model, entry, sample, timing, stop).first, sample, runs}, stop);
+}
+
+OpTimes Runtime::profile(const Model& model, const Entry& entry, const Sample& sample, Timing timing,
+                         std::uint32_t runs, const std::stop_token& stop)
+{
+    auto [program, shapes] = programToTime(model, entry, sample, timing, stop);
+    program.isProfiled = true;
+    const Trace trace = call(ProfileRequest{{std::move(program), sample, runs}}, stop);
+    return backendOf(model).attribute(model, entry, timing.kernels, shapes, trace);
 }
 
 auto Runtime::callFastest(const Model& model, bool hasShapes, const auto& request, const std::stop_token& stop)

@@ -47,9 +47,11 @@ public:
     /// Throws `RuntimeUnavailable` if there is no Vulkan driver.
     GpuReply runOnGpu(const Model& model, const Entry& entry, const Sample& sample, const std::stop_token& stop);
 
-    /// The seconds that each of some runs takes, with XNNPACK on one thread, after one run to warm up.
-    std::vector<double> time(const Model& model, const Entry& entry, Sample sample, std::uint32_t runs,
-                             const std::stop_token& stop);
+    /// The seconds that each of some runs takes, after one run to warm up.
+    std::vector<double> time(const Model& model, const Entry& entry, const Sample& sample, Timing timing,
+                             std::uint32_t runs, const std::stop_token& stop);
+    OpTimes profile(const Model& model, const Entry& entry, const Sample& sample, Timing timing, std::uint32_t runs,
+                    const std::stop_token& stop);
 
     /// Like `run`, but the last `summarized` outputs come back as summaries. It takes the fastest kernels that work.
     RunReply survey(const Model& model, const Entry& entry, std::size_t summarized, const std::vector<Sample>& samples,
@@ -72,6 +74,9 @@ private:
                       Memory memory = Memory::Apart) const;
     std::vector<Shape> outputShapes(const Model& model, const Entry& entry, const Sample& sample,
                                     const std::stop_token& stop);
+    /// With the shapes of its outputs.
+    std::pair<Program, std::vector<Shape>> programToTime(const Model& model, const Entry& entry, const Sample& sample,
+                                                         Timing timing, const std::stop_token& stop);
     template <typename Request>
     decltype(answer(std::declval<Request>())) call(const Request& request, const std::stop_token& stop);
     /// Tries XNNPACK where the shapes are known, and then the builtin kernels.

@@ -4,6 +4,7 @@
 #include <functional>
 #include <future>
 #include <map>
+#include <ranges>
 #include <thread>
 
 namespace graft {
@@ -116,6 +117,34 @@ std::vector<double> answer(const TimeRequest& request)
     std::vector<double> seconds(request.runs);
     std::ranges::generate(seconds, [&] { return interpreter->secondsOfOneMoreRun(); });
     return seconds;
+}
+
+Trace answer(const ProfileRequest& request)
+{
+    const auto interpreter = open(request.program);
+    interpreter->run(request.sample);
+    std::multimap<double, Trace> runs;
+    while (runs.size() < request.runs) {
+        Trace trace = interpreter->traceOfOneMoreRun();
+        double seconds = 0;
+        for (const Event& event : trace | std::views::join)
+            seconds += event.seconds;
+        runs.emplace(seconds, std::move(trace));
+    }
+    const std::size_t kept = (runs.size() + 1) / 2;
+    Trace mean;
+    for (const Trace& trace : runs | std::views::values | std::views::take(kept)) {
+        // State may lead a later run into another branch.
+        mean.resize(std::max(mean.size(), trace.size()));
+        for (std::size_t graph = 0; graph < trace.size(); ++graph) {
+            for (std::size_t index = 0; const Event& event : trace[graph]) {
+                if (index == mean[graph].size())
+                    mean[graph].push_back({event.name, event.op});
+                mean[graph][index++].seconds += event.seconds / static_cast<double>(kept);
+            }
+        }
+    }
+    return mean;
 }
 
 std::vector<std::vector<Noise>> answer(const NoiseRequest& request)

@@ -277,9 +277,9 @@ ModelCheck Session::check(const StepContext& context, const CheckOptions& option
 Latency Session::measureLatency(const StepContext& context) const
 {
     Diagnostics ignored;
-    const Checker checker(context.runtime, context.stop, checkData(context.data, ignored));
+    const Stopwatch watch{context.runtime, {}, checkData(context.data, ignored), {}, context.stop};
     try {
-        return checker.measureLatency(source().model, model());
+        return watch.compare(source().model, model());
     } catch (const Error& error) {
         failFully("The latency was not measured: {}.", error.what());
     }

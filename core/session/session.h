@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/check/checker.h"
+#include "core/check/timing.h"
 #include "core/io/model_file.h"
 #include "core/session/recipe.h"
 

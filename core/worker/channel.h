@@ -7,7 +7,7 @@
 
 namespace graft {
 
-enum class MessageKind : std::uint64_t { Reply, Failure, Refusal, Layout, Load, Run, Time, Noise, Gpu };
+enum class MessageKind : std::uint64_t { Reply, Failure, Refusal, Layout, Load, Run, Time, Profile, Noise, Gpu };
 
 struct Message {
     MessageKind kind = MessageKind::Reply;

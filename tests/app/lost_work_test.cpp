@@ -88,14 +88,13 @@ private Q_SLOTS:
         bypassOps(1);
         startStalledExport("first.tflite");
         m_user->find<QAction>("checkModel").trigger();
-        m_user->find<QAction>("measureLatency").trigger();
+        m_user->find<QAction>("checkModel").trigger();
         m_user->window.workspace().files().exporter().start(toPath(path("second.tflite")));
         resume();
         for (const char* name : {"first.tflite", "second.tflite"})
             QCOMPARE(opsIn(name), printed(document().model().graph(0)));
         const QString answers = m_user->answer(QMessageBox::Ok) + m_user->answer(QMessageBox::Ok);
-        VERIFY_CONTAINS(answers, "Whole model");
-        VERIFY_CONTAINS(answers, "as fast");
+        QCOMPARE(answers.count("Whole model"), 2);
     }
 
     void quittingWaitsForTheExport()

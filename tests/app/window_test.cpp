@@ -310,7 +310,7 @@ private Q_SLOTS:
         VERIFY_CONTAINS(verdict, "Whole model: passed");
         VERIFY_CONTAINS(verdict, "on photo.npy");
         user.trigger("measureLatency");
-        VERIFY_CONTAINS(user.answer(QMessageBox::Ok), " ms → ");
+        VERIFY_CONTAINS(user.find<QLabel>("Time summary").text(), "× as fast");
     }
 
     void cancelledWorkChangesNothing()

@@ -1,5 +1,6 @@
 // `packaging/dev sweep` puts each lowering before the real runtimes. These tests need LiteRT's CPU kernels alone.
 
+#include "core/check/timing.h"
 #include "core/formats/tflite/file/extras.h"
 #include "core/formats/tflite/targets/target.h"
 #include "tests/rules/suites.h"
@@ -271,7 +272,7 @@ private Q_SLOTS:
         const Model custom = Model::of(
             withLastOpAs(layer(true).graph(0), "Convolution2DTransposeBias", Buffer::of(std::vector{1, 2, 1})));
         QCOMPARE(cured("micro", custom, layer(false)), "lower-custom-op");
-        QVERIFY(Checker(runtime()).measureLatency(reloaded(custom), layer(false)).before > 0);
+        QVERIFY(Stopwatch{runtime()}.compare(reloaded(custom), layer(false)).before > 0);
     }
 
     void detectionsGetTheirRoom()

@@ -1,9 +1,11 @@
 #include "views/canvas/diff_view.h"
 
 #include "core/graph/lists.h"
+#include "core/graph/print.h"
 #include "views/canvas/breadcrumb.h"
 #include "views/canvas/canvas.h"
 #include "views/canvas/graph_view.h"
+#include "views/scene/text.h"
 #include "views/style.h"
 
 #include <QBoxLayout>
@@ -15,11 +17,38 @@
 #include <QStackedWidget>
 
 namespace graft {
+namespace {
+
+std::shared_ptr<const Highlight> distancesIn(const Scene& scene, const Divergence& divergence)
+{
+    Model drawn;
+    for (const ScenePart& part : scene.parts) {
+        drawn.graphs.resize(std::max({drawn.graphs.size(), part.index + 1, divergence.graph + 1}));
+        if (!drawn.graphs[part.index])
+            drawn.graphs[part.index] = part.graph;
+    }
+    const auto graph = drawn.graphs.at(divergence.graph);
+    if (!graph)
+        return nullptr;
+    auto highlight = std::make_shared<Highlight>(drawn);
+    for (const auto& [tensor, noise] : divergence.pairs) {
+        const double decibels = noise.decibels();
+        const Tint tint{heatColor((Divergence::roundingDecibels - decibels) / Divergence::roundingDecibels),
+                        shown(decibelText(decibels)), -decibels};
+        Tint& worst = highlight->tints[divergence.graph].try_emplace(graph->producer(tensor), tint).first->second;
+        worst = tint.amount > worst.amount ? tint : worst;
+    }
+    return highlight;
+}
+
+} // namespace
 
 DiffView::DiffView()
     : m_from(new QComboBox),
       m_to(new QComboBox),
       m_sideBySide(new QPushButton(tr("Side by Side"))),
+      m_values(new QPushButton(tr("Values"))),
+      m_valuesText(plainLabel("summary")),
       m_pages(new QStackedWidget),
       m_both(new GraphView("Both")),
       m_before(new GraphView("Before", GraphView::Room::HalfWithoutButtons)),
@@ -36,7 +65,12 @@ DiffView::DiffView()
     column->setContentsMargins({});
     column->setSpacing(0);
     column->addWidget(makeHeading());
+    column->addWidget(m_valuesText);
     column->addWidget(m_pages, 1);
+    m_valuesText->setObjectName("Divergence");
+    m_valuesText->setContentsMargins(12, 0, 8, 6);
+    m_valuesText->setWordWrap(true);
+    m_valuesText->hide();
 
     link(m_before->canvas(), m_after->canvas());
     link(m_after->canvas(), m_before->canvas());
@@ -66,6 +100,11 @@ QWidget* DiffView::makeHeading()
     m_sideBySide->setCheckable(true);
     m_sideBySide->setToolTip(tr("Draw before and after apart, rather than in one"));
     connect(m_sideBySide, &QPushButton::clicked, this, &DiffView::sideBySideChosen);
+    m_values->setObjectName("Compare values");
+    m_values->setCheckable(true);
+    m_values->setToolTip(tr("Run both, and show how far each tensor differs. F9 goes to where they begin to part."));
+    connect(m_values, &QPushButton::toggled, this, &DiffView::showsValuesChanged);
+    row->addWidget(m_values);
     row->addWidget(m_sideBySide);
     return heading;
 }
@@ -141,6 +180,26 @@ void DiffView::showChanges(const std::vector<NodeChange>& changes, const std::ve
         std::ranges::sort(boxes, std::greater());
         if (!boxes.empty() && !std::exchange(isRevealed, true))
             canvas.reveal(boxes, true);
+    }
+}
+
+bool DiffView::showsValues() const
+{
+    return m_values->isChecked();
+}
+
+void DiffView::setShowsValues(bool showsValues)
+{
+    m_values->setChecked(showsValues);
+}
+
+void DiffView::showDivergence(const Divergence* divergence, const QString& text)
+{
+    m_valuesText->setText(text);
+    m_valuesText->setVisible(!text.isEmpty());
+    for (const GraphView* view : {m_both, m_before, m_after}) {
+        Canvas& canvas = view->canvas();
+        canvas.setHighlight(divergence && canvas.scene() ? distancesIn(*canvas.scene(), *divergence) : nullptr);
     }
 }
 

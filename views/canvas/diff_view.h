@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/probe/divergence.h"
 #include "views/scene/overlay.h"
 
 #include <QWidget>
@@ -7,6 +8,7 @@
 #include <unordered_set>
 
 class QComboBox;
+class QLabel;
 class QPushButton;
 class QStackedWidget;
 
@@ -41,9 +43,15 @@ public:
     void showChanges(const std::vector<NodeChange>& changes, const std::vector<std::size_t>& chosen, bool reveals);
     void showMessage(const QString& message);
 
+    bool showsValues() const;
+    void setShowsValues(bool showsValues);
+    /// Colours each op by how far its result differs. With no divergence, the text says why.
+    void showDivergence(const Divergence* divergence, const QString& text);
+
 Q_SIGNALS:
     void rangeChosen(int from, int to);
     void sideBySideChosen(bool isSideBySide);
+    void showsValuesChanged();
     void picked(const graft::Target& target, bool isBefore);
     void toggled(const graft::Target& target);
     void callerChosen(const graft::Location& location);
@@ -55,6 +63,8 @@ private:
     QComboBox* m_from;
     QComboBox* m_to;
     QPushButton* m_sideBySide;
+    QPushButton* m_values;
+    QLabel* m_valuesText;
     QStackedWidget* m_pages;
     GraphView* m_both;
     GraphView* m_before;

@@ -1,4 +1,3 @@
-#include "core/formats/tflite/quantize/report.h"
 #include "core/graph/print.h"
 #include "views/reports/report_page.h"
 #include "views/scene/text.h"
@@ -29,7 +28,7 @@ QString accuracySummary(const Evaluation& found)
     if (found.agreement)
         parts.append(ReportPage::tr("%1 agree with the original").arg(shown(percentText(*found.agreement))));
     for (const auto& [name, noise] : found.outputs | std::views::take(mostOutputs))
-        parts.append(shown(fmt::format("{}: {}", shortened(name), quantize::decibelText(noise.decibels()))));
+        parts.append(shown(fmt::format("{}: {}", shortened(name), decibelText(noise.decibels()))));
     if (parts.size() == 1)
         parts.append(ReportPage::tr("Choose labels, or take a step to compare with the original."));
     return parts.join(" · ");

@@ -1,4 +1,5 @@
 #include "core/formats/tflite/quantize/report.h"
+#include "core/graph/print.h"
 #include "views/reports/histogram_view.h"
 #include "views/reports/op_table.h"
 #include "views/reports/report_page.h"
@@ -24,9 +25,8 @@ QColor noiseColor(double decibels)
 
 OpRow::Cell noiseCell(const std::optional<double>& decibels)
 {
-    return decibels
-               ? OpRow::Cell{shown(quantize::decibelText(*decibels)), std::min(*decibels, 999.0), noiseColor(*decibels)}
-               : OpRow::Cell{"–"};
+    return decibels ? OpRow::Cell{shown(decibelText(*decibels)), std::min(*decibels, 999.0), noiseColor(*decibels)}
+                    : OpRow::Cell{"–"};
 }
 
 Histogram histogramOf(const Summary& summary)
@@ -52,8 +52,8 @@ QString summaryOf(const quantize::Report& report)
     std::string text = report.headline();
     if (const auto worst = std::ranges::min_element(report.outputs, {}, &quantize::OutputReport::decibels);
         worst != report.outputs.end())
-        text += fmt::format(" {} {}.", report.outputs.size() == 1 ? "Output:" : "Worst output:",
-                            quantize::decibelText(worst->decibels));
+        text += fmt::format(" {} {}.",
+                            report.outputs.size() == 1 ? "Output:" : "Worst output:", decibelText(worst->decibels));
     if (!report.rangeSource.empty())
         text += " Ranges come from " + report.rangeSource + ".";
     return shown(report.outputs.empty() ? text + " " + report.errorSource : text);
@@ -158,7 +158,7 @@ private:
         for (const quantize::OpReport& op : m_report->ops) {
             const auto& decibels = m_measure->currentIndex() == 0 ? op.own : op.accumulated;
             if (decibels)
-                highlight->tints[op.graph][op.node] = {noiseColor(*decibels), shown(quantize::decibelText(*decibels)),
+                highlight->tints[op.graph][op.node] = {noiseColor(*decibels), shown(decibelText(*decibels)),
                                                        std::exp2(-*decibels / 10)};
             else
                 highlight->tints[op.graph][op.node] =

@@ -27,6 +27,8 @@ public:
     virtual ~ReportHost() = default;
 
     virtual const Step& step() const = 0;
+    /// The whole history, from the original on.
+    virtual std::vector<SharedStep> steps() const = 0;
     virtual Location selection() const = 0;
     /// Of the graph on the canvas. The function blocks, so it is for a job.
     virtual std::function<std::shared_ptr<const Structure>(const std::stop_token&)> structure() const = 0;
@@ -64,6 +66,7 @@ public:
     virtual void showSelection(const Location& /*location*/) {}
     /// For the next `refresh`.
     virtual void chooseSample(std::int64_t /*index*/) {}
+    virtual void chooseBaseline(int /*step*/) {}
 
 Q_SIGNALS:
     void highlightChanged();

@@ -26,6 +26,8 @@ namespace {
 struct Trial {
     Model model;
     DataChoice choice;
+    /// The one in sight, which the entry may only run.
+    std::size_t graph = 0;
     Entry entry;
     std::optional<Dataset> data;
     std::int64_t count = 0;
@@ -46,15 +48,16 @@ struct ShownValues {
 };
 
 /// It keeps what still holds of the `last` one.
-Trial trialOf(Trial last, std::size_t graph, std::int64_t index, Runtime& runtime, const std::stop_token& stop)
+Trial trialOf(Trial last, std::int64_t index, Runtime& runtime, const std::stop_token& stop)
 {
     Trial trial = std::move(last);
     if (!trial.data) {
         const Dataset& data = trial.data.emplace(trial.choice.open().value());
         const std::vector<Entry> entries = data.fittingEntries(trial.model);
-        const auto entry = std::ranges::find(entries, graph, &Entry::graph);
+        const auto entry =
+            std::ranges::find_if(entries, [&](const Entry& each) { return feeds(trial.model, each, trial.graph); });
         if (entry == entries.end())
-            failFully("Only the tensors of a subgraph that takes the data have values to show.");
+            failFully("The data does not reach this subgraph, so it has no values to show.");
         trial.entry = *entry;
         trial.count = data.sampleCount(trial.model, *entry);
         trial.warnings = data.warnings(trial.model);
@@ -69,14 +72,14 @@ Trial trialOf(Trial last, std::size_t graph, std::int64_t index, Runtime& runtim
 
 ShownValues valuesIn(const Trial& trial, ValueId id, bool dequantized, Runtime& runtime, const std::stop_token& stop)
 {
-    const Graph& graph = trial.model.graph(trial.entry.graph);
+    const Graph& graph = trial.model.graph(trial.graph);
     const Sample& inputs = trial.sample.inputs;
-    const Tensor held = tap(runtime, trial.model, trial.entry, {id}, {inputs}, stop).at(0).at(0);
+    const Tensor held = tapIn(runtime, trial.model, trial.entry, trial.graph, {id}, {inputs}, stop).at(0).at(0);
     const auto numbers = std::make_shared<const ConstantView>(numbersOf(held, graph.value(id)));
     const Statistics real = numbers->statistics(true, stop);
     ShownValues values{labelOf(graph, id), numbers, dequantized ? real : numbers->statistics(false, stop), trial,
                        channelImages(*numbers, real)};
-    if (!contains(graph.outputs(), id))
+    if (trial.graph != trial.entry.graph || !contains(graph.outputs(), id))
         return values;
     values.classes = bestClasses(*numbers, trial.model);
     if (!values.images.empty() && inputs.size() == 1 && inputs.front().shape.size() == 4) {
@@ -147,8 +150,8 @@ public:
         const std::size_t index = host().selection().graph;
         const auto graph = model.graphs[index];
         const DataChoice& data = host().choices().data;
-        if (m_trial.model.graphs != model.graphs || m_trial.choice != data || m_trial.entry.graph != index) {
-            m_trial = {model, data, {.graph = index}};
+        if (m_trial.model.graphs != model.graphs || m_trial.choice != data || m_trial.graph != index) {
+            m_trial = {model, data, index};
             setHighlight(nullptr);
         }
         const ValueId id = tensorToShow(*graph, !data.empty());
@@ -163,7 +166,7 @@ public:
             [=, &runtime = host().runtime(), last = m_trial, sample = m_sample->value() - 1,
              dequantized = wantsDequantized()](const std::stop_token& stop) {
                 if (!isConstant)
-                    return valuesIn(trialOf(last, index, sample, runtime, stop), id, dequantized, runtime, stop);
+                    return valuesIn(trialOf(last, sample, runtime, stop), id, dequantized, runtime, stop);
                 const auto numbers = std::make_shared<const ConstantView>(*graph, id, runtime.evaluator(), stop);
                 return ShownValues{numbers->value().name, numbers, numbers->statistics(dequantized, stop)};
             },
@@ -246,7 +249,8 @@ private:
         std::string summary = fmt::format("{} · {}", typeText(m_values.numbers->value().type),
                                           statisticsText(m_values.statistics, m_values.numbers->size()));
         if (m_values.trial)
-            summary = fmt::format("{} for {} · {}", shortened(m_values.name), m_trial.sample.name, summary);
+            summary = fmt::format("{} for {}{} · {}", shortened(m_values.name), m_trial.sample.name,
+                                  m_trial.graph == m_trial.entry.graph ? "" : ", in its first turn", summary);
         const QString best = m_values.classes.empty() ? "" : tr("\nBest: ") + shown(classesText(m_values.classes));
         setSummary(shown(summary) + best, m_values.trial ? allShown(messagesOf(m_trial.warnings)).join('\n') : "");
     }

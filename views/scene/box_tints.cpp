@@ -13,7 +13,9 @@ std::shared_ptr<const BoxTints> BoxTints::of(std::shared_ptr<const Scene> scene,
                                              std::shared_ptr<const Highlight> highlight)
 {
     const auto fits = [&](const ScenePart& part) {
-        return part.index < highlight->model.graphs.size() && highlight->model.graphs[part.index] == part.graph;
+        // In a diff, the ops that are gone are a second part of the same index.
+        const auto first = std::ranges::find(scene->parts, part.index, &ScenePart::index);
+        return part.index < highlight->model.graphs.size() && highlight->model.graphs[part.index] == first->graph;
     };
     return scene && highlight && std::ranges::all_of(scene->parts, fits)
                ? std::make_shared<const BoxTints>(std::move(scene), std::move(highlight))

@@ -55,6 +55,12 @@ Api open(const std::string& path)
     bind(api.createBufferFor, "LiteRtCreateManagedTensorBufferFromRequirements");
     bind(api.lockBuffer, "LiteRtLockTensorBuffer");
     bind(api.unlockBuffer, "LiteRtUnlockTensorBuffer");
+    bind(api.getProfiler, "LiteRtCompiledModelGetProfiler");
+    bind(api.resetProfiler, "LiteRtResetProfiler");
+    bind(api.startProfiler, "LiteRtStartProfiler");
+    bind(api.stopProfiler, "LiteRtStopProfiler");
+    bind(api.countEvents, "LiteRtGetNumProfilerEvents");
+    bind(api.getEvents, "LiteRtGetProfilerEvents");
     // It would otherwise load the GPU's library too.
     const EnvironmentOption cpuOnly{EnvironmentOption::Tag::Accelerators, EnvironmentOption::Type::Integer,
                                     cpuAccelerator};

@@ -47,6 +47,21 @@ struct EnvironmentOption {
 };
 static_assert(sizeof(EnvironmentOption) == 24);
 
+struct ProfilerEvent {
+    enum class Type : int { General = 1, Op = 2, DelegateOp = 4, DelegateOperator = 8 };
+
+    const char* tag;
+    Type type;
+    /// In microseconds. XNNPACK's operators have no start.
+    std::uint64_t start;
+    std::uint64_t elapsed;
+    std::array<std::size_t, 6> memory;
+    std::uint64_t index;
+    std::uint64_t subgraph;
+    int source;
+};
+static_assert(sizeof(ProfilerEvent) == 104);
+
 struct Api {
     Status (*createEnvironment)(int optionCount, const EnvironmentOption* options, Handle* environment);
     Status (*createModelFromBuffer)(Handle environment, const void* bytes, std::size_t size, Handle* model);
@@ -73,6 +88,13 @@ struct Api {
     void (*destroyBuffer)(Handle buffer);
     Status (*run)(Handle compiled, std::size_t signature, std::size_t inputCount, Handle* inputs,
                   std::size_t outputCount, Handle* outputs);
+
+    Status (*getProfiler)(Handle compiled, Handle* profiler);
+    Status (*resetProfiler)(Handle profiler);
+    Status (*startProfiler)(Handle profiler);
+    Status (*stopProfiler)(Handle profiler);
+    Status (*countEvents)(Handle profiler, int* count);
+    Status (*getEvents)(Handle profiler, int count, ProfilerEvent* events);
 
     /// One for the whole process, with the CPU alone.
     Handle environment;

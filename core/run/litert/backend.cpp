@@ -9,6 +9,7 @@
 #include "core/graph/constant.h"
 #include "core/graph/edit.h"
 #include "core/graph/lists.h"
+#include "core/run/litert/attribution.h"
 #include "core/worker/worker_process.h"
 
 namespace graft::litert {
@@ -163,28 +164,49 @@ std::optional<Value> knownList(const Graph& graph, ValueId id, tflite::GraphShap
     return int32Constant("sizes", *shape, *numbers);
 }
 
-/// A .tflite file whose only signature has the entry's inputs and outputs in order.
+/// A TFLite model whose only signature has the entry's inputs and outputs in order.
+Model runnableOf(const Model& model, const Entry& entry, Kernels kernels, const std::vector<Shape>& shapes,
+                 Memory memory)
+{
+    tflite::checkWritable(model);
+    // The other signatures would make each run cost as much as the whole file.
+    const Model part = tflite::startingAt(model, entry.graph);
+    const Entry main{entry.key, 0, entry.inputs, entry.outputs};
+    if (kernels == Kernels::Gpu)
+        return asExported(part, main);
+    return withOneSignature(memory == Memory::AsPlanned ? tflite::withCurrentStoredShapes(part) : part, main, shapes,
+                            memory);
+}
+
 Program programOf(const Model& model, const Entry& entry, Kernels kernels, const std::vector<Shape>& shapes,
                   Memory memory)
 {
     if (formatOf(model).conversion)
         return programOf(converted(model, entry, kernels), entry, kernels, shapes, memory);
-    tflite::checkWritable(model);
-    // The other signatures would make each run cost as much as the whole file.
-    const Model part = tflite::startingAt(model, entry.graph);
-    const Entry main{entry.key, 0, entry.inputs, entry.outputs};
-    const Model runnable =
-        kernels == Kernels::Gpu
-            ? asExported(part, main)
-            : withOneSignature(memory == Memory::AsPlanned ? tflite::withCurrentStoredShapes(part) : part, main, shapes,
-                               memory);
+    const Model runnable = runnableOf(model, entry, kernels, shapes, memory);
     Program program{.model = {tflite::writeForRunning(runnable)}};
     if (kernels != Kernels::Gpu)
         program.stateBytes = tflite::stateBytesOf(program.model.pieces.front());
-    program.customOps = fmt::format("{}", fmt::join(customOps(part), ", "));
+    program.customOps = fmt::format("{}", fmt::join(customOps(runnable), ", "));
     for (const Signature::Port& port : entry.outputs)
         program.outputTypes.push_back(model.graph(entry.graph).type(port.value).dtype);
     return program;
+}
+
+OpTimes opTimesOf(const Model& model, const Entry& entry, Kernels kernels, const std::vector<Shape>& shapes,
+                  const Trace& trace)
+{
+    const Model native = formatOf(model).conversion ? converted(model, entry, kernels) : model;
+    const Model runnable = runnableOf(native, entry, kernels, shapes, Memory::AsPlanned);
+    std::vector<std::size_t> origins = tflite::graphsRunFrom(native, entry.graph);
+    // A main graph that is also called runs as a copy at the end.
+    origins.push_back(entry.graph);
+    OpTimes times(model.graphs.size());
+    for (std::size_t index = 0; index < std::min(trace.size(), runnable.graphs.size()); ++index) {
+        if (const std::size_t origin = origins.at(index); origin < times.size())
+            times[origin].merge(attribute(trace[index], runnable.graph(index), model.graph(origin)));
+    }
+    return times;
 }
 
 std::vector<Shape> certainShapes(const Model& model, const Entry& entry, const std::vector<Shape>& inputs)
@@ -252,7 +274,7 @@ std::filesystem::path libraryPath()
 
 const Backend& backend()
 {
-    static const Backend liteRt{"LiteRT", libraryPath, programOf, certainShapes, withSizesFixed};
+    static const Backend liteRt{"LiteRT", libraryPath, programOf, opTimesOf, certainShapes, withSizesFixed};
     return liteRt;
 }
 

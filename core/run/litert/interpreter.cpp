@@ -3,6 +3,7 @@
 #include "core/graph/error.h"
 #include "core/run/litert/api.h"
 #include "core/run/litert/error_log.h"
+#include "core/run/litert/profiler.h"
 
 #include <chrono>
 #include <map>
@@ -53,13 +54,13 @@ public:
         check(m_api.createOptions(&made), "load");
         m_options = {made, m_api.destroyOptions};
         check(m_api.setHardwareAccelerators(m_options.get(), cpuAccelerator), "load");
-        const std::string settings =
-            fmt::format("kernel_mode = \"{}\"\nnum_threads = 1\n", modes.at(static_cast<std::size_t>(program.kernels)));
+        const std::string settings = fmt::format("kernel_mode = \"{}\"\nnum_threads = {}\n",
+                                                 modes.at(static_cast<std::size_t>(program.kernels)), program.threads);
         // This release reads the same settings under two names: one turns XNNPACK off, the other picks the kernels.
-        for (const char* name : {"xnnpack", "cpu_delegate"}) {
-            check(m_api.createOpaqueOptions(name, strdup(settings.c_str()), std::free, &made), "load");
-            check(m_api.addOpaqueOptions(m_options.get(), made), "load");
-        }
+        addOptions("xnnpack", settings);
+        addOptions("cpu_delegate", settings);
+        if (program.isProfiled)
+            addOptions("runtime_options_string", "enable_profiling = true\n");
         check(m_api.createCompiledModel(m_api.environment, m_model.get(), m_options.get(), &made), "load");
         m_compiled = {made, m_api.destroyCompiledModel};
     }
@@ -95,7 +96,18 @@ public:
         return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     }
 
+    Trace traceOfOneMoreRun() override
+    {
+        return traceOf(m_api, m_compiled.get(), [this] { check(invoke(), "run"); });
+    }
+
 private:
+    void addOptions(const char* name, const std::string& settings)
+    {
+        Handle made = nullptr;
+        check(m_api.createOpaqueOptions(name, strdup(settings.c_str()), std::free, &made), "load");
+        check(m_api.addOpaqueOptions(m_options.get(), made), "load");
+    }
     /// The loader refuses state, though the interpreter behind it runs such models. That one is built later, from the
     /// same bytes, so the state is hidden from the loader alone.
     void loadModel(const Program& program)

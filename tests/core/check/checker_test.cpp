@@ -1,5 +1,6 @@
 #include "core/check/comparison.h"
 #include "core/check/step_regions.h"
+#include "core/check/timing.h"
 #include "core/data/random_inputs.h"
 #include "core/run/slices.h"
 #include "resources/sample.h"
@@ -62,7 +63,7 @@ private Q_SLOTS:
             b.node("SHAPE", {x}, {{.type = {DType::Int32, {2}}}}, {{"out_type", Enumerator{2}}}).front();
         const ValueId larger = b.map("MAXIMUM", {sizes, b.ints({1, 1})});
         const Model model = Model::of(b.finish({b.op("SLICE", {b.map("TANH", {x}), b.ints({0, 0}), larger}, {-1, 4})}));
-        QVERIFY(Checker(runtime()).measureLatency(model, model).after > 0);
+        QVERIFY(Stopwatch{runtime()}.compare(model, model).after > 0);
     }
     void theRuntimeComputes()
     {
@@ -251,7 +252,7 @@ private Q_SLOTS:
         const ValueId x = b.map("LOGISTIC", {b.input({-1, 500'000})});
         const Model model =
             Model::of(b.finish({b.map("ABS", {b.op("RESHAPE", {x, b.ints({1, -1, 2})}, {-1, -1, 2})})}));
-        QVERIFY(checker().measureLatency(model, model).after > 0);
+        QVERIFY(Stopwatch{runtime()}.compare(model, model).after > 0);
     }
 
     void theSamplePassesEveryCheck() { QVERIFY(!rewritten(sampleModel().graph(0), "").contains("TRANSPOSE")); }

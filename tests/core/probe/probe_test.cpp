@@ -87,11 +87,12 @@ private Q_SLOTS:
         const ValueId logarithm = b.map("LOG", {shifted});
         const Model model = Model::of(b.finish({b.map("SIN", {logarithm})}));
         saveSamples(path("data.npy"), Ints(300, 0));
-        const Recording found = record(runtime(), model, entryOf(model), {shifted}, Dataset(path("data.npy")), true);
+        const Recording found =
+            record(runtime(), model, entryOf(model), {{0, {shifted}}}, Dataset(path("data.npy")), true);
         QCOMPARE(found.firstNotFinite, model.graph(0).producer(logarithm));
         QCOMPARE(found.tracks.at(0).statistics.mean, 2.5);
         QCOMPARE(found.tracks.at(0).statistics.deviation, std::sqrt(5.25));
-        const ZipArchive archive(npzOf(found, model.graph(0)));
+        const ZipArchive archive(npzOf(found, model));
         const ArrayStream array = openNpy(archive.open(archive.names().at(0)));
         QCOMPARE(array.type.shape, (Shape{300, 8}));
         QCOMPARE(array.next(32), Buffer::of(std::vector<float>{6, 5, 4, 3, 2, 1, 0, -1}));

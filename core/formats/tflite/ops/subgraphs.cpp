@@ -4,6 +4,7 @@
 #include "core/graph/error.h"
 
 #include <map>
+#include <set>
 
 namespace graft::tflite {
 
@@ -42,19 +43,36 @@ std::vector<Call> callsIn(const Node& node)
     return calls;
 }
 
+std::vector<std::size_t> graphsRunFrom(const Model& model, std::size_t graph)
+{
+    std::vector indices{graph};
+    std::set seen{graph};
+    // NOLINTNEXTLINE(modernize-loop-convert): the list grows on the way.
+    for (std::size_t next = 0; next < indices.size(); ++next) {
+        const Graph& caller = model.graph(indices[next]);
+        for (const NodeId id : caller.order()) {
+            for (const Call& call :
+                 caller.node(id).kind == Kind::Opaque ? callsIn(caller.node(id)) : std::vector<Call>{}) {
+                if (call.graph >= model.graphs.size())
+                    fail("an op runs subgraph {}, which the model does not have",
+                         static_cast<std::int64_t>(call.graph));
+                if (seen.insert(call.graph).second)
+                    indices.push_back(call.graph);
+            }
+        }
+    }
+    return indices;
+}
+
 Model startingAt(const Model& model, std::size_t graph)
 {
-    Model part{{model.graphs.at(graph)}};
-    std::map<std::int64_t, std::int64_t> newIndices{{graph, 0}};
-    const auto renumber = [&](std::int64_t& index) {
-        if (index < 0 || index >= std::ssize(model.graphs))
-            fail("an op runs subgraph {}, which the model does not have", index);
-        const auto [entry, isNew] = newIndices.try_emplace(index, part.graphs.size());
-        if (isNew)
-            part.graphs.push_back(model.graphs[static_cast<std::size_t>(index)]);
-        index = entry->second;
-    };
-    // NOLINTNEXTLINE(modernize-loop-convert): the list grows on the way.
+    Model part;
+    std::map<std::int64_t, std::int64_t> newIndices;
+    for (const std::size_t index : graphsRunFrom(model, graph)) {
+        newIndices.emplace(index, part.graphs.size());
+        part.graphs.push_back(model.graphs[index]);
+    }
+    const auto renumber = [&](std::int64_t& index) { index = newIndices.at(index); };
     for (std::size_t next = 0; next < part.graphs.size(); ++next) {
         const Graph& caller = *part.graphs[next];
         std::optional<Edit> edit;

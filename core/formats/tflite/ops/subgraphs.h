@@ -9,7 +9,9 @@ bool namesSubgraphs(std::string_view option);
 
 std::vector<Call> callsIn(const Node& node);
 
-/// One subgraph as the main graph of a model, with only those that it runs.
+/// The indices of a subgraph and of those that it runs. Throws `Error` if one is missing.
+std::vector<std::size_t> graphsRunFrom(const Model& model, std::size_t graph);
+/// A model of just those, in that order.
 Model startingAt(const Model& model, std::size_t graph);
 
 } // namespace graft::tflite

@@ -34,13 +34,4 @@ std::vector<const OpReport*> Report::worst(std::size_t count) const
     return found;
 }
 
-std::string decibelText(double decibels)
-{
-    // Only a float result of nothing but zeros gets so low, or a quantized one with NaN or infinity.
-    constexpr double noSignal = -200;
-    if (decibels < noSignal)
-        return "no signal";
-    return std::isinf(decibels) ? "exact" : fmt::format("{:.1f} dB", decibels);
-}
-
 } // namespace graft::quantize

@@ -53,7 +53,4 @@ struct Report {
     std::vector<const OpReport*> worst(std::size_t count) const;
 };
 
-/// "31.4 dB", or "exact".
-std::string decibelText(double decibels);
-
 } // namespace graft::quantize

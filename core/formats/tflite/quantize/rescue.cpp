@@ -2,6 +2,7 @@
 
 #include "core/edits/interface.h"
 #include "core/graph/lists.h"
+#include "core/graph/print.h"
 
 #include <set>
 
