@@ -31,11 +31,9 @@ void reportValues(QJsonObject& report, const Arguments& arguments, const Model& 
                                       [&] { return divergenceOf(runtime, first, second, data, {}, {}); });
     const Graph& graph = second.graph(found.graph);
     const auto jsonPair = [&](const Divergence::Pair& pair) {
-        const double decibels = pair.noise.decibels();
         return QJsonObject{{"op", jsonText(graph.node(graph.producer(pair.tensor)).op)},
                            {"tensor", jsonText(labelOf(graph, pair.tensor))},
-                           {"same", pair.noise.error == 0},
-                           {"decibels", std::isfinite(decibels) ? QJsonValue(decibels) : QJsonValue()}};
+                           {"db", jsonDecibels(pair.noise.decibels())}};
     };
     QJsonArray tensors;
     for (const Divergence::Pair& pair : found.pairs)

@@ -25,7 +25,7 @@ QJsonObject jsonEvaluation(const Evaluation& found, const std::vector<std::strin
         return report;
     QJsonArray outputs;
     for (const auto& [name, noise] : found.outputs)
-        outputs.append(QJsonObject{{"tensor", jsonText(name)}, {"db", std::clamp(noise.decibels(), -999.0, 999.0)}});
+        outputs.append(QJsonObject{{"tensor", jsonText(name)}, {"db", jsonDecibels(noise.decibels())}});
     QJsonArray changed;
     for (const Evaluation::Change& change : found.changes)
         changed.append(QJsonObject{{"sample", jsonText(change.name)},

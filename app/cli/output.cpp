@@ -69,6 +69,11 @@ QJsonObject OpsInJson::operator()(std::size_t index, NodeId id) const
             {"op_index", static_cast<qint64>(m_positions[index][indexOf(id)])}};
 }
 
+QJsonValue jsonDecibels(const std::optional<double>& decibels)
+{
+    return decibels ? QJsonValue(std::clamp(*decibels, -999.0, 999.0)) : QJsonValue();
+}
+
 QJsonValue jsonOldestRuntime(const Model& model)
 {
     const auto oldest = tflite::oldestRuntime(model);

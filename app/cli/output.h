@@ -59,4 +59,7 @@ void say(fmt::format_string<Values...> format, Values&&... values)
     printLine(stdout, fmt::format(format, std::forward<Values>(values)...));
 }
 
+/// JSON has no infinity, so a result without error gets a number that no real one reaches.
+QJsonValue jsonDecibels(const std::optional<double>& decibels);
+
 } // namespace graft::cli

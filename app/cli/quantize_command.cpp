@@ -6,12 +6,6 @@
 namespace graft::cli {
 namespace {
 
-/// JSON has no infinity, so a result without error gets a number that no real one reaches.
-QJsonValue jsonDecibels(const std::optional<double>& decibels)
-{
-    return decibels ? QJsonValue(std::clamp(*decibels, -999.0, 999.0)) : QJsonValue();
-}
-
 QJsonObject jsonReport(const quantize::Report& report)
 {
     QJsonArray ops;

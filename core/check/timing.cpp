@@ -52,6 +52,23 @@ private:
     std::uint32_t m_runs = 1;
 };
 
+/// XNNPACK cuts each time down to whole microseconds, so a tiny op would seem free. Its operators share what is left of
+/// a plain run, up to the half microsecond that each loses on average.
+void restoreFractions(Profile& profile)
+{
+    constexpr double meanLoss = 0.5e-6;
+    auto times = profile.ops | std::views::join | std::views::values;
+    double left = profile.seconds;
+    int operators = 0;
+    for (const OpTime& time : times) {
+        left -= std::max(time.seconds, 0.0);
+        operators += time.operators;
+    }
+    const double each = std::clamp(left / std::max(operators, 1), meanLoss / 50, meanLoss);
+    for (OpTime& time : times)
+        time.seconds += each * time.operators;
+}
+
 /// The profiler's own work between two subgraphs shows as time of the op that runs them. So such ops share no more than
 /// what the others leave of a plain run.
 void discountCallers(Profile& profile, const Model& model)
@@ -104,6 +121,7 @@ Profile Stopwatch::profile(const Model& model) const
             progress(round + 1, 2 * std::int64_t{rounds});
     }
     Profile found{timed.entry().graph, quantileOf(seconds, 0.5), timed.opTimes()};
+    restoreFractions(found);
     discountCallers(found, model);
     return found;
 }

@@ -145,8 +145,11 @@ private:
     /// The lowerings see to this themselves, so that their highlights show the same.
     bool isWanted(const Graph& graph, NodeId root) const
     {
-        return !m_options->defaultOnly || !m_rule->servesTargets || m_rule->family == RuleFamily::Lowering ||
-               m_options->settings.refusal(graph, root);
+        if (!m_options->defaultOnly || !m_rule->servesTargets || m_rule->family == RuleFamily::Lowering)
+            return true;
+        // Another op on the same tensor would be refused for its shape too, and a default rule would change it back.
+        const auto refusal = m_options->settings.refusal(graph, root);
+        return refusal && refusal->code != "rank" && refusal->code != "dynamic";
     }
 
     void applyAll(const Model& model, PassRunner& runner)

@@ -22,6 +22,8 @@ struct OpTime {
     /// Without the subgraphs that it runs.
     double seconds = 0;
     Kernels kernels = Kernels::Builtin;
+    /// How many of XNNPACK's operators did its work.
+    int operators = 0;
 };
 
 /// For each graph, the ops that ran. One that was fused into another takes no time.

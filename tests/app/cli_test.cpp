@@ -266,6 +266,17 @@ private Q_SLOTS:
         QCOMPARE(unchecked["check"]["verdict"].toString(), "not checked");
     }
 
+    void profileTimesEveryOpAndDiffComparesValues()
+    {
+        const QJsonObject report = run("profile sample.tflite --kernels Builtin --by type --json").json();
+        QCOMPARE(report["ops"].toArray().size(), sizeOf(sampleModel()).ops);
+        QCOMPARE(report["ops"][0]["kernels"].toString(), "builtin");
+        QCOMPARE(report["sums"].toArray().size(), std::ssize(opCounts(sampleModel())));
+        QCOMPARE(run("quantize sample.tflite -o half.tflite --mode float16").status, 0);
+        QVERIFY(run("diff sample.tflite half.tflite --values --json").json()["first_apart"].isObject());
+        QVERIFY(run("diff sample.tflite sample.tflite --values --json").json()["first_apart"].isNull());
+    }
+
     void optimizeSaysWhatItsCheckLeavesOpenAndWhyARuleDidNothing()
     {
         const QString command = "optimize sample.tflite -o out.tflite --rules ";

@@ -2,6 +2,7 @@
 #include "tests/support/classifier.h"
 #include "tests/support/window_driver.h"
 
+#include <QComboBox>
 #include <QDropEvent>
 #include <QListWidget>
 #include <QMimeData>
@@ -11,7 +12,7 @@
 using namespace graft;
 using namespace graft::test;
 
-/// Values and accuracy, through the real window.
+/// Values, time and accuracy, through the real window.
 class RunningTest : public QObject {
     Q_OBJECT
 
@@ -90,6 +91,55 @@ private Q_SLOTS:
         QCOMPARE(m_user->selectedTitle(), "SQRT");
         const Canvas& canvas = m_user->canvas();
         QCOMPARE(canvas.overlay().tints->at(canvas.selectedBoxes().at(0))->tag, "first NaN or infinity");
+    }
+
+    void oneKeyGoesToWhereTheValuesOfADiffPart()
+    {
+        Builder b;
+        open(Model::of(b.finish({b.map("SIN", {b.map("TANH", {b.map("NEG", {b.input({1, 8})})})})})));
+        m_user->select("NEG");
+        m_user->trigger("bypass");
+        m_user->trigger("showDiff");
+        m_user->trigger("whereValuesPart");
+        m_user->settle();
+        VERIFY_CONTAINS(m_user->find<QLabel>("Divergence").text(), "They begin to part at TANH");
+    }
+
+    void timeColoursTheGraphAndMarksWhatXnnpackLeaves()
+    {
+        Builder b;
+        const ValueId first = b.conv(b.input({1, 32, 32, 8}), {});
+        const ValueId sums = b.op("CUMSUM", {first, b.tensor(int32Constant("axis", {}, {1}))}, b.shape(first));
+        open(Model::of(b.finish({b.conv(sums, {})})));
+        m_user->trigger("timeReport");
+        VERIFY_CONTAINS(summaryOf("Time"), "XNNPACK leaves 1 op");
+        m_user->select("CUMSUM");
+        const Canvas& canvas = m_user->canvas();
+        VERIFY_CONTAINS(canvas.overlay().tints->at(canvas.selectedBoxes().at(0))->tag, "builtin");
+        m_user->find<QComboBox>("Sum times by").setCurrentText("By type");
+        m_user->settle();
+        VERIFY_CONTAINS(m_user->rowsOf("Op times"), "CONV_2D||XNNPACK|2|");
+
+        m_user->trigger("bypass");
+        m_user->trigger("measureLatency");
+        VERIFY_CONTAINS(summaryOf("Time"), "× as fast");
+        VERIFY_CONTAINS(m_user->rowsOf("Op times"), "CUMSUM|||0|");
+    }
+
+    void measuringCanBeCancelled()
+    {
+        open(classifier());
+        m_user->find<QAction>("timeReport").trigger();
+        WindowDriver::waitFor([&] {
+            const JobLane* lane = m_user->document().jobs().busyLane();
+            return lane && lane->progress();
+        });
+        m_user->find<QAbstractButton>("Cancel work").click();
+        m_user->settle();
+        VERIFY_CONTAINS(summaryOf("Time"), "ancelled");
+        m_user->find<QPushButton>("Measure again").click();
+        m_user->settle();
+        VERIFY_CONTAINS(summaryOf("Time"), "for one run");
     }
 
     void eachStepHasItsAccuracyAndItsChangedAnswers()

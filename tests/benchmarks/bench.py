@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from netron_timing import netron_seconds
 
 
@@ -179,13 +180,53 @@ def heap(bench: Bench) -> Iterator[Row]:
     yield Row("Heap added by 1,000 / 500 steps", heavy["all"], heavy["half"], bytes_text, 2.2)
 
 
-TABLE_PARTS = {part.__name__: part for part in (start, scale, growth, frames, rewrites, large, heap)}
+def rules(bench: Bench) -> Iterator[Row]:
+    """How much faster the default set makes the models that it changes. Each model's row goes below the table."""
+    gains, margins = [], []
+    for model in bench.models:
+        optimizing = ("graft-cli", "optimize", model, "-o", bench.scratch / "out.tflite", "--no-verify", "--json")
+        if not json.loads(bench.output(*optimizing))["steps"]:
+            continue
+        report = json.loads(bench.output(*optimizing, "--latency"))
+        if not (latency := report.get("latency")):
+            continue
+        gains.append(latency["before_seconds"] / latency["after_seconds"])
+        margins.append(gains[-1] + latency["noise"])
+        ops = f"{report['before']['operators']:,} → {report['after']['operators']:,}"
+        bench.notes.append(f"| `{model.stem}` | {ops} | {gains[-1]:.2f} ± {latency['noise']:.2f} |")
+    if gains:
+        work = f"Speed after the default rules, of {len(gains)} models"
+        yield Row(f"{work}: the geometric mean", statistics.geometric_mean(gains), 1, "{:.2f}".format, 1.15, True)
+        yield Row(f"{work}: the least, plus its noise", min(margins), 1, "{:.2f}".format, 1, True)
+
+
+def accuracy(bench: Bench) -> Iterator[Row]:
+    """On the classifiers among the models."""
+    for model in bench.models:
+        info = json.loads(bench.output("graft-cli", "info", model, "--json"))
+        if [len(end["shape"] or ()) for end in info.get("inputs", []) + info.get("outputs", [])] != [4, 2]:
+            continue
+        (tensor,), costs = info["inputs"], []
+        data, labels = bench.scratch / "data.npy", bench.scratch / "labels.npy"
+        for count in (1000, 250):
+            shape = (count, *tensor["shape"][1:])
+            np.save(data, np.random.default_rng(0).integers(0, 100, shape, np.uint8).astype(tensor["type"]))
+            np.save(labels, np.zeros(count, np.int32))
+            runs = [bench.cost("graft-cli", "evaluate", model, "--data", data, "--labels", labels) for _ in range(3)]
+            costs.append(min(runs, key=lambda run: run.seconds))
+        alone = 1000 * json.loads(bench.output("graft-cli", "profile", model, "--json"))["seconds"]
+        work = f"Evaluate `{model.stem}`"
+        yield Row(f"{work} on 1,000 samples / the runtime alone", costs[0].seconds, alone, seconds_text, 1.2)
+        yield Row(f"{work}, memory: 1,000 / 250 samples", costs[0].peak_bytes, costs[1].peak_bytes, bytes_text, 1.1)
+
+
+TABLE_PARTS = {part.__name__: part for part in (start, scale, growth, frames, rewrites, large, heap, rules, accuracy)}
 
 
 def main() -> None:
     names = [*TABLE_PARTS, "layout"]
     parser = argparse.ArgumentParser(prog="packaging/dev bench", description=__doc__)
-    parser.add_argument("models", metavar="MODEL", nargs="*", type=Path, help="for the parts start and layout")
+    parser.add_argument("models", metavar="MODEL", nargs="*", type=Path, help="for start, layout, rules and accuracy")
     parser.add_argument("--only", action="append", choices=names, help="run just this part; may be repeated")
     parser.add_argument("--programs", type=Path, required=True, help=argparse.SUPPRESS)
     arguments = parser.parse_intermixed_args()

@@ -231,7 +231,7 @@ private:
 
 ReportKind timeReport()
 {
-    return reportKind<TimePage>("timeReport", "T&ime");
+    return reportKind<TimePage>("timeReport", "Time");
 }
 
 } // namespace graft

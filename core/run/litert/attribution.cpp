@@ -101,8 +101,10 @@ OpTimes::value_type timesIn(const Graph& graph, const std::vector<Event>& events
         }
         const std::span turn(next, std::find_if(next, events.end(), isOfOp));
         const std::vector<NodeId> ops = partitions.runDelegated();
-        for (auto event = turn.begin(); const std::size_t owner : alignXnnpackEvents(turn, graph, ops))
+        for (auto event = turn.begin(); const std::size_t owner : alignXnnpackEvents(turn, graph, ops)) {
             times[ops[owner]].seconds += event++->seconds;
+            ++times[ops[owner]].operators;
+        }
         next += std::ssize(turn);
     }
     return times;
@@ -132,6 +134,7 @@ OpTimes::value_type attribute(const std::vector<Event>& events, const Graph& ran
             continue;
         OpTime& time = times.try_emplace(owner, OpTime{0, timed.at(id).kernels}).first->second;
         time.seconds += timed.at(id).seconds;
+        time.operators += timed.at(id).operators;
     }
     return times;
 }

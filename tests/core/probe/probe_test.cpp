@@ -1,8 +1,13 @@
+#include "core/check/timing.h"
 #include "core/io/zip.h"
+#include "core/probe/divergence.h"
 #include "core/probe/evaluation.h"
 #include "core/probe/labels.h"
 #include "core/probe/recording.h"
+#include "core/probe/tapping.h"
+#include "core/run/litert/xnnpack_events.h"
 #include "tests/support/classifier.h"
+#include "tests/support/generated_graphs.h"
 
 #include <QTemporaryDir>
 #include <QTest>
@@ -96,6 +101,73 @@ private Q_SLOTS:
         const ArrayStream array = openNpy(archive.open(archive.names().at(0)));
         QCOMPARE(array.type.shape, (Shape{300, 8}));
         QCOMPARE(array.next(32), Buffer::of(std::vector<float>{6, 5, 4, 3, 2, 1, 0, -1}));
+    }
+
+    void aLoopShowsItsFirstTurn()
+    {
+        const Model model = loopOverLayer(3);
+        const Graph& graph = model.graph(0);
+        const auto loop = std::ranges::find(graph.order(), "WHILE", [&](NodeId id) { return graph.node(id).op; });
+        const std::size_t body = callsOf(model, graph.node(*loop)).back().graph;
+        const auto samples = Dataset::random().firstSamples(model, entryOf(model), 1);
+        const Sample inside =
+            tapIn(runtime(), model, entryOf(model), body, model.graph(body).inputs(), samples, {}).at(0);
+        const Sample given = tap(runtime(), model, entryOf(model), graph.node(*loop).inputs, samples, {}).at(0);
+        QCOMPARE(inside.size(), given.size());
+        QVERIFY(std::ranges::equal(inside, given, {}, &Tensor::data, &Tensor::data));
+    }
+
+    void valuesPartWhereAConstantDiffers()
+    {
+        const auto chain = [](float factor) {
+            Builder b;
+            return Model::of(
+                b.finish({b.map("NEG", {b.map("MUL", {b.map("ABS", {b.input({1, 8})}), b.scalar(factor)})})}));
+        };
+        const Model after = chain(1.1F);
+        const Divergence found = divergenceOf(runtime(), chain(1), after, Dataset::random(), {}, {});
+        VERIFY_CONTAINS(QString::fromStdString(divergenceText(found, after)),
+                        "2 of 3 tensors. They begin to part at MUL");
+        QCOMPARE(std::lround(found.start()->noise.decibels()), 20);
+        QVERIFY(!divergenceOf(runtime(), after, after, Dataset::random(), {}, {}).start());
+    }
+
+    void eventsGoToTheirOpsThoughSomeAreFusedOrSplit()
+    {
+        Builder b;
+        const ValueId padded = b.pad(b.input(image), {0, 1, 1, 0}, {0, 1, 1, 0});
+        const ValueId first = b.map("RELU", {b.conv(padded, {.valid = true})});
+        const Graph graph = b.finish({b.map("ADD", {b.conv(first, {.channels = 0}), first})});
+        const std::vector<Event> events{
+            {"Convolution (NHWC, F32) IGEMM"}, {"Convolution (NHWC, F32) DWConv"}, {"Binary Elementwise (ND)"}};
+        QCOMPARE(litert::alignXnnpackEvents(events, graph, graph.order()), (std::vector<std::size_t>{1, 3, 4}));
+    }
+
+    void aProfileNamesTheKernelsOfEachOp()
+    {
+        Builder b;
+        const ValueId first = b.conv(b.input({1, 32, 32, 8}), {});
+        const ValueId sums = b.op("CUMSUM", {first, b.tensor(int32Constant("axis", {}, {1}))}, b.shape(first));
+        const ValueId fused = b.map("RELU", {b.conv(sums, {})});
+        const Model model = Model::of(b.finish({b.conv(fused, {})}));
+        const auto timeOf = [&](const Profile& profile, ValueId id) {
+            return profile.ops.at(0).at(model.graph(0).producer(id));
+        };
+        const Profile fast = Stopwatch{runtime()}.profile(model);
+        QCOMPARE(timeOf(fast, first).kernels, Kernels::Xnnpack);
+        QCOMPARE(timeOf(fast, first).operators, 1);
+        QCOMPARE(timeOf(fast, sums).kernels, Kernels::Builtin);
+        QCOMPARE(timeOf(fast, fused).seconds, 0.0);
+        QCOMPARE(timeOf(Stopwatch{runtime(), {Kernels::Builtin}}.profile(model), first).kernels, Kernels::Builtin);
+    }
+
+    void modelsWithOtherInputsAreTimedTogether()
+    {
+        Builder b;
+        std::int64_t reports = 0;
+        const Stopwatch watch{.runtime = runtime(), .progress = [&](auto...) { ++reports; }};
+        QVERIFY(watch.compare(classifier(), Model::of(b.finish({b.conv(b.input(image), {})}))).after > 0);
+        QVERIFY(reports > 2);
     }
 };
 

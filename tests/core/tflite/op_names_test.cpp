@@ -53,7 +53,8 @@ private Q_SLOTS:
             // Custom ops, and parts of op names.
             "ARG_ CIRCULAR_BUFFER DISPATCH_OP TFLM_DECODE RESIZE_ STABLEHLO_ "
             // Not about TFLite's ops.
-            "BGR EXPLICIT GLIBC_TUNABLES GRAFT_LITERT LRN M001 NCHW NHWC NMS RELEASE RGB SIZE TFL3 TFLITE_METADATA");
+            "BGR EXPLICIT GLIBC_TUNABLES GRAFT_LITERT LRN M001 NCHW NHWC NMS RELEASE RGB SIZE TFL3 TFLITE_METADATA "
+            "XNNPACK");
         QCOMPARE(unknownAmong(words,
                               [&](const std::string& word) {
                                   return !tflite::builtinNamed(word).empty() ||
