@@ -208,7 +208,7 @@ def accuracy(bench: Bench) -> Iterator[Row]:
             continue
         (tensor,), costs = info["inputs"], []
         data, labels = bench.scratch / "data.npy", bench.scratch / "labels.npy"
-        for count in (1000, 250):
+        for count in (1000, 3000):
             shape = (count, *tensor["shape"][1:])
             np.save(data, np.random.default_rng(0).integers(0, 100, shape, np.uint8).astype(tensor["type"]))
             np.save(labels, np.zeros(count, np.int32))
@@ -217,7 +217,7 @@ def accuracy(bench: Bench) -> Iterator[Row]:
         alone = 1000 * json.loads(bench.output("graft-cli", "profile", model, "--json"))["seconds"]
         work = f"Evaluate `{model.stem}`"
         yield Row(f"{work} on 1,000 samples / the runtime alone", costs[0].seconds, alone, seconds_text, 1.2)
-        yield Row(f"{work}, memory: 1,000 / 250 samples", costs[0].peak_bytes, costs[1].peak_bytes, bytes_text, 1.1)
+        yield Row(f"{work}, memory: 3,000 / 1,000 samples", costs[1].peak_bytes, costs[0].peak_bytes, bytes_text, 1.1)
 
 
 TABLE_PARTS = {part.__name__: part for part in (start, scale, growth, frames, rewrites, large, heap, rules, accuracy)}
