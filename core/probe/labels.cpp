@@ -111,9 +111,10 @@ std::map<std::string, std::vector<std::size_t>> filesByName(const Files& files)
     return byName;
 }
 
-/// Lines above the first with a class are its heading.
-std::vector<Row> rowsOf(const Buffer& file, const Classes& classes)
+/// Lines above the first with a class are its heading, unless they name a sample.
+std::vector<Row> rowsOf(const Buffer& file, const Files& files, const Classes& classes)
 {
+    const auto samples = filesByName(files);
     std::string all(withoutByteOrderMark(file).text());
     std::ranges::replace(all, '\\', '/');
     std::ranges::replace(all, '\r', all.find('\n') == std::string::npos ? '\n' : ' ');
@@ -130,7 +131,7 @@ std::vector<Row> rowsOf(const Buffer& file, const Classes& classes)
             continue;
         if (const auto label = whole ? whole : classes.named(cells.back()))
             rows.push_back({whole || cells.size() == 1 ? "" : lowerCase(trimmed(cells.front())), *label});
-        else if (!rows.empty())
+        else if (!rows.empty() || samples.contains(lowerCase(trimmed(cells.front()))))
             fail("line {} has '{}', which is neither a number nor a label of the model", number,
                  shortened(trimmed(cells.back())));
     }
@@ -141,7 +142,7 @@ std::vector<Row> rowsOf(const Buffer& file, const Classes& classes)
 
 Ints fromTable(const Buffer& file, const Files& files, const Classes& classes)
 {
-    const std::vector<Row> rows = rowsOf(file, classes);
+    const std::vector<Row> rows = rowsOf(file, files, classes);
     requireCount(std::ssize(rows), files);
     Ints labels(rows.size(), -1);
     // The samples of one array have no names.

@@ -55,6 +55,7 @@ private Q_SLOTS:
         VERIFY_CONTAINS(labelsFrom("a.png,1\nb.png,0\nd.png,2\n"), "'d.png', and the data has no such file");
         VERIFY_CONTAINS(labelsFrom("a.png,1\nb.png,0\na.png,2\n"), "'a.png' twice");
         VERIFY_CONTAINS(labelsFrom("a.png,1\nb.png,horse\nc.png,2\n"), "line 2 has 'horse'");
+        VERIFY_CONTAINS(labelsFrom("file,class\na.png,N/A\nb.png,0\nc.png,2\n"), "line 2 has 'N/A'");
         VERIFY_CONTAINS(labelsFrom("a.png,1\nb.png,3\nc.png,2\n"), "run from 0 to 2");
     }
 
