@@ -232,9 +232,21 @@ private:
         withLimits(added);
         added->add_flag("--strict", options.isStrict, "Fail rather than leave an op in float");
         added->add_flag("--per-tensor", options.isPerTensor, "One scale for all channels of a layer's weights");
-        added->add_flag(
-            "--plain", options.isPlain,
-            "Use the measured ranges as they are, leave biases alone, and keep no op in float for the signal's sake");
+        added->add_flag("--plain", options.isPlain,
+                        "Use the measured ranges as they are, round to the nearest step, and keep no op in float for "
+                        "the signal's sake");
+        added->add_option("--block", options.block, "In int4, how many weights share a scale; a channel unless given")
+            ->type_name("N");
+        added->add_option("--min-db", options.minDecibels, "Find a cheap mix whose outputs reach so many decibels")
+            ->type_name("N");
+        added->add_option("--max-drop", options.maxDrop, "Find a cheap mix that loses no more top-1 accuracy")
+            ->type_name("POINTS");
+        added->add_option("--labels", m_arguments.labels, "The right classes, for --max-drop")->type_name("FILE");
+        added
+            ->add_option("--wide-node", options.wideNodes,
+                         "Give the op with this result int16, or in int4 8-bit weights")
+            ->allow_extra_args(false)
+            ->type_name("NAME");
         withInterfaceTypes(added);
         added->add_option("--skip-op", options.skippedOps, "Keep the ops of this type in float")
             ->allow_extra_args(false)

@@ -2,6 +2,7 @@
 
 #include "core/edits/edits.h"
 #include "core/formats/tflite/ops/runtime_versions.h"
+#include "core/graph/lists.h"
 #include "core/io/format.h"
 #include "views/dialogs/form_dialog.h"
 #include "views/dialogs/sample_format_fields.h"
@@ -10,8 +11,10 @@
 #include <QBoxLayout>
 #include <QCheckBox>
 #include <QComboBox>
+#include <QDoubleSpinBox>
 #include <QFile>
 #include <QLineEdit>
+#include <QPointer>
 #include <QPushButton>
 #include <fmt/format.h>
 
@@ -46,6 +49,69 @@ QLineEdit* addDataPath(FormDialog& form, FileCommands& files, const DataChoice& 
     return path;
 }
 
+/// The precision that a mix must reach.
+class GoalFields {
+public:
+    GoalFields(FormDialog& form, FileCommands& files, const quantize::Options& old)
+    {
+        m_kind->setObjectName("Goal");
+        m_kind->addItems({translated("None"), translated("Outputs of at least"), translated("Top-1 falls by at most")});
+        m_amount->setObjectName("Goal amount");
+        m_amount->setAccessibleName(translated("Goal amount"));
+        m_amount->setDecimals(1);
+        m_amount->setRange(0, 100);
+        m_labels->setObjectName("Labels path");
+        m_labels->setText(QFile::decodeName(old.labels.c_str()));
+        m_labels->setPlaceholderText(translated("Empty if folders name the classes"));
+        auto* choose = new QPushButton(translated("File…"));
+        choose->setAutoDefault(false);
+        addRow(form, translated("&Goal"), m_kind, m_amount);
+        QWidget* labelsRow = addRow(form, translated("&Labels"), m_labels, choose);
+        QObject::connect(choose, &QPushButton::clicked, &form, [&files, labels = QPointer(m_labels)] {
+            files.chooseLabels([labels](const QString& path) {
+                if (labels)
+                    labels->setText(path);
+            });
+        });
+        const auto follow = [&form, amount = m_amount, labelsRow](int kind) {
+            amount->setEnabled(kind != None);
+            amount->setSuffix(kind == Drop ? translated(" points") : translated(" dB"));
+            amount->setValue(kind == Drop ? 1 : 25);
+            form.setRowEnabled(labelsRow, kind == Drop);
+        };
+        m_kind->setCurrentIndex(old.maxDrop ? Drop : (old.minDecibels ? Decibels : None));
+        follow(m_kind->currentIndex());
+        m_amount->setValue(old.maxDrop.value_or(old.minDecibels.value_or(m_amount->value())));
+        QObject::connect(m_kind, &QComboBox::currentIndexChanged, &form, follow);
+    }
+
+    void fill(quantize::Options& options) const
+    {
+        if (m_kind->currentIndex() != None)
+            (m_kind->currentIndex() == Drop ? options.maxDrop : options.minDecibels) = m_amount->value();
+        if (options.maxDrop)
+            options.labels = toPath(m_labels->text().trimmed());
+    }
+
+private:
+    enum Kind : std::uint8_t { None, Decibels, Drop };
+
+    static QWidget* addRow(FormDialog& form, const QString& label, QWidget* wide, QWidget* narrow)
+    {
+        QWidget* row = form.add(label, new QWidget);
+        row->setFocusProxy(wide);
+        auto* parts = new QHBoxLayout(row);
+        parts->setContentsMargins({});
+        parts->addWidget(wide, 1);
+        parts->addWidget(narrow);
+        return row;
+    }
+
+    QComboBox* m_kind = new QComboBox;
+    QDoubleSpinBox* m_amount = new QDoubleSpinBox;
+    QLineEdit* m_labels = new QLineEdit;
+};
+
 } // namespace
 
 QComboBox* addInterfaceType(FormDialog& form, const QString& label, DType current)
@@ -69,17 +135,26 @@ void askToQuantize(QWidget& window, Document& document, FileCommands& files, con
     const QComboBox* mode = form->addChoice(
         translated("&Mode"),
         {translated("int8: weights and activations"), translated("int16: 16-bit activations, 8-bit weights"),
-         translated("dynamic: 8-bit weights, no data needed"), translated("float16: 16-bit weights, no data needed")},
+         translated("dynamic: 8-bit weights, no data needed"), translated("float16: 16-bit weights, no data needed"),
+         translated("int4: 4-bit weights, better with data")},
         static_cast<int>(old.mode));
+    Ints blocks{0, 32, 64, 128, 256, old.block};
+    sortUnique(blocks);
+    QStringList blockTexts{translated("One scale for each channel")};
+    for (const std::int64_t size : std::span(blocks).subspan(1))
+        blockTexts << translated("One scale for %1 weights").arg(size);
+    QComboBox* block = form->addChoice(translated("&Blocks"), blockTexts,
+                                       static_cast<int>(std::ranges::find(blocks, old.block) - blocks.begin()));
     const QLineEdit* path = addDataPath(*form, files, data);
     const SampleFormatFields format(*form, data.format, document.model());
     QCheckBox* random = form->addCheck(translated("Use &random data (for size and speed only)"), data.isRandom);
+    const GoalFields goal(*form, files, old);
     QComboBox* input = addInterfaceType(*form, translated("&Input type"), old.inputType);
     QComboBox* output = addInterfaceType(*form, translated("&Output type"), old.outputType);
     QLineEdit* skipped =
         form->addText(translated("&Keep in float"), shown(fmt::format("{}", fmt::join(old.skippedOps, ", "))));
     skipped->setPlaceholderText(translated("Op types, such as SOFTMAX, MEAN"));
-    QCheckBox* refines = form->addCheck(translated("Re&fine ranges and biases, and protect the signal"), !old.isPlain);
+    QCheckBox* refines = form->addCheck(translated("Re&fine ranges and weights, and protect the signal"), !old.isPlain);
     const QCheckBox* perTensor = form->addCheck(translated("One scale &per tensor of weights"), old.isPerTensor);
     const QCheckBox* strict = form->addCheck(translated("&Strict: refuse to leave an op in float"), old.isStrict);
     const std::string target = document.choices().target;
@@ -90,6 +165,7 @@ void askToQuantize(QWidget& window, Document& document, FileCommands& files, con
         for (QWidget* field : std::initializer_list<QWidget*>{random, input, output})
             form->setRowEnabled(field,
                                 quantize::Options{static_cast<quantize::Mode>(mode->currentIndex())}.needsRanges());
+        form->setRowEnabled(block, mode->currentIndex() == static_cast<int>(quantize::Mode::Int4));
         form->setRowEnabled(path->parentWidget(), !random->isEnabled() || !random->isChecked());
     };
     enableFields();
@@ -111,6 +187,9 @@ void askToQuantize(QWidget& window, Document& document, FileCommands& files, con
                                   keepsToTarget && keepsToTarget->isChecked() ? target : ""};
         for (const QString& op : skipped->text().replace(',', ' ').split(' ', Qt::SkipEmptyParts))
             options.skippedOps.push_back(op.toStdString());
+        goal.fill(options);
+        options.wideNodes = options.mode == old.mode ? old.wideNodes : std::vector<std::string>();
+        options.block = block->isEnabled() ? blocks.at(static_cast<std::size_t>(block->currentIndex())) : 0;
         RuleChoices choices = document.choices();
         choices.data = {toPath(path->text().trimmed()), format.chosen()};
         document.setChoices(choices);

@@ -6,7 +6,10 @@
 #include "core/run/backend.h"
 #include "core/run/slices.h"
 
+#include <cmath>
 #include <future>
+#include <numeric>
+#include <ranges>
 #include <set>
 
 namespace graft {
@@ -22,19 +25,28 @@ bool isTrue(const Tensor& condition)
     return std::ranges::any_of(condition.data.bytes(), [](std::uint8_t byte) { return byte != 0; });
 }
 
+/// Every how many samples one is kept back; zero for none. State runs from each sample to the next, so it allows no
+/// gap.
+std::int64_t holdOutPeriod(const Model& model, std::int64_t count)
+{
+    constexpr std::int64_t fewestSamples = 32;
+    constexpr std::int64_t mostHeldOut = 16;
+    return count < fewestSamples || hasState(model) ? 0 : std::max<std::int64_t>(8, count / mostHeldOut);
+}
+
 class Calibrator {
 public:
-    Calibrator(Runtime& runtime, const Model& model, const std::stop_token& stop)
-        : m_runtime(runtime),
-          m_model(model),
-          m_stop(stop),
-          m_result{std::vector<std::unordered_map<ValueId, Summary>>(model.graphs.size())}
+    Calibrator(Runtime& runtime, const Model& model, const CalibrationPlan& plan, const std::stop_token& stop)
+        : m_runtime(runtime), m_model(model), m_plan(plan), m_stop(stop)
     {
+        m_result.summaries.resize(model.graphs.size());
+        m_result.patches.resize(model.graphs.size());
     }
 
-    void runEntry(const Entry& entry, const std::vector<Sample>& samples)
+    /// `share` is how much of the entry's data the samples are.
+    void runEntry(const Entry& entry, const std::vector<Sample>& samples, double share)
     {
-        m_result.sampleCount += std::ssize(samples);
+        m_share = share;
         try {
             if (!m_isPartial.contains(entry.graph)) {
                 if (!runInSlices(entry, samples))
@@ -72,6 +84,39 @@ private:
         return sliceBySlice(m_model.graph(entry.graph), entry, samples, runSlice).has_value();
     }
 
+    /// For the layers that read these tensors, and still need some.
+    std::map<NodeId, PatchRequest> patchRequests(std::size_t graphIndex, const std::vector<ValueId>& tensors)
+    {
+        std::map<NodeId, PatchRequest> requests;
+        const Graph& graph = m_model.graph(graphIndex);
+        for (std::size_t slot = 0; slot < tensors.size() && graphIndex < m_plan.patchCounts.size(); ++slot) {
+            for (const NodeId reader : graph.readers(tensors[slot])) {
+                const auto wanted = m_plan.patchCounts[graphIndex].find(reader);
+                const auto layer =
+                    wanted == m_plan.patchCounts[graphIndex].end() ? std::nullopt : graph.fusedOp(reader);
+                if (!layer || layer->operands.front() != tensors[slot])
+                    continue;
+                const bool isDepthwise = layer->kind == Kind::DepthwiseConv;
+                PatchRequest request{
+                    slot, static_cast<std::size_t>(graph.shape(layer->operands[isDepthwise ? 0 : 1]).back())};
+                if (const Params& params = layer->params; !params.kernel.empty())
+                    request = {slot, request.channels, params.kernel, params.dilations, params.samePadding};
+                request.count = static_cast<std::size_t>(std::ceil(m_share * static_cast<double>(wanted->second)));
+                // The body of a loop comes here in every turn.
+                const std::size_t size = request.channels * static_cast<std::size_t>(staticCount(request.window));
+                if (m_result.patches[graphIndex][reader].size() < wanted->second * size)
+                    requests[reader] = std::move(request);
+            }
+        }
+        return requests;
+    }
+
+    bool feedsWantedLayer(std::size_t graphIndex, ValueId id) const
+    {
+        return std::ranges::any_of(m_model.graph(graphIndex).readers(id),
+                                   [&](NodeId reader) { return m_plan.patchCounts.at(graphIndex).contains(reader); });
+    }
+
     /// Runs an entry with its float tensors as further outputs, which are summed up under `graphIndex`.
     std::vector<Sample> survey(const Model& model, Entry entry, std::size_t graphIndex,
                                const std::vector<Sample>& samples, bool isSlice = false)
@@ -85,11 +130,22 @@ private:
             if (!unpacksWeights(graph, id))
                 append(tensors, graph.node(id).outputs);
         }
-        std::erase_if(tensors, [&](ValueId id) { return id == noValue || graph.type(id).dtype != DType::Float32; });
+        std::erase_if(tensors, [&](ValueId id) {
+            return id == noValue || graph.type(id).dtype != DType::Float32 ||
+                   (m_plan.isForPatchesAlone && !feedsWantedLayer(graphIndex, id));
+        });
         append(entry.outputs, portsOf(graph, tensors));
         if (entry.outputs.empty() || samples.empty())
             return std::vector<Sample>(samples.size());
-        RunReply reply = m_runtime.survey(model, entry, tensors.size(), samples, m_stop);
+        const auto requests = patchRequests(graphIndex, tensors);
+        std::vector<PatchRequest> patches;
+        std::ranges::copy(requests | std::views::values, std::back_inserter(patches));
+        RunReply reply = m_runtime.survey(model, entry, tensors.size(), samples, m_stop, patches);
+        for (std::size_t index = 0; const NodeId layer : requests | std::views::keys) {
+            std::vector<float>& all = m_result.patches[graphIndex][layer];
+            const std::vector<float> more = std::move(reply.patches.at(index++));
+            all.insert(all.end(), more.begin(), more.end());
+        }
         for (std::size_t index = 0; index < tensors.size(); ++index)
             m_result.summaries[graphIndex][tensors[index]].merge(std::move(reply.summaries.at(index)));
         return std::move(reply.results);
@@ -160,7 +216,9 @@ private:
 
     Runtime& m_runtime;
     const Model& m_model;
+    const CalibrationPlan& m_plan;
     const std::stop_token& m_stop;
+    double m_share = 1;
     Calibration m_result;
     std::set<std::size_t> m_isPartial;
 };
@@ -175,6 +233,12 @@ const Summary* Calibration::find(std::size_t graph, ValueId id) const
     return found == summaries[graph].end() || found->second.empty() ? nullptr : &found->second;
 }
 
+std::span<const float> Calibration::patchesOf(std::size_t graph, NodeId layer) const
+{
+    return graph < patches.size() && patches[graph].contains(layer) ? patches[graph].at(layer)
+                                                                    : std::span<const float>();
+}
+
 Ranges Calibration::rangesOf(std::size_t graph) const
 {
     Ranges ranges;
@@ -186,16 +250,20 @@ Ranges Calibration::rangesOf(std::size_t graph) const
 }
 
 Calibration calibrate(Runtime& runtime, const Model& model, const Dataset& data, const Progress& progress,
-                      const std::stop_token& stop)
+                      const std::stop_token& stop, const CalibrationPlan& plan)
 {
     data.settledFormat(model);
     const std::vector<Entry> entries = data.fittingEntries(model);
-    std::int64_t total = 0;
+    Ints counts;
     for (const Entry& entry : entries)
-        total += data.sampleCount(model, entry);
-    Calibrator calibrator(runtime, model, stop);
+        counts.push_back(data.sampleCount(model, entry));
+    const std::int64_t total = std::reduce(counts.begin(), counts.end());
+    Calibrator calibrator(runtime, model, plan, stop);
     std::int64_t done = 0;
-    for (const Entry& entry : entries) {
+    for (std::size_t number = 0; const Entry& entry : entries) {
+        const std::int64_t count = counts[number++];
+        const std::int64_t period = plan.holdsOut ? holdOutPeriod(model, count) : 0;
+        std::int64_t seen = 0;
         // One batch runs while the next is read.
         std::future<void> running;
         data.forEachBatch(model, entry, samplesPerBatch, [&](const std::vector<Sample>& batch) {
@@ -203,9 +271,13 @@ Calibration calibrate(Runtime& runtime, const Model& model, const Dataset& data,
                 running.get();
             if (progress)
                 progress(done, total);
-            running =
-                std::async(std::launch::async, [&calibrator, &entry, batch] { calibrator.runEntry(entry, batch); });
+            std::vector<Sample> used;
+            std::ranges::copy_if(batch, std::back_inserter(used),
+                                 [&](const Sample&) { return period == 0 || ++seen % period != 0; });
             done += std::ssize(batch);
+            const double share = static_cast<double>(batch.size()) / static_cast<double>(count);
+            if (!used.empty())
+                running = std::async(std::launch::async, [&, used, share] { calibrator.runEntry(entry, used, share); });
             return true;
         });
         if (running.valid())
@@ -213,7 +285,36 @@ Calibration calibrate(Runtime& runtime, const Model& model, const Dataset& data,
     }
     if (progress)
         progress(total, total);
-    return std::move(calibrator).finish();
+    Calibration calibration = std::move(calibrator).finish();
+    calibration.sampleCount = done;
+    return calibration;
+}
+
+std::vector<TestSamples> testSamplesOf(const Model& model, const Dataset& data, bool holdsOut, std::size_t count)
+{
+    std::vector<TestSamples> found;
+    for (const Entry& entry : data.fittingEntries(model)) {
+        const std::int64_t total = data.sampleCount(model, entry);
+        const std::int64_t period = holdsOut ? holdOutPeriod(model, total) : 0;
+        if (period == 0) {
+            found.push_back({entry, data.firstSamples(model, entry, count)});
+            continue;
+        }
+        const auto wanted = std::max<std::int64_t>(static_cast<std::int64_t>(count) - total / period, 0);
+        std::vector<Sample>& kept = found.emplace_back(entry).samples;
+        std::vector<Sample> others;
+        std::int64_t seen = 0;
+        data.forEachBatch(model, entry, 1, [&](const std::vector<Sample>& one) {
+            if (++seen % period == 0)
+                kept.push_back(one.front());
+            else if (std::ssize(others) * total < wanted * seen)
+                others.push_back(one.front());
+            return true;
+        });
+        found.back().heldOut = kept.size();
+        append(kept, others);
+    }
+    return found;
 }
 
 void measureRangesOn(RewriteOptions& options, Runtime& runtime, Dataset data)

@@ -55,7 +55,7 @@ Graph extractRegion(const Graph& graph, const std::vector<NodeId>& nodes)
             return false;
         edit.adopt(id, withoutControls(graph.sharedValue(id)));
         for (const ValueId companion : graph.value(id).companions) {
-            if (!region.has(companion))
+            if (companion != noValue && !region.has(companion))
                 edit.adopt(companion, graph.sharedValue(companion));
         }
         return true;

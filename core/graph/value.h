@@ -71,6 +71,9 @@ struct Value {
     }
 };
 
+/// Ends the name of a tensor whose channels the quantizer has stretched, each in its own way.
+inline constexpr std::string_view equalizedSuffix = "/equalized";
+
 /// Whether two tensors store real numbers in the same way.
 inline bool sameEncoding(const Value& first, const Value& second)
 {

@@ -157,6 +157,8 @@ private:
             allParameters += parameters;
             cost.parameters += isCounted[indexOf(stored)] ? 0 : parameters;
             cost.weightBytes += newBytesOf(constant);
+            for (const ValueId scales : constant.companions)
+                cost.weightBytes += graph.has(scales) ? newBytesOf(graph.value(scales)) : 0;
             isCounted[indexOf(stored)] = true;
         }
         cost.multiplyAccumulates = productsOf(graph, id, allParameters);

@@ -13,10 +13,15 @@ std::vector<ValueId> tensorsOfBoth(const Graph& before, const Graph& after)
         return graph.has(id) && graph.producer(id) != noNode && !unpacksWeights(graph, graph.producer(id)) &&
                Constant::of(Tensor{graph.type(id).dtype, {0}});
     };
+    const auto isEqualized = [](const Graph& graph, ValueId id) {
+        return graph.value(id).name.ends_with(equalizedSuffix);
+    };
     std::vector<ValueId> both;
     for (const NodeId id : after.order()) {
-        std::ranges::copy_if(after.node(id).outputs, std::back_inserter(both),
-                             [&](ValueId output) { return isComputed(before, output) && isComputed(after, output); });
+        std::ranges::copy_if(after.node(id).outputs, std::back_inserter(both), [&](ValueId output) {
+            return isComputed(before, output) && isComputed(after, output) &&
+                   isEqualized(before, output) == isEqualized(after, output);
+        });
     }
     return both;
 }

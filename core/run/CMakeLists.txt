@@ -1,4 +1,4 @@
-graft_library(summary SOURCES summary.cpp LINKS Graft::graph)
+graft_library(summary SOURCES patches.cpp summary.cpp LINKS Graft::graph)
 # Calibration spends its time in these loops, and only this level turns them into vector instructions.
 target_compile_options(graft_summary PRIVATE $<$<CONFIG:Release>:-O3>)
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/run/patches.h"
 #include "core/run/summary.h"
 #include "core/worker/channel.h"
 #include "core/worker/wire.h"
@@ -64,18 +65,20 @@ struct RunRequest {
     std::size_t summarized = 0;
     /// Threads may each take some of the samples. State would not carry over, and a failure may get a wrong reason.
     bool mayShareSamples = false;
+    std::vector<PatchRequest> patches;
 
     static auto fields(auto& self)
     {
-        return std::tie(self.program, self.samples, self.summarized, self.mayShareSamples);
+        return std::tie(self.program, self.samples, self.summarized, self.mayShareSamples, self.patches);
     }
 };
 
 struct RunReply {
     std::vector<Sample> results;
     std::vector<Summary> summaries;
+    std::vector<std::vector<float>> patches;
 
-    static auto fields(auto& self) { return std::tie(self.results, self.summaries); }
+    static auto fields(auto& self) { return std::tie(self.results, self.summaries, self.patches); }
 };
 
 /// Times some runs, after one to warm up.

@@ -157,7 +157,8 @@ auto Runtime::callFastest(const Model& model, bool hasShapes, const auto& reques
 }
 
 RunReply Runtime::survey(const Model& model, const Entry& entry, std::size_t summarized,
-                         const std::vector<Sample>& samples, const std::stop_token& stop)
+                         const std::vector<Sample>& samples, const std::stop_token& stop,
+                         const std::vector<PatchRequest>& patches)
 {
     const auto inputs = commonShapes(samples);
     const auto shapes = inputs ? backendOf(model).certainShapes(model, entry, *inputs) : std::vector<Shape>{};
@@ -166,7 +167,7 @@ RunReply Runtime::survey(const Model& model, const Entry& entry, std::size_t sum
             kernels == Kernels::Xnnpack
                 ? programOf(backendOf(model).withSizesFixed(model, entry, samples), entry, kernels, shapes)
                 : programOf(model, entry, kernels);
-        return RunRequest{program, samples, summarized};
+        return RunRequest{program, samples, summarized, false, patches};
     };
     return callFastest(model, !shapes.empty() && !hasState(model), request, stop);
 }

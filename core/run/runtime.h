@@ -55,7 +55,7 @@ public:
 
     /// Like `run`, but the last `summarized` outputs come back as summaries. It takes the fastest kernels that work.
     RunReply survey(const Model& model, const Entry& entry, std::size_t summarized, const std::vector<Sample>& samples,
-                    const std::stop_token& stop);
+                    const std::stop_token& stop, const std::vector<PatchRequest>& patches = {});
     /// The noise in each output of each candidate. The outputs of the entry do not matter.
     std::vector<std::vector<Noise>> noiseOf(const Model& model, Entry entry, const std::vector<Candidate>& candidates,
                                             const std::vector<Sample>& samples, const std::stop_token& stop);

@@ -51,7 +51,11 @@ class Lanes {
 public:
     static constexpr std::size_t count = 4;
 
-    explicit Lanes(const RunRequest& request) : m_samples(request.samples), m_results(request.samples.size())
+    explicit Lanes(const RunRequest& request)
+        : m_samples(request.samples),
+          m_wanted(request.patches),
+          m_results(m_samples.size()),
+          m_patches(m_samples.size())
     {
         m_summaries.fill(std::vector<Summary>(request.summarized));
     }
@@ -66,6 +70,12 @@ public:
             // The last results are still in the cache.
             for (std::size_t slot = summaries.size(); slot-- > 0;)
                 summaries[slot].add(results.at(returned + slot));
+            for (const PatchRequest& wanted : m_wanted) {
+                const auto dueBy = [&](std::size_t done) { return wanted.count * done / m_samples.size(); };
+                m_patches[index].push_back(patchesOf(results.at(returned + wanted.slot), wanted,
+                                                     dueBy(index + 1) - dueBy(index),
+                                                     static_cast<std::uint32_t>(index)));
+            }
             results.resize(returned);
             for (Tensor& result : results)
                 result.data = Buffer::ofText(result.data.text());
@@ -80,12 +90,21 @@ public:
             for (std::size_t slot = 0; slot < lane.size(); ++slot)
                 reply.summaries[slot].merge(std::move(lane[slot]));
         }
+        reply.patches.resize(m_wanted.size());
+        for (std::size_t index = 0; index < m_wanted.size(); ++index) {
+            std::vector<float>& all = reply.patches[index];
+            for (const auto& ofSample : m_patches)
+                all.insert(all.end(), ofSample[index].begin(), ofSample[index].end());
+        }
         return reply;
     }
 
 private:
     const std::vector<Sample>& m_samples;
+    const std::vector<PatchRequest>& m_wanted;
     std::vector<Sample> m_results;
+    /// By sample, and then by request.
+    std::vector<std::vector<std::vector<float>>> m_patches;
     std::array<std::vector<Summary>, count> m_summaries;
 };
 

@@ -99,8 +99,8 @@ void Summary::add(const Tensor& tensor)
     const auto numbers = elementsOf<float>(tensor);
     if (numbers.empty())
         return;
-    const auto channels = static_cast<std::size_t>(tensor.shape.empty() ? 1 : tensor.shape.back());
-    const Columns columns(numbers, channels * ((narrowestRow + channels - 1) / channels));
+    const auto depth = static_cast<std::size_t>(tensor.shape.empty() ? 1 : tensor.shape.back());
+    const Columns columns(numbers, depth * ((narrowestRow + depth - 1) / depth));
     const std::array extremes{std::ranges::min(columns.lows), std::ranges::max(columns.highs)};
     constexpr float largest = std::numeric_limits<float>::max();
     const bool isUnbounded = extremes[0] <= -largest || extremes[1] >= largest;
@@ -114,7 +114,7 @@ void Summary::add(const Tensor& tensor)
     widen(std::max(-min, max));
 
     std::size_t stride = numbers.size() / mostBinned + 1;
-    while (std::gcd(stride, channels) != 1)
+    while (std::gcd(stride, depth) != 1)
         ++stride;
     const float perUnit = binCount / 2.0F / limit;
     // Half of the numbers may fall in one bin, and integers are counted up much faster than floats.
@@ -125,12 +125,22 @@ void Summary::add(const Tensor& tensor)
     }
     std::ranges::transform(bins, counts, bins.begin(),
                            [](float sum, int count) { return sum + static_cast<float>(count); });
-    std::vector<double> sums(channels);
-    for (std::size_t first = 0; first < columns.sums.size(); first += channels) {
-        for (std::size_t channel = 0; channel < channels; ++channel)
-            sums[channel] += columns.sums[first + channel];
+    std::vector<Channel> found(depth);
+    for (std::size_t first = 0; first < columns.sums.size(); first += depth) {
+        for (std::size_t column = first; Channel & channel : found) {
+            channel = channel + Channel{columns.sums[column], columns.lows[column], columns.highs[column]};
+            ++column;
+        }
     }
-    addSums(std::move(sums), static_cast<double>(numbers.size()) / static_cast<double>(channels));
+    addChannels(std::move(found), static_cast<double>(numbers.size()) / static_cast<double>(depth));
+}
+
+std::vector<float> Summary::channelMeans() const
+{
+    std::vector<float> means(channels.size());
+    std::ranges::transform(channels, means.begin(),
+                           [&](const Channel& each) { return static_cast<float>(each.sum / rows); });
+    return means;
 }
 
 void Summary::merge(Summary other)
@@ -143,7 +153,7 @@ void Summary::merge(Summary other)
     widen(other.limit);
     other.widen(limit);
     std::ranges::transform(bins, other.bins, bins.begin(), std::plus());
-    addSums(std::move(other.channelSums), other.rows);
+    addChannels(std::move(other.channels), other.rows);
 }
 
 void Summary::widen(float magnitude)
@@ -163,14 +173,14 @@ void Summary::widen(float magnitude)
     }
 }
 
-void Summary::addSums(std::vector<double> sums, double count)
+void Summary::addChannels(std::vector<Channel> more, double count)
 {
     if (rows == 0)
-        channelSums = std::move(sums);
-    else if (sums.size() == channelSums.size())
-        std::ranges::transform(channelSums, sums, channelSums.begin(), std::plus());
+        channels = std::move(more);
+    else if (more.size() == channels.size())
+        std::ranges::transform(channels, more, channels.begin(), std::plus());
     else
-        channelSums.clear();
+        channels.clear();
     rows += count;
 }
 

@@ -10,6 +10,19 @@ namespace graft {
 struct Summary {
     static constexpr std::size_t binCount = 2048;
 
+    struct Channel {
+        double sum = 0;
+        float min = std::numeric_limits<float>::infinity();
+        float max = -std::numeric_limits<float>::infinity();
+
+        static auto fields(auto& self) { return std::tie(self.sum, self.min, self.max); }
+
+        Channel operator+(const Channel& other) const
+        {
+            return {sum + other.sum, std::min(min, other.min), std::max(max, other.max)};
+        }
+    };
+
     float min = std::numeric_limits<float>::infinity();
     float max = -std::numeric_limits<float>::infinity();
     /// A power of two. The bins cover -limit to limit.
@@ -17,19 +30,21 @@ struct Summary {
     /// Counts of an even sample of the elements.
     std::vector<float> bins;
     /// For each index along the last axis. Empty if that axis changed its size.
-    std::vector<double> channelSums;
+    std::vector<Channel> channels;
     double rows = 0;
     /// As a mask has. The largest float counts too, since kernels clamp infinity to that.
     bool hasInfinity = false;
 
     static auto fields(auto& self)
     {
-        return std::tie(self.min, self.max, self.limit, self.bins, self.channelSums, self.rows, self.hasInfinity);
+        return std::tie(self.min, self.max, self.limit, self.bins, self.channels, self.rows, self.hasInfinity);
     }
 
     bool empty() const { return min > max; }
     /// The number in the middle of a bin.
     double binCenter(std::size_t bin) const { return (static_cast<double>(2 * bin + 1) / binCount - 1) * limit; }
+
+    std::vector<float> channelMeans() const;
 
     /// The tensor is float32, and aligned.
     void add(const Tensor& tensor);
@@ -37,7 +52,7 @@ struct Summary {
 
 private:
     void widen(float magnitude);
-    void addSums(std::vector<double> sums, double count);
+    void addChannels(std::vector<Channel> more, double count);
 };
 
 /// How far a tensor is from the one that it stands for, as sums of squares.

@@ -76,6 +76,8 @@ Command changeAllTypes(const std::string& inputs, const std::string& outputs);
 Command setAttribute(const Model& model, const edits::NodeRef& op, const std::string& name, const std::string& value);
 Command bypass(const Model& model, const edits::NodeRef& op);
 Command quantize(const quantize::Options& options, const DataChoice& data);
+/// A step that quantized, with this mix and no search.
+Command takeMix(const Step& step, const graft::quantize::TriedMix& mix);
 /// A step that quantized, with the ops of these results in float too.
 Command keepInFloat(const Step& step, const std::vector<std::string>& names);
 

@@ -47,12 +47,14 @@ void requireKnownFields(const Command& command)
     require(command.arguments["data"].toObject(), "data", "path random low high mean std bgr raw_type");
 }
 
-/// A step names a file in its own `path`, or in that of its `data`.
+/// A step names a file in its own `path`, or in that of its `data` or its `labels`.
 template <typename Change>
 QJsonObject withPathsChanged(QJsonObject step, Change change)
 {
-    if (step.value("data").isObject())
-        step["data"] = withPathsChanged(step["data"].toObject(), change);
+    for (const char* owner : {"data", "labels"}) {
+        if (step.value(owner).isObject())
+            step[owner] = withPathsChanged(step[owner].toObject(), change);
+    }
     if (step.contains("path") && !Fields{step}.text("path").empty())
         step["path"] = jsonPath(change(Fields{step}));
     return step;

@@ -1,8 +1,10 @@
 #include "core/io/model_file.h"
 #include "tests/support/classifier.h"
 #include "tests/support/window_driver.h"
+#include "views/reports/mix_chart.h"
 
 #include <QComboBox>
+#include <QDoubleSpinBox>
 #include <QDropEvent>
 #include <QListWidget>
 #include <QMimeData>
@@ -124,6 +126,31 @@ private Q_SLOTS:
         m_user->trigger("measureLatency");
         VERIFY_CONTAINS(summaryOf("Time"), "× as fast");
         VERIFY_CONTAINS(m_user->rowsOf("Op times"), "CUMSUM|||0|");
+    }
+
+    void aGoalPlotsItsMixesAndAClickTakesOne()
+    {
+        Builder b;
+        ValueId x = b.input({1, 8});
+        for (const std::int64_t width : {32, 16, 24, 8})
+            x = b.map("TANH", {b.op("FULLY_CONNECTED", {x, b.weights({width, b.shape(x)[1]}), noValue}, {1, width})});
+        open(Model::of(b.finish({x})));
+        dropSamples({0, 1, 2, 3, 4, 5, 6, 7});
+        m_user->trigger("quantize");
+        m_user->field<QComboBox>("Goal").setCurrentIndex(1);
+        m_user->field<QDoubleSpinBox>("Goal amount").setValue(42);
+        m_user->confirm();
+        m_user->settle();
+        QVERIFY(m_user->document().currentStep().report->precision() >= 42);
+        auto& chart = m_user->find<MixChart>();
+        QVERIFY(chart.isVisible());
+        const quantize::TriedMix smallest = chart.mixes().front();
+        QTest::mouseClick(&chart, Qt::LeftButton, {}, chart.placeOf(smallest).toPoint());
+        m_user->settle();
+        QCOMPARE(m_user->document().stepCount(), 2);
+        QCOMPARE(sizeOf(m_user->document().model()).weightBytes, smallest.weightBytes);
+        QVERIFY(m_user->document().currentStep().report->precision() < 42);
+        QVERIFY(chart.isVisible());
     }
 
     void measuringCanBeCancelled()

@@ -143,6 +143,7 @@ def measure(graft: Path, subject: Subject, photos: list[Image.Image], folder: Pa
     give_signature(widened)
     tools = {
         "Graft": partial(run, graft, "quantize", subject.path, "--data", samples, "-o", output),
+        "Graft, `--plain`": partial(run, graft, "quantize", subject.path, "--data", samples, "-o", output, "--plain"),
         "ai-edge-quantizer": partial(quantize_with_ai_edge, widened, samples, output),
         "TensorFlow": partial(quantize_with_tensorflow, widened, samples, output),
     }

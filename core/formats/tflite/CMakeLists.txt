@@ -16,4 +16,6 @@ target_include_directories(graft_tflite SYSTEM PUBLIC $<BUILD_INTERFACE:${genera
 target_compile_definitions(graft_tflite PRIVATE FLATBUFFERS_TRACK_VERIFIER_BUFFER_SIZE)
 
 graft_library(targets SOURCES targets/*.cpp LINKS Graft::rewrite Graft::tflite)
-graft_library(quantize SOURCES quantize/*.cpp LINKS Graft::edits Graft::data)
+find_package(Eigen3 REQUIRED NO_MODULE)
+graft_library(quantize SOURCES quantize/*.cpp LINKS Graft::edits Graft::probe)
+target_link_libraries(graft_quantize PRIVATE Eigen3::Eigen)

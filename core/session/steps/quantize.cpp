@@ -13,6 +13,9 @@ namespace {
 
 quantize::Options optionsIn(const Fields& fields)
 {
+    const auto numberIn = [&](const char* name) {
+        return fields.json.contains(name) ? std::optional(fields.real(name)) : std::nullopt;
+    };
     return {quantize::modeNamed(fields.text("mode")),
             fields.flag("strict"),
             fields.flag("per_tensor"),
@@ -23,7 +26,12 @@ quantize::Options optionsIn(const Fields& fields)
             fields.texts("skip_nodes"),
             fields.text("target", ""),
             fields.text("runtime", "").empty() ? "" : tflite::releaseNamed(fields.text("runtime")),
-            fields.texts("skip")};
+            fields.texts("skip"),
+            fields.texts("wide_nodes"),
+            fields.integer("block", 0),
+            numberIn("min_db"),
+            numberIn("max_drop"),
+            Fields{fields.object("labels")}.path("path", "")};
 }
 
 /// Throws `Refused` unless the target then runs every op. With no target, it does nothing.
@@ -80,6 +88,7 @@ Applied runQuantize(const Fields& fields, const Model& model, const StepContext&
 std::string quantizeTitle(const Fields& fields)
 {
     return "Quantize to " + fields.text("mode") +
+           (fields.json.contains("min_db") ? fmt::format(" at {:g} dB", fields.real("min_db")) : "") +
            (Fields{fields.object("data")}.flag("random") ? " on random data" : "");
 }
 
@@ -93,7 +102,8 @@ quantize::Options quantizeOptionsOf(const Command& command)
 StepKind quantizeStep()
 {
     return {"quantize",
-            "mode strict per_tensor plain input_type output_type skip_ops skip_nodes target runtime skip data",
+            "mode strict per_tensor plain input_type output_type skip_ops skip_nodes target runtime skip data "
+            "wide_nodes block min_db max_drop labels",
             quantizeTitle, runQuantize, true};
 }
 
@@ -110,7 +120,18 @@ Command commands::quantize(const quantize::Options& options, const DataChoice& d
                      {"skip_nodes", jsonTexts(options.skippedNodes)}}};
     if (!options.target.empty())
         command.arguments["target"] = jsonText(options.target);
-    if (!options.target.empty() && !options.skippedRules.empty())
+    if (!options.wideNodes.empty())
+        command.arguments["wide_nodes"] = jsonTexts(options.wideNodes);
+    if (options.block != 0)
+        command.arguments["block"] = qint64{options.block};
+    for (const auto& [name, number] :
+         {std::pair("min_db", options.minDecibels), std::pair("max_drop", options.maxDrop)}) {
+        if (number)
+            command.arguments[name] = *number;
+    }
+    if (!options.labels.empty())
+        command.arguments["labels"] = QJsonObject{{"path", jsonPath(options.labels)}};
+    if (!options.skippedRules.empty())
         command.arguments["skip"] = jsonTexts(options.skippedRules);
     if (!options.runtime.empty())
         command.arguments["runtime"] = jsonText(tflite::releaseNamed(options.runtime));
@@ -119,9 +140,20 @@ Command commands::quantize(const quantize::Options& options, const DataChoice& d
     return command;
 }
 
-Command commands::keepInFloat(const Step& step, const std::vector<std::string>& names)
+Command commands::takeMix(const Step& step, const graft::quantize::TriedMix& mix)
 {
     graft::quantize::Options options = step.report->options;
+    options.skippedNodes = mix.floatOps;
+    options.wideNodes = mix.wideOps;
+    options.minDecibels = options.maxDrop = std::nullopt;
+    options.labels.clear();
+    return quantize(options, DataChoice::of(step.command));
+}
+
+Command commands::keepInFloat(const Step& step, const std::vector<std::string>& names)
+{
+    const auto& chosen = step.report->chosen;
+    graft::quantize::Options options = chosen ? quantizeOptionsOf(takeMix(step, *chosen)) : step.report->options;
     append(options.skippedNodes, names);
     options.isStrict = false;
     return quantize(options, DataChoice::of(step.command));

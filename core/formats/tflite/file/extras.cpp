@@ -113,6 +113,18 @@ Attributes ModelExtra::describe() const
     return shown;
 }
 
+std::shared_ptr<const TensorExtra> blockwiseExtra(const TensorType& type, std::int64_t block)
+{
+    constexpr std::uint8_t blockwiseTag = 2;
+    auto extra = std::make_shared<TensorExtra>();
+    extra->type = tensorTypeOf(type.dtype);
+    extra->shape = type.shape;
+    extra->hasRank = true;
+    extra->detailsTag = blockwiseTag;
+    extra->details = {{"scales", std::int64_t{-1}}, {"zero_points", std::int64_t{-1}}, {"block_size", block}};
+    return extra;
+}
+
 bool isSparse(const Value& value)
 {
     const auto* extra = dynamic_cast<const TensorExtra*>(value.native.get());

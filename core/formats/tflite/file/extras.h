@@ -65,6 +65,8 @@ struct TensorExtra : Native {
 };
 
 bool isSparse(const Value& value);
+/// For weights in which so many neighbours in a row share a scale. `Value::companions` must hold those, and `noValue`.
+std::shared_ptr<const TensorExtra> blockwiseExtra(const TensorType& type, std::int64_t block);
 
 /// The fields of `TensorExtra::details` that name tensors, in the order of `Value::companions`.
 inline constexpr std::array<std::string_view, 2> companionFields{"scales", "zero_points"};

@@ -56,7 +56,9 @@ public:
           m_destination(destination),
           m_appendEnd(appendAt),
           m_isTooLarge(sizeOf(model).weightBytes >
-                       (destination == Destination::Runtime ? mostCopiedBytes : mostInlineBytes))
+                       (destination == Destination::Runtime ? mostCopiedBytes : mostInlineBytes)),
+          // Growing would hold the weights three times over.
+          m_builder((1 << 20) + (m_isTooLarge ? 0 : static_cast<std::size_t>(sizeOf(model).weightBytes) / 16 * 17))
     {
     }
 

@@ -68,8 +68,8 @@ public:
     {
     }
 
-    void run(std::vector<OpReport*> ops, std::vector<OutputReport>& outputs, const std::vector<Sample>& samples,
-             Runtime& runtime, const std::stop_token& stop) const
+    void measureOps(std::vector<OpReport*> ops, const std::vector<Sample>& samples, Runtime& runtime,
+                    const std::stop_token& stop) const
     {
         std::erase_if(ops, [&](const OpReport* op) { return resultOf(*op) == noValue; });
         std::vector<OpReport*> alone = ops;
@@ -77,13 +77,35 @@ public:
             return !op->whyFloat.empty() || graph().node(op->node).kind == Kind::Opaque;
         });
         try {
-            measure(ops, alone, outputs, samples, runtime, stop);
+            measure(ops, alone, samples, runtime, stop);
         } catch (const Error&) {
             // An op whose sizes depend on the data may not run apart from the ops that decide them.
             if (std::erase_if(alone, [&](const OpReport* op) { return !hasStaticShapes(op->node); }) == 0)
                 throw;
-            measure(ops, alone, outputs, samples, runtime, stop);
+            measure(ops, alone, samples, runtime, stop);
         }
+    }
+
+    std::vector<OutputReport> measureOutputs(const std::vector<Sample>& samples, bool triesBoth, Runtime& runtime,
+                                             const std::stop_token& stop) const
+    {
+        std::vector<ValueId> watched = measuredResultsOf(reference(), valuesOf(m_entry.outputs));
+        std::erase_if(watched, [&](ValueId id) { return !graph().has(id); });
+        if (watched.empty())
+            return {};
+        std::vector candidates{whole(watched)};
+        // The two kinds of kernel may differ by much more than rounding, and an application may have either.
+        if (triesBoth && !isWorthSlicing(reference()))
+            candidates.emplace_back(whole(watched)).avoidsXnnpack = true;
+        const auto noise = runtime.noiseOf(m_floats, m_entry, candidates, samples, stop);
+        const std::vector<bool> picked = pickedTensors(reference());
+        std::vector<OutputReport> outputs;
+        for (const ValueId id : watched) {
+            const Noise& first = noise.front().at(outputs.size());
+            const double decibels = std::min(first.decibels(), noise.back().at(outputs.size()).decibels());
+            outputs.push_back({labelOf(reference(), id), decibels, 0, id, first.signal > 0, picked[indexOf(id)]});
+        }
+        return outputs;
     }
 
 private:
@@ -95,32 +117,18 @@ private:
     }
 
     void measure(const std::vector<OpReport*>& ops, const std::vector<OpReport*>& alone,
-                 std::vector<OutputReport>& outputs, const std::vector<Sample>& samples, Runtime& runtime,
-                 const std::stop_token& stop) const
+                 const std::vector<Sample>& samples, Runtime& runtime, const std::stop_token& stop) const
     {
-        std::vector<ValueId> watched = measuredResultsOf(reference(), valuesOf(m_entry.outputs));
-        std::erase_if(watched, [&](ValueId id) { return !graph().has(id); });
-        std::vector candidates{whole(ops, watched)};
-        // The two kinds of kernel may differ by much more than rounding, and an application may have either.
-        const bool triesBoth = !watched.empty() && !isWorthSlicing(reference());
-        if (triesBoth)
-            candidates.emplace_back(whole({}, watched)).avoidsXnnpack = true;
+        if (ops.empty())
+            return;
+        std::vector<ValueId> results(ops.size());
+        std::ranges::transform(ops, results.begin(), [&](const OpReport* op) { return resultOf(*op); });
+        std::vector candidates{whole(results)};
         if (!alone.empty())
             candidates.push_back(isolated(alone));
-        if (candidates.front().references.empty())
-            return;
-        for (Candidate& candidate : candidates)
-            candidate.relevant = m_made.relevant;
         const auto noise = runtime.noiseOf(m_floats, m_entry, candidates, samples, stop);
         for (std::size_t index = 0; index < ops.size(); ++index)
             ops[index]->accumulated = noise.front().at(index).decibels();
-        const std::vector<bool> picked = pickedTensors(reference());
-        for (std::size_t index = 0; index < watched.size(); ++index) {
-            const Noise& first = noise.front().at(ops.size() + index);
-            const double decibels = std::min(first.decibels(), (triesBoth ? noise[1].at(index) : first).decibels());
-            outputs.push_back({labelOf(graph(), watched[index]), decibels, 0, watched[index], first.signal > 0,
-                               picked[indexOf(watched[index])]});
-        }
         for (std::size_t index = 0; index < alone.size(); ++index)
             alone[index]->own = noise.back().at(index).decibels();
     }
@@ -144,17 +152,13 @@ private:
         return result == results.end() ? noValue : *result;
     }
 
-    Candidate whole(const std::vector<OpReport*>& ops, const std::vector<ValueId>& watched) const
+    Candidate whole(const std::vector<ValueId>& results) const
     {
-        std::vector<ValueId> results;
-        results.reserve(ops.size() + watched.size());
-        for (const OpReport* op : ops)
-            results.push_back(resultOf(*op));
-        append(results, watched);
         Candidate candidate{
             m_quantized, {{}, m_entry.graph, m_entry.inputs, portsOf(graph(), results)}, valuesOf(m_entry.inputs)};
         std::ranges::transform(results, std::back_inserter(candidate.references),
                                [&](ValueId id) { return originOf(id); });
+        candidate.relevant = m_made.relevant;
         return candidate;
     }
 
@@ -191,6 +195,7 @@ private:
         edit.setInterface(inputs, results);
         candidate.model = Model::of(std::move(edit).commit());
         candidate.entry = entryOf(candidate.model);
+        candidate.relevant = m_made.relevant;
         return candidate;
     }
 
@@ -200,45 +205,71 @@ private:
     const QuantizedGraph& m_made;
 };
 
+/// Tries the whole models, and then the parts of them that can run. Returns why it failed, if it did.
+std::string withMeasurement(const Model& floats, const Attempt& made, const TestSamples& test, std::size_t count,
+                            const std::function<void(const Measurement&, const std::vector<Sample>&)>& measure)
+{
+    const Entry& entry = test.entry;
+    std::vector<Sample> samples = test.samples;
+    samples.resize(std::min(samples.size(), count));
+    try {
+        try {
+            const auto withSizesFixed = backendOf(floats).withSizesFixed;
+            measure({withSizesFixed(floats, entry, samples), withSizesFixed(made.result, entry, samples), entry,
+                     made.graphs[entry.graph]},
+                    samples);
+        } catch (const Error&) {
+            Entry part = entry;
+            part.graph = 0;
+            measure({runnablePart(floats, entry), runnablePart(made.result, entry), part, made.graphs[entry.graph]},
+                    samples);
+        }
+    } catch (const Error& error) {
+        return error.what();
+    }
+    return {};
+}
+
 } // namespace
 
-void measureErrors(Report& report, const Model& floats, const Model& quantized,
-                   const std::vector<QuantizedGraph>& graphs, const Dataset& data, Runtime& runtime,
-                   const std::stop_token& stop)
+std::size_t ErrorMeter::usualCount(const TestSamples& test)
+{
+    return std::min(test.samples.size(), std::max(test.heldOut, measuredSamples));
+}
+
+std::string ErrorMeter::measureOutputs(Report& report, const Attempt& made, bool onAll) const
+{
+    std::string failure;
+    for (const TestSamples& test : tests) {
+        const std::vector<ValueId> outputs = valuesOf(test.entry.outputs);
+        const auto measure = [&](const Measurement& measurement, const std::vector<Sample>& samples) {
+            for (OutputReport& result : measurement.measureOutputs(samples, !onAll, runtime, stop)) {
+                result.graph = test.entry.graph;
+                (contains(outputs, result.tensor) ? report.outputs : report.deciders).push_back(result);
+            }
+        };
+        failure = std::max(failure, withMeasurement(floats, made, test, onAll ? SIZE_MAX : usualCount(test), measure));
+    }
+    return failure;
+}
+
+std::string ErrorMeter::measureOps(Report& report, const Attempt& made) const
 {
     std::vector<std::vector<OpReport*>> opsByGraph(floats.graphs.size());
     for (OpReport& op : report.ops) {
         if (op.result != noValue)
             opsByGraph[op.graph].push_back(&op);
     }
-    const std::string source = data.description(floats);
-    for (const Entry& entry : data.fittingEntries(floats)) {
-        const std::vector<Sample> samples = data.firstSamples(floats, entry, measuredSamples);
-        const std::vector<OpReport*>& ops = opsByGraph[entry.graph];
-        std::vector<OutputReport> watched;
-        try {
-            try {
-                const auto withSizesFixed = backendOf(floats).withSizesFixed;
-                Measurement(withSizesFixed(floats, entry, samples), withSizesFixed(quantized, entry, samples), entry,
-                            graphs[entry.graph])
-                    .run(ops, watched, samples, runtime, stop);
-            } catch (const Error&) {
-                Entry part = entry;
-                part.graph = 0;
-                Measurement(runnablePart(floats, entry), runnablePart(quantized, entry), part, graphs[entry.graph])
-                    .run(ops, watched, samples, runtime, stop);
-            }
-            report.errorSource =
-                fmt::format("Errors are measured on {} of {}.", countText(std::ssize(samples), "sample"), source);
-            const std::vector<ValueId> outputs = valuesOf(entry.outputs);
-            for (OutputReport& result : watched) {
-                result.graph = entry.graph;
-                (contains(outputs, result.tensor) ? report.outputs : report.deciders).push_back(result);
-            }
-        } catch (const Error& error) {
-            report.errorSource = fmt::format("Errors were not measured: {}.", error.what());
-        }
+    std::string failure;
+    for (const TestSamples& test : tests) {
+        const auto measure = [&](const Measurement& measurement, const std::vector<Sample>& samples) {
+            measurement.measureOps(opsByGraph[test.entry.graph], samples, runtime, stop);
+        };
+        // Each op gives thousands of numbers, and holding them all is what takes the time.
+        failure = std::max(failure, withMeasurement(made.reference, made, test,
+                                                    report.options.hasGoal() ? measuredSamples : 2, measure));
     }
+    return failure;
 }
 
 } // namespace graft::quantize

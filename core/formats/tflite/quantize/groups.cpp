@@ -148,7 +148,7 @@ void Groups::addTensor(const Graph& graph, std::size_t index, ValueId id, const 
     group.cover(extent ? extent->range : representedBy(plan.prescribed.at(id), m_options.activationType()));
     if (extent && extent->summary)
         group.summaries.push_back(extent->summary);
-    else
+    if (!extent || !extent->summary || extent->summary->bins.empty())
         group.hasGivenRange = true;
 }
 

@@ -14,30 +14,26 @@ namespace {
 
 class IntegerGraphBuilder {
 public:
-    IntegerGraphBuilder(const Graph& graph, std::size_t index, const GraphPlan& plan, const Options& options,
-                        const Calibration& calibration)
-        : m_floats(graph),
-          m_index(index),
-          m_plan(plan),
-          m_options(options),
-          m_calibration(calibration),
-          m_edit(graph),
-          m_dtype(options.activationType())
+    IntegerGraphBuilder(const Graph& graph, const std::unordered_map<NodeId, LayerAid>& aids)
+        : m_floats(graph), m_aids(aids), m_edit(graph)
     {
     }
 
-    QuantizedGraph build() &&
+    QuantizedGraph build(const GraphPlan& plan, const GraphPlan& wide, const Options& options) &&
     {
+        const Options wideOptions = options.inMode(Mode::Int16);
         for (const NodeId id : m_floats.order()) {
             m_edit.placeAt(id);
-            if (m_plan.quantized.contains(id))
-                quantizeNode(id);
-            else
-                keepInFloat(id);
+            m_plan = wide.quantized.contains(id) ? &wide : &plan;
+            m_options = m_plan == &wide ? &wideOptions : &options;
+            m_dtype = m_options->activationType();
+            m_plan->quantized.contains(id) ? quantizeNode(id) : keepInFloat(id);
         }
-        for (const NodeId id : m_floats.order())
-            dropNeedlessRequantization(id);
-        return {withoutOverwrites(std::move(m_edit).commit()), std::move(m_origins), m_plan.relevant};
+        for (const NodeId id : m_requantizers)
+            dropIfNeedless(id);
+        Ranges relevant = plan.relevant;
+        relevant.insert(wide.relevant.begin(), wide.relevant.end());
+        return {withoutOverwrites(std::move(m_edit).commit()), std::move(m_origins), std::move(relevant)};
     }
 
 private:
@@ -52,26 +48,45 @@ private:
 
     bool isRetyped(ValueId id) const { return isFloat32(m_floats, id) && !isFloat32(m_edit.graph(), id); }
 
+    static bool requantizesDirectly(DType from, DType to)
+    {
+        return from == DType::Int8 || to == DType::Int8 || from == to;
+    }
+
     ValueId integerForm(ValueId id)
     {
-        const auto [form, isNew] = m_otherForms.try_emplace(id, noValue);
-        if (isRetyped(id))
+        if (m_edit.graph().type(id).dtype == m_dtype)
             return id;
-        if (form->second == noValue)
-            addConversion(m_edit, id, form->second = addTwin(id, m_dtype, m_plan.scales.at(id)));
+        const auto [form, isNew] = m_otherForms.try_emplace({id, m_dtype}, noValue);
+        if (!isNew)
+            return form->second;
+        const NodeId producer = m_floats.producer(id);
+        const auto edge = producer == noNode ? std::nullopt : islandEdgeOf(m_floats, producer);
+        const ValueId source =
+            edge && requantizesDirectly(m_floats.type(edge->integers).dtype, m_dtype) ? edge->integers : id;
+        if (sameEncoding(m_edit.graph().value(source), {.type = {m_dtype}, .quantization = m_plan->scales.at(id)}))
+            m_origins.try_emplace(form->second = source, id);
+        else
+            addConversion(m_edit, source, form->second = addTwin(id, m_dtype, m_plan->scales.at(id)));
         return form->second;
     }
 
     ValueId floatForm(ValueId id)
     {
-        const auto [form, isNew] = m_otherForms.try_emplace(id, noValue);
-        if (form->second == noValue)
+        const auto [form, isNew] = m_otherForms.try_emplace({id, DType::Float32}, noValue);
+        if (isNew)
             addConversion(m_edit, id, form->second = addTwin(id, DType::Float32, {}));
         return form->second;
     }
 
     void keepInFloat(NodeId id)
     {
+        if (const auto edge = islandEdgeOf(m_floats, id);
+            edge && isRetyped(edge->floats) &&
+            requantizesDirectly(m_edit.graph().type(edge->floats).dtype, m_floats.type(edge->integers).dtype)) {
+            m_requantizers.push_back(id);
+            return m_edit.replace(id, tflite::withExactVersion(m_edit.graph(), m_floats.node(id)));
+        }
         const Constraint* constraint = constraintOf(m_floats, id);
         Node node = m_floats.node(id);
         for (ValueId& input : node.inputs) {
@@ -87,7 +102,7 @@ private:
         const Scales scales = constraintOf(m_floats, id)->scales;
         const std::vector<ValueId> tensors = scaledTensorsOf(m_floats, id);
         if ((sharesScales(scales) || scales == Scales::Variable) && !tensors.empty())
-            return m_plan.scales.at(tensors.front());
+            return m_plan->scales.at(tensors.front());
         const bool isWeights = scales == Scales::SharedAtZero || (m_floats.node(id).op == "BATCH_MATMUL" && slot == 1);
         return isWeights && m_dtype == DType::Int8 ? weightScales(constant, {})
                                                    : activationOver(rangeOf(constant), m_dtype);
@@ -120,13 +135,13 @@ private:
             return scale.empty() ? 1 : scale.scales.front();
         };
         if (scales == Scales::Recurrent)
-            quantizeRecurrent(m_edit, node, m_floats, scaleAt(0), m_plan.prescribed.at(node.outputs.front()));
+            quantizeRecurrent(m_edit, node, m_floats, scaleAt(0), m_plan->prescribed.at(node.outputs.front()));
         if (!layer)
             return;
-        const Summary* input = m_options.isPlain ? nullptr : m_calibration.find(m_index, layer->operands[0]);
+        const LayerAid* aid = m_aids.contains(id) ? &m_aids.at(id) : nullptr;
         quantizeLayer(m_edit, node, m_floats, *layer,
-                      {scaleAt(dataSlot), scaleAt(1), m_plan.scales.at(node.outputs.front()).scales.front(), input},
-                      m_options);
+                      {scaleAt(dataSlot), scaleAt(1), m_plan->scales.at(node.outputs.front()).scales.front(), aid},
+                      *m_options);
     }
 
     void quantizeNode(NodeId id)
@@ -137,6 +152,7 @@ private:
             const Node rounding = std::exchange(node, tflite::makeNode("QUANTIZE"));
             node.inputs = rounding.inputs;
             node.outputs = rounding.outputs;
+            m_requantizers.push_back(id);
         }
         // The other int16 kernels need scales that are powers of two.
         if (m_dtype == DType::Int16 && (node.kind == Kind::Add || node.kind == Kind::Sub))
@@ -147,13 +163,14 @@ private:
             if (!isActivation(m_floats, output))
                 continue;
             const ValueId result = output;
-            const Quantization& scale = m_plan.scales.at(result);
+            const Quantization& scale = m_plan->scales.at(result);
             if (m_floats.isPinned(result))
-                conversions.emplace_back(output = m_otherForms[result] = addTwin(result, m_dtype, scale), result);
+                conversions.emplace_back(output = m_otherForms[{result, m_dtype}] = addTwin(result, m_dtype, scale),
+                                         result);
             else
                 m_edit.replace(result, withType(m_floats.value(result), m_dtype, scale));
-            if (const auto fixed = m_plan.prescribed.find(result);
-                fixed != m_plan.prescribed.end() && !fixed->second.mapsLike(scale)) {
+            if (const auto fixed = m_plan->prescribed.find(result);
+                fixed != m_plan->prescribed.end() && !fixed->second.mapsLike(scale)) {
                 const ValueId shared = std::exchange(output, addTwin(result, m_dtype, fixed->second));
                 conversions.emplace_back(output, shared);
             }
@@ -163,35 +180,38 @@ private:
             addConversion(m_edit, from, to);
     }
 
-    /// A FAKE_QUANT is done with once its input has its range.
-    void dropNeedlessRequantization(NodeId id)
+    /// A FAKE_QUANT or a QUANTIZE is done with once its input has its steps.
+    void dropIfNeedless(NodeId id)
     {
         const Graph& graph = m_edit.graph();
-        if (m_floats.node(id).kind != Kind::FakeQuant || !m_plan.quantized.contains(id))
-            return;
         const ValueId input = graph.node(id).inputs.front();
-        if (sameEncoding(graph.value(input), graph.value(graph.output(id))))
-            m_edit.merge(graph.output(id), input);
+        const ValueId result = graph.output(id);
+        if (!sameEncoding(graph.value(input), graph.value(result)) || !Edit::canMerge(graph, result, input))
+            return;
+        if (graph.isPinned(result))
+            m_origins.try_emplace(result, input);
+        m_edit.merge(result, input);
     }
 
     const Graph& m_floats;
-    std::size_t m_index;
-    const GraphPlan& m_plan;
-    const Options& m_options;
-    const Calibration& m_calibration;
+    const std::unordered_map<NodeId, LayerAid>& m_aids;
     Edit m_edit;
-    DType m_dtype;
-    /// For a tensor that is needed both in float and in integers, the form that does not have its id.
-    std::unordered_map<ValueId, ValueId> m_otherForms;
+    // These are for the op at hand.
+    const GraphPlan* m_plan = nullptr;
+    const Options* m_options = nullptr;
+    DType m_dtype = DType::Int8;
+    std::vector<NodeId> m_requantizers;
+    /// For a tensor that is needed in several types, the forms that do not have its id.
+    std::map<std::pair<ValueId, DType>, ValueId> m_otherForms;
     std::unordered_map<ValueId, ValueId> m_origins;
 };
 
 } // namespace
 
-QuantizedGraph integerGraph(const Graph& graph, std::size_t index, const GraphPlan& plan, const Options& options,
-                            const Calibration& calibration)
+QuantizedGraph integerGraph(const Graph& graph, const GraphPlan& plan, const GraphPlan& wide, const Options& options,
+                            const std::unordered_map<NodeId, LayerAid>& aids)
 {
-    return IntegerGraphBuilder(graph, index, plan, options, calibration).build();
+    return IntegerGraphBuilder(graph, aids).build(plan, wide, options);
 }
 
 } // namespace graft::quantize

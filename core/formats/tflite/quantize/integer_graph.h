@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/formats/tflite/quantize/layers.h"
 #include "core/formats/tflite/quantize/plan.h"
 
 namespace graft::quantize {
@@ -12,8 +13,8 @@ struct QuantizedGraph {
     Ranges relevant;
 };
 
-/// Carries the plan out. Inputs and outputs stay float.
-QuantizedGraph integerGraph(const Graph& graph, std::size_t index, const GraphPlan& plan, const Options& options,
-                            const Calibration& calibration);
+/// Carries the plans out: one in the mode of the options, and one in int16. Inputs and outputs stay float.
+QuantizedGraph integerGraph(const Graph& graph, const GraphPlan& plan, const GraphPlan& wide, const Options& options,
+                            const std::unordered_map<NodeId, LayerAid>& aids);
 
 } // namespace graft::quantize

@@ -47,11 +47,31 @@ void makeRoomForSum(Quantization& scales, const Constant& weights, std::size_t a
     }
 }
 
+/// The aid's steps, but for the channels that have had to take a coarser scale.
+Value roundedWeights(const Constant& weights, const Quantization& scales, const LayerAid* aid)
+{
+    if (!aid || aid->steps.empty())
+        return stored(weights, DType::Int8, scales);
+    Value rounded = withType(weights.value(), DType::Int8, scales);
+    rounded.data = aid->steps;
+    if (scales.scales == aid->scales.scales)
+        return rounded;
+    std::string steps(stored(weights, DType::Int8, scales).data->text());
+    const std::size_t stride = strideOf(weights.shape(), scales.axis);
+    for (std::size_t index = 0; index < steps.size(); ++index) {
+        if (const std::size_t channel = index / stride % scales.scales.size();
+            scales.scales[channel] == aid->scales.scales[channel])
+            steps[index] = aid->steps.text()[index];
+    }
+    rounded.data = Buffer::ofText(steps);
+    return rounded;
+}
+
 /// Rounding the weights shifts each channel's mean by their errors times the mean of the input.
 void correctBias(std::vector<float>& bias, const Op& layer, const Constant& exact, const Constant& rounded,
-                 const Summary& input)
+                 const std::vector<float>& inputMeans)
 {
-    const std::size_t depth = input.channelSums.size();
+    const std::size_t depth = inputMeans.size();
     const auto inner = static_cast<std::size_t>(exact.shape().back());
     const bool isDepthwise = layer.kind == Kind::DepthwiseConv;
     if (depth == 0 || layer.kind == Kind::TransposeConv || (isDepthwise ? inner % depth != 0 : inner != depth))
@@ -64,10 +84,10 @@ void correctBias(std::vector<float>& bias, const Op& layer, const Constant& exac
         for (std::size_t column = 0; column < inner; ++column)
             shifts[isDepthwise ? column : row / perChannel] +=
                 (wanted[row + column] - got[row + column]) *
-                input.channelSums[isDepthwise ? column / (inner / depth) : column];
+                inputMeans[isDepthwise ? column / (inner / depth) : column];
     }
     for (std::size_t channel = 0; channel < bias.size(); ++channel)
-        bias[channel] += std::isfinite(shifts[channel]) ? static_cast<float>(shifts[channel] / input.rows) : 0;
+        bias[channel] += std::isfinite(shifts[channel]) ? static_cast<float>(shifts[channel]) : 0;
 }
 
 } // namespace
@@ -107,6 +127,13 @@ Quantization layerWeightScales(const Graph& graph, const Op& layer, const Option
     return scales;
 }
 
+Quantization hybridWeightScales(const Graph& graph, const Op& layer, const Options& options)
+{
+    // The hybrid kernel of a depthwise convolution takes scales by channel only.
+    return layerWeightScales(
+        graph, layer, {.mode = Mode::Dynamic, .isPerTensor = options.isPerTensor && layer.kind != Kind::DepthwiseConv});
+}
+
 void quantizeLayer(Edit& edit, Node& node, const Graph& floats, const Op& layer, const LayerScales& scales,
                    const Options& options)
 {
@@ -117,9 +144,9 @@ void quantizeLayer(Edit& edit, Node& node, const Graph& floats, const Op& layer,
     if (const auto weights = constantOf(floats, layer.operands[1])) {
         product = layerWeightScales(floats, layer, options);
         makeRoomForBias(product, bias, scales, biasType);
-        const auto rounded = std::make_shared<const Value>(stored(*weights, DType::Int8, product));
-        if (scales.inputSummary)
-            correctBias(bias, layer, *weights, Constant::of(rounded).value(), *scales.inputSummary);
+        const auto rounded = std::make_shared<const Value>(roundedWeights(*weights, product, scales.aid));
+        if (scales.aid)
+            correctBias(bias, layer, *weights, Constant::of(rounded).value(), scales.aid->inputMeans);
         replaceConstant(edit, node, 1, *rounded);
     }
     product.axis = 0;

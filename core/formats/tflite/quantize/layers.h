@@ -2,7 +2,6 @@
 
 #include "core/formats/tflite/quantize/options.h"
 #include "core/graph/edit.h"
-#include "core/run/summary.h"
 
 /// The weights and biases of convolutions and FULLY_CONNECTED.
 namespace graft::quantize {
@@ -13,13 +12,24 @@ std::string whyLayerStaysFloat(const Graph& graph, NodeId id, const Options& opt
 /// Symmetric int8 scales, by output channel unless the options say otherwise. Weights that have such scales keep them.
 Quantization layerWeightScales(const Graph& graph, const Op& layer, const Options& options);
 
+/// Likewise, for a layer whose activations stay in float.
+Quantization hybridWeightScales(const Graph& graph, const Op& layer, const Options& options);
+
+/// What the data tells about a layer.
+struct LayerAid {
+    /// By channel. The bias makes up for what the rounding of the weights does to them.
+    std::vector<float> inputMeans;
+    /// Its weights as integers at these scales, unless each is to go to its nearest step.
+    Buffer steps;
+    Quantization scales;
+};
+
 struct LayerScales {
     float input = 1;
     /// Of weights that are computed.
     float weights = 1;
     float result = 1;
-    /// What the input held, if the bias is to make up for the rounding of the weights.
-    const Summary* inputSummary = nullptr;
+    const LayerAid* aid = nullptr;
 };
 
 /// Gives the node integer weights and an integer bias. `layer` is read from `floats`, the graph before the edit.

@@ -4,6 +4,7 @@
 #include "core/graph/model.h"
 
 #include <array>
+#include <filesystem>
 
 namespace graft::quantize {
 
@@ -12,9 +13,10 @@ enum class Mode : std::uint8_t {
     Int16,   ///< 16-bit activations, 8-bit weights and a 64-bit bias.
     Dynamic, ///< 8-bit weights. Kernels quantize their float inputs as they run.
     Float16, ///< Weights only.
+    Int4,    ///< Like `Dynamic`, with 4-bit weights where a kernel takes them.
 };
 
-inline constexpr std::array<std::string_view, 4> modeNames{"int8", "int16", "dynamic", "float16"};
+inline constexpr std::array<std::string_view, 5> modeNames{"int8", "int16", "dynamic", "float16", "int4"};
 
 /// Throws `Error` for a name that no mode has.
 Mode modeNamed(std::string_view name);
@@ -24,7 +26,7 @@ struct Options {
     /// Refuse rather than leave an op in float.
     bool isStrict = false;
     bool isPerTensor = false;
-    /// Use measured ranges as they are, leave biases alone, and keep no op in float for the signal's sake.
+    /// Use measured ranges as they are, round to the nearest step, and keep no op in float for the signal's sake.
     bool isPlain = false;
     DType inputType = DType::Float32;
     DType outputType = DType::Float32;
@@ -37,12 +39,26 @@ struct Options {
     std::string runtime;
     /// The names of rules that are left out of the lowering for the target.
     std::vector<std::string> skippedRules;
+    /// By the name of a result. See `Mix::wide`.
+    std::vector<std::string> wideNodes;
+    /// How many 4-bit weights share a scale; zero for a whole channel.
+    std::int64_t block = 0;
+    /// What the outputs must reach. See `Report::precision`.
+    std::optional<double> minDecibels;
+    /// By how many points the top-1 accuracy may fall.
+    std::optional<double> maxDrop;
+    /// Empty where folders name the classes.
+    std::filesystem::path labels;
+
+    bool hasGoal() const { return minDecibels || maxDrop; }
+    Options inMode(Mode other) const;
 
     bool needsRanges() const { return mode == Mode::Int8 || mode == Mode::Int16; }
     DType activationType() const { return mode == Mode::Int16 ? DType::Int16 : DType::Int8; }
     bool protectsSignal() const { return !isStrict && !isPlain; }
     std::string_view modeName() const { return modeNames.at(static_cast<std::size_t>(mode)); }
     bool skips(const Graph& graph, NodeId id) const;
+    bool widens(const Graph& graph, NodeId id) const;
     /// With ops named as the model names them. Throws `Error` for what cannot be meant.
     Options fittedTo(const Model& model, Diagnostics& warnings) const;
 };

@@ -32,6 +32,7 @@ public:
     {
         for (const NodeId id : m_graph.order()) {
             const Constraint* constraint = constraintOf(m_graph, id);
+            continueIsland(id);
             if (!touchesFloat(m_graph, m_graph.node(id)) || (constraint && constraint->scales >= Scales::Any))
                 continue;
             if (std::string reason = whyFloat(id, constraint); !reason.empty()) {
@@ -53,6 +54,19 @@ public:
     }
 
 private:
+    /// Float ops between integer ones take the scales of those, so that no conversion is left at their edges.
+    void continueIsland(NodeId id)
+    {
+        const auto edge = islandEdgeOf(m_graph, id);
+        const NodeId producer = edge ? m_graph.producer(edge->floats) : noNode;
+        const bool isFree = producer == id || (m_plan.quantized.contains(producer) &&
+                                               !sharesScales(constraintOf(m_graph, producer)->scales));
+        if (edge && isFree && m_graph.type(edge->integers).dtype == m_options.activationType())
+            m_plan.prescribed.try_emplace(edge->floats,
+                                          Quantization{m_graph.value(edge->integers).quantization.scales,
+                                                       {m_graph.value(edge->integers).quantization.zeroPoint()}});
+    }
+
     void keepEpsilons()
     {
         for (const NodeId id : m_graph.order()) {
@@ -202,6 +216,8 @@ Plan planIntegers(const Model& model, const Options& options, const Calibration&
                 const auto [low, high] = groups.usefulOf(index, tensor);
                 part.scales[tensor] = groups.scaleOf(index, tensor);
                 part.relevant[tensor] = {static_cast<float>(low), static_cast<float>(std::max(low, high))};
+                if (const Summary* summary = calibration.find(index, tensor); summary && summary->bins.empty())
+                    part.relevant[tensor].min = summary->min;
             }
         }
     }

@@ -22,6 +22,8 @@ struct GraphPlan {
 
 struct Plan {
     std::vector<GraphPlan> graphs;
+    /// The ops of a mix that have more bits than the others. Their `leftInFloat` means nothing.
+    std::vector<GraphPlan> wide;
     /// Some op lacked a range.
     bool missesRanges = false;
 };

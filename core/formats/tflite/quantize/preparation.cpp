@@ -143,10 +143,34 @@ void spellForIntegers(Edit& edit, const Graph& before, NodeId id, const Options&
         widenHybridWeights(edit, id);
 }
 
+/// Spells out the ops that have no integer kernel, or that LiteRT cannot run to calibrate those after them.
+Model withOpsLowered(const Model& model, const Options& options, const Evaluator& evaluator,
+                     const std::stop_token& stop)
+{
+    RewriteOptions lowering{.evaluator = evaluator, .settings = {.areNamed = true}, .stop = stop};
+    lowering.settings.refusal = [&](const Graph& graph, NodeId id) -> std::optional<Diagnostic> {
+        const Constraint* constraint = constraintOf(graph, id);
+        const Node& node = graph.node(id);
+        // The definition of SIGN multiplies by 1e38.
+        if ((constraint && (options.mode == Mode::Int8 || constraint->hasInt16)) || options.skips(graph, id) ||
+            node.op == "SIGN" ||
+            std::ranges::none_of(node.inputs, [&](ValueId input) { return isActivation(graph, input); }))
+            return std::nullopt;
+        return Diagnostic{"op", node.op + " has no integer kernel"};
+    };
+    RuleList rules = rulesNamed({"lower-custom-op", "lower-flex-op", "lower-conv-3d", "lower-power", "lower-function"});
+    if (options.mode == Mode::Int8)
+        rules.push_back(&ruleNamed("uint8-to-int8"));
+    std::erase_if(rules,
+                  [skipped = rulesNamed(options.skippedRules)](const Rule* rule) { return contains(skipped, rule); });
+    return applyRules(model, rules, lowering).result;
+}
+
 } // namespace
 
-Model prepared(const Model& model, const Options& options, const Evaluator& evaluator, const std::stop_token& stop)
+Model prepared(const Model& original, const Options& options, const Evaluator& evaluator, const std::stop_token& stop)
 {
+    const Model model = options.needsRanges() ? withOpsLowered(original, options, evaluator, stop) : original;
     Model result = model;
     bool foldedAny = false;
     for (std::size_t index = 0; index < model.graphs.size(); ++index) {

@@ -24,10 +24,32 @@ ValueId soleSourceOf(const Graph& graph, ValueId id)
 
 } // namespace
 
+std::optional<IslandEdge> islandEdgeOf(const Graph& graph, NodeId id)
+{
+    const Kind kind = graph.node(id).kind;
+    const auto op = kind == Kind::Quantize || kind == Kind::Dequantize ? graph.op(id) : std::nullopt;
+    if (!op)
+        return std::nullopt;
+    IslandEdge edge{op->operands.front(), graph.output(id)};
+    if (kind == Kind::Dequantize)
+        std::swap(edge.floats, edge.integers);
+    const Value& integers = graph.value(edge.integers);
+    const bool isPlain = !integers.data && integers.quantization.scales.size() == 1 &&
+                         (integers.type.dtype == DType::Int8 || integers.type.dtype == DType::Int16 ||
+                          integers.type.dtype == DType::UInt8);
+    return isPlain && isActivation(graph, edge.floats) &&
+                   (kind == Kind::Dequantize || graph.soleReader(edge.floats) == id)
+               ? std::optional(edge)
+               : std::nullopt;
+}
+
 RangeSource::RangeSource(const Graph& graph, std::size_t index, const Calibration& calibration)
     : m_graph(graph), m_index(index), m_calibration(calibration)
 {
     for (const NodeId id : graph.order()) {
+        if (const auto edge = islandEdgeOf(graph, id))
+            m_trained.emplace(edge->floats, representedBy(graph.value(edge->integers).quantization,
+                                                          graph.type(edge->integers).dtype));
         const auto op = graph.node(id).kind == Kind::FakeQuant ? graph.op(id) : std::nullopt;
         const auto grid = op ? gridOf(op->params.range) : std::nullopt;
         if (!grid)

@@ -13,7 +13,17 @@ struct Extent {
     const Summary* summary = nullptr;
 };
 
-/// The ranges of one graph: those of its FAKE_QUANT ops first, then what was measured, then what the file records.
+/// Where float ops meet integer ones.
+struct IslandEdge {
+    ValueId floats = noValue;
+    ValueId integers = noValue;
+};
+
+/// Empty unless the op dequantizes an activation, or quantizes one that nothing else uses.
+std::optional<IslandEdge> islandEdgeOf(const Graph& graph, NodeId id);
+
+/// The ranges of one graph: those of its FAKE_QUANT ops and of its integers first, then what was measured, then what
+/// the file records.
 class RangeSource {
 public:
     RangeSource(const Graph& graph, std::size_t index, const Calibration& calibration);

@@ -12,23 +12,6 @@
 namespace graft::quantize {
 namespace {
 
-// The inputs of an LSTM. Weights, biases and norms come in fours, one for each gate.
-enum LstmSlot : std::uint8_t {
-    InputWeights = 1,
-    Peepholes = 9,
-    GateBiases = 12,
-    Projection = 16,
-    ProjectionBias = 17,
-    OutputState = 18,
-    CellState = 19,
-    Norms = 20,
-};
-constexpr std::size_t gateCount = 4;
-/// The intermediate after those of the gates.
-constexpr std::size_t hidden = gateCount;
-
-enum SvdfSlot : std::uint8_t { Features = 1, Time = 2, Bias = 3, State = 4 };
-
 bool hasInput(const Node& node, std::size_t slot)
 {
     return slot < node.inputs.size() && node.inputs[slot] != noValue;
@@ -128,9 +111,7 @@ private:
     std::vector<ValueId> m_inputs;
 };
 
-} // namespace
-
-std::string whyRecurrentStaysFloat(const Graph& graph, NodeId id, const RangeSource& ranges)
+std::string whyFormHasNoKernel(const Graph& graph, NodeId id)
 {
     const Node& node = graph.node(id);
     const std::vector<std::size_t> states = stateSlotsOf(node);
@@ -142,7 +123,7 @@ std::string whyRecurrentStaysFloat(const Graph& graph, NodeId id, const RangeSou
         node.attributes.integer("fused_activation_function") !=
         tflite::enumerator("ActivationFunctionType", only).value)
         return fmt::format("its integer kernel has no other activation than {}", only);
-    std::vector<ValueId> inner;
+
     for (std::size_t slot = 1; slot < node.inputs.size(); ++slot) {
         const ValueId input = node.inputs[slot];
         const bool isState = contains(states, slot);
@@ -151,21 +132,39 @@ std::string whyRecurrentStaysFloat(const Graph& graph, NodeId id, const RangeSou
             return "its state is not its own";
         if (!isState && input != noValue && (!isFloat32(graph, input) || !constantOf(graph, input)))
             return "its weights are computed, or quantized already";
-        if (isState)
-            inner.push_back(input);
     }
-    constexpr std::string_view unmeasurable =
-        "the ranges inside it are not stored in the model, and LiteRT cannot show them";
+    return {};
+}
+
+bool storesInnerRanges(const Graph& graph, const Node& node)
+{
+    std::vector<ValueId> inner;
+    for (const std::size_t slot : stateSlotsOf(node))
+        inner.push_back(node.inputs[slot]);
     if (node.op != "SVDF") {
         if (node.intermediates.size() != gateCount + 1 || contains(node.intermediates, noValue))
-            return std::string(unmeasurable);
+            return false;
         // Without an input gate, its intermediate is not used.
         const std::size_t first = hasNorms(node) ? (hasInput(node, InputWeights) ? 0 : 1) : hidden;
         append(inner, std::span(node.intermediates).subspan(first));
     }
-    const bool isKnown =
-        std::ranges::all_of(inner, [&](ValueId tensor) { return storedRange(graph.value(tensor)).has_value(); });
-    return isKnown && ranges.of(node.outputs.front()) ? "" : std::string(unmeasurable);
+    return std::ranges::all_of(inner, [&](ValueId tensor) { return storedRange(graph.value(tensor)).has_value(); });
+}
+
+} // namespace
+
+bool lacksOnlyInnerRanges(const Graph& graph, NodeId id)
+{
+    return whyFormHasNoKernel(graph, id).empty() && !storesInnerRanges(graph, graph.node(id));
+}
+
+std::string whyRecurrentStaysFloat(const Graph& graph, NodeId id, const RangeSource& ranges)
+{
+    if (std::string reason = whyFormHasNoKernel(graph, id); !reason.empty())
+        return reason;
+    return storesInnerRanges(graph, graph.node(id)) && ranges.of(graph.output(id))
+               ? ""
+               : "the ranges inside it are neither stored in the model nor measured";
 }
 
 Quantization recurrentResultScale(const Graph& graph, NodeId id, const RangeSource& ranges)

@@ -18,6 +18,16 @@ struct OpReport {
     /// The tensor of the float model that it makes, and the numbers that its integers reach.
     ValueId result = noValue;
     std::optional<Range> range;
+    /// See `Mix::wide`.
+    bool isWide = false;
+    /// The part of the outputs' noise that is put down to it, as a share of their signal.
+    std::optional<double> outputNoise;
+    /// What keeping it in float would add to the model: as a share of its bytes, and with its work counted in.
+    double addedBytes = 0;
+    double price = 1;
+
+    /// Whether it, and not another op, is worth keeping in float.
+    double harm() const { return outputNoise.value_or(0) / price; }
 };
 
 struct OutputReport {
@@ -29,6 +39,22 @@ struct OutputReport {
     bool hasSignal = true;
     /// Its rows are picked by scores, so that a near tie puts others in their place.
     bool isPicked = false;
+};
+
+/// One of the mixes of a search.
+struct TriedMix {
+    std::int64_t weightBytes = 0;
+    /// See `Report::precision`.
+    double decibels = 0;
+    /// In points of top-1 accuracy.
+    std::optional<double> drop;
+    /// The `Options::skippedNodes` and `wideNodes` that give it.
+    std::vector<std::string> floatOps;
+    std::vector<std::string> wideOps;
+
+    /// "24.3 dB with 96.1 kB of weights".
+    std::string text() const;
+    bool operator==(const TriedMix&) const = default;
 };
 
 struct Report {
@@ -44,12 +70,25 @@ struct Report {
     std::vector<OutputReport> deciders;
     Diagnostics warnings;
     Calibration calibration;
+    /// If there was a goal, all that were tried, and the one that was taken.
+    std::vector<TriedMix> mixes;
+    std::optional<TriedMix> chosen;
 
+    /// The outputs that have a signal. One that is not float, or is picked, goes by the results that decide it.
+    std::vector<OutputReport> judged() const;
+
+    /// The mean of their decibels. None counts as over 20 dB above the worst, so that good ones cannot hide a ruined
+    /// one. Throws `Error` if there is none.
+    double precision() const;
     /// Null for an op that computes nothing in float.
     const OpReport* on(std::size_t graph, NodeId node) const;
     /// "41 ops in int8, 2 in float."
     std::string headline() const;
-    /// The quantized ops with the most error of their own, worst first.
+    /// The name of the mode that the op is in, or "float32".
+    std::string_view precisionOf(const OpReport& op) const;
+    /// Never zero.
+    double totalHarm() const;
+    /// The quantized ops that do the most `harm`, worst first.
     std::vector<const OpReport*> worst(std::size_t count) const;
 };
 

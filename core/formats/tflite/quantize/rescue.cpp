@@ -120,11 +120,8 @@ Suspects withoutNeedless(Suspects kept, const std::function<bool(const Suspects&
 
 std::vector<OutputReport> ruinedOutputs(const Report& report)
 {
-    std::vector<OutputReport> ruined = report.outputs;
-    append(ruined, report.deciders);
-    std::erase_if(ruined, [](const OutputReport& output) {
-        return output.decibels >= ruinedBelow || !output.hasSignal || output.isPicked;
-    });
+    std::vector<OutputReport> ruined = report.judged();
+    std::erase_if(ruined, [](const OutputReport& output) { return output.decibels >= ruinedBelow; });
     return ruined;
 }
 
@@ -156,13 +153,13 @@ std::vector<KeptOps> opsToBlame(const Model& floats, const Report& report, const
         return byGraph(withoutNeedless(ops, [&](const Suspects& some) { return worstWith(some) >= goal; }));
     };
     const Suspects suspects = suspectsFor(floats, report, ruined);
-    // Where noise builds up with no one place to blame, the first ops matter most. The report has them in order.
-    Suspects earliest = suspects;
-    std::ranges::sort(earliest);
+    // Where noise builds up with no one place to blame, the ranking tells where it comes from.
+    Suspects ranked = suspects;
+    std::ranges::stable_sort(ranked, std::greater(), &OpReport::harm);
     const std::int64_t affordable = weightCountOf(floats, suspects) / 10;
     Suspects tolerable;
     for (std::size_t count = 1; count < 4 * suspects.size(); count *= 4) {
-        for (const Suspects* order : std::array<const Suspects*, 2>{&suspects, &earliest}) {
+        for (const Suspects* order : std::array<const Suspects*, 2>{&ranked, &suspects}) {
             const Suspects kept(order->begin(), order->begin() + std::min<std::ptrdiff_t>(count, std::ssize(*order)));
             if (!tolerable.empty() && weightCountOf(floats, kept) > weightCountOf(floats, tolerable) + affordable)
                 continue;

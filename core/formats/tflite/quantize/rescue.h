@@ -10,8 +10,7 @@ namespace graft::quantize {
 
 inline constexpr double ruinedBelow = 6;
 
-/// The outputs that have next to no signal left. One that is not float, or is picked, goes by the results that decide
-/// it.
+/// The outputs that have next to no signal left.
 std::vector<OutputReport> ruinedOutputs(const Report& report);
 
 /// The outputs of a report on the model with these ops of each graph in float as well.

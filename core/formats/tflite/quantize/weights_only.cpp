@@ -67,14 +67,39 @@ bool rowSumsOverflow(const Value& weights)
 
 class WeightShrinker {
 public:
-    WeightShrinker(const Graph& graph, const Options& options) : m_floats(graph), m_options(options), m_edit(graph) {}
+    WeightShrinker(const Graph& graph, const Options& options, const SmallLayers& rounded)
+        : m_floats(graph), m_options(options), m_rounded(rounded), m_edit(graph)
+    {
+    }
+
+    /// Whether it has a kernel for that.
+    bool shrinkToFourBits(NodeId id)
+    {
+        Node node = m_floats.node(id);
+        const SmallWeights* small = takesFourBits(m_floats, id) ? roundedFor(node.inputs[1], DType::Int4) : nullptr;
+        if (!small)
+            return false;
+        const auto [entry, isNew] = m_fourBits.try_emplace(node.inputs[1], noValue);
+        if (isNew) {
+            Value weights = small->weights;
+            if (small->blockScales)
+                weights.companions = {m_edit.addNamed(*small->blockScales), noValue};
+            weights.name = labelOf(m_floats, node.inputs[1]) + "/int4";
+            entry->second = m_edit.addNamed(std::move(weights));
+        }
+        node.inputs[1] = entry->second;
+        if (node.kind == Kind::FullyConnected)
+            node.attributes.set("asymmetric_quantize_inputs", true);
+        m_edit.replace(id, tflite::withExactVersion(m_edit.graph(), std::move(node)));
+        return true;
+    }
 
     /// Whether it had weights to shrink.
     bool shrink(NodeId id)
     {
         m_edit.placeAt(id);
         const Node& before = m_floats.node(id);
-        if (const HybridKernel* kernel = m_options.mode == Mode::Dynamic ? hybridKernelOf(before) : nullptr)
+        if (const HybridKernel* kernel = m_options.mode != Mode::Float16 ? hybridKernelOf(before) : nullptr)
             return makeHybrid(id, *kernel);
         if (const auto layer = m_options.mode == Mode::Float16 && contains(layerKinds, before.kind)
                                    ? m_floats.fusedOp(id)
@@ -96,6 +121,12 @@ public:
     Graph finish() && { return std::move(m_edit).commit(); }
 
 private:
+    const SmallWeights* roundedFor(ValueId weights, DType dtype) const
+    {
+        const auto found = m_rounded.find(keyOf(m_floats.value(weights)));
+        return found != m_rounded.end() && found->second.weights.type.dtype == dtype ? &found->second : nullptr;
+    }
+
     /// Small weights behind a DEQUANTIZE, which all their readers share.
     ValueId packed(ValueId id)
     {
@@ -149,12 +180,13 @@ private:
         std::map<std::size_t, Value> integers;
         for (const std::size_t slot : slots) {
             const Constant weights = floatWeights(m_floats, m_floats.node(id).inputs[slot]).value();
-            // The hybrid kernel of a depthwise convolution takes scales by channel only.
-            const Options options{.mode = Mode::Dynamic,
-                                  .isPerTensor = m_options.isPerTensor && node.kind != Kind::DepthwiseConv};
-            integers[slot] = stored(weights, DType::Int8,
-                                    isLayer ? layerWeightScales(m_floats, m_floats.fusedOp(id).value(), options)
-                                            : weightScales(weights, {}));
+            const Quantization scales = isLayer ? hybridWeightScales(m_floats, m_floats.fusedOp(id).value(), m_options)
+                                                : weightScales(weights, {});
+            const SmallWeights* rounded = roundedFor(node.inputs[slot], DType::Int8);
+            integers[slot] = withType(weights.value(), DType::Int8, scales);
+            integers[slot].data = rounded && rounded->weights.quantization.mapsLike(scales)
+                                      ? rounded->weights.data
+                                      : stored(weights, DType::Int8, scales).data;
         }
         const bool needsSymmetry =
             node.kind != Kind::DepthwiseConv && node.op != "EMBEDDING_LOOKUP" &&
@@ -171,15 +203,20 @@ private:
 
     const Graph& m_floats;
     const Options& m_options;
+    const SmallLayers& m_rounded;
     Edit m_edit;
+    std::unordered_map<ValueId, ValueId> m_fourBits;
     std::unordered_map<ValueId, ValueId> m_packed;
 };
 
 } // namespace
 
-QuantizedGraph smallWeightsGraph(const Graph& graph, GraphPlan& plan, const Options& options, const KeptOps& kept)
+QuantizedGraph smallWeightsGraph(const Graph& graph, GraphPlan& plan, GraphPlan& wide, const Options& options,
+                                 const WeightChoices& choices)
 {
-    WeightShrinker shrinker(graph, options);
+    const KeptOps& kept = choices.inFloat;
+    const bool hasFourBits = options.mode == Mode::Int4;
+    WeightShrinker shrinker(graph, options, choices.rounded);
     for (const NodeId id : graph.order()) {
         const Node& node = graph.node(id);
         if (std::ranges::none_of(node.inputs, [&](ValueId input) { return floatWeights(graph, input).has_value(); }))
@@ -190,8 +227,10 @@ QuantizedGraph smallWeightsGraph(const Graph& graph, GraphPlan& plan, const Opti
             plan.leftInFloat[id] = kept.at(id);
         else if (graph.dialect().family(node) == Family::Custom)
             plan.leftInFloat[id] = "it is a custom op";
-        else if (shrinker.shrink(id))
+        else if (hasFourBits && !choices.wide.contains(id) && shrinker.shrinkToFourBits(id))
             plan.quantized.insert(id);
+        else if (shrinker.shrink(id))
+            (hasFourBits ? wide : plan).quantized.insert(id);
     }
     return {std::move(shrinker).finish()};
 }
