@@ -94,6 +94,18 @@ void compareOpening(const QDir& folder)
                median(large.heapBytes) / median(tiny.heapBytes));
 }
 
+void measureQuantizing(const QDir& folder)
+{
+    Costs costs;
+    costs.measure((programFolder() / "graft-cli").c_str(),
+                  {"quantize", folder.filePath("large.tflite"), "-o", folder.filePath("output.tflite"), "--mode",
+                   "int4", "--block", "32"});
+    const double megabytes = costs.heapBytes.front() / 1e6;
+    fmt::print("Quantize to int4, heap: {:.1f} MB against 1000 MB for the limit, ratio {:.2f} (goal 1)\n", megabytes,
+               megabytes / 1000);
+    fmt::print("Quantize to int4, with its check: {:.0f} s\n", costs.seconds.front());
+}
+
 void requirePassed(const Verdict& verdict)
 {
     if (verdict.status != Verdict::Status::Passed)
@@ -148,6 +160,7 @@ int main(int count, char** words)
         const SavedModel large = saveModel(denseLayers(2048), folder.filePath("large.tflite").toStdString());
         fmt::print("A model of {} ops and {}\n", 3 * layers, byteText(large.fileBytes));
         compareOpening(folder.path());
+        measureQuantizing(folder.path());
         compareExport(folder.path());
     } catch (const std::exception& error) {
         fmt::print(stderr, "{}\n", error.what());

@@ -139,9 +139,9 @@ private Q_SLOTS:
             },
             {-1, 1}, "sums updates");
         check(
-            "SOFTMAX",
+            "LOGISTIC",
             [](Sketch& s) {
-                return s.one({s.map("ADD", {s.x, s.floats({4}, {0, 0, -1e9F, 0})})}, ops::cube, {{"beta", 1.0}});
+                return s.one({s.map("ADD", {s.x, s.floats({4}, {0, 0, -1e9F, 0})})});
             },
             {-1, 1}, "beyond 1e8");
         check(
@@ -189,17 +189,15 @@ private Q_SLOTS:
         QCOMPARE(shortfallOf(floats, quantized.rewrite.result, 18), "");
     }
 
-    void keepsLstmWithoutRangesInFloat()
+    void anLstmWithoutRangesIsCalibratedButHasNoInt16Kernel()
     {
         const Model floats = ops::sequenceLstm(false);
-        for (const quantize::Mode mode : {quantize::Mode::Int8, quantize::Mode::Int16}) {
-            const auto quantized = quantizedOnNoise(floats, {.mode = mode});
-            QCOMPARE(opsOf(quantized.rewrite.result.graph(0)),
-                     "UNIDIRECTIONAL_SEQUENCE_LSTM QUANTIZE FULLY_CONNECTED DEQUANTIZE");
-            VERIFY_CONTAINS(QString::fromStdString(quantized.report.ops.at(0).whyFloat),
-                            mode == quantize::Mode::Int8 ? "not stored in the model" : "no int16 kernel");
-            QCOMPARE(shortfallOf(floats, quantized.rewrite.result, 33), "");
-        }
+        const Model narrow = quantizedOnNoise(floats).rewrite.result;
+        QCOMPARE(opsOf(narrow.graph(0)), "QUANTIZE UNIDIRECTIONAL_SEQUENCE_LSTM FULLY_CONNECTED DEQUANTIZE");
+        QCOMPARE(shortfallOf(floats, narrow, 28), "");
+        const auto wide = quantizedOnNoise(floats, {.mode = quantize::Mode::Int16});
+        VERIFY_CONTAINS(QString::fromStdString(wide.report.ops.at(0).whyFloat), "no int16 kernel");
+        QCOMPARE(shortfallOf(floats, wide.rewrite.result, 33), "");
     }
 
     void quantizesRecurrentOpsWithStoredRanges()

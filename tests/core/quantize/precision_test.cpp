@@ -78,7 +78,7 @@ class PrecisionTest : public QObject {
     static Model withOneWeakSpot()
     {
         Builder b;
-        return Model::of(b.finish({dense(b, lopsidedLayers(b, dense(b, b.input({1, 4, 8}), 8), "ABS"), 8)}));
+        return Model::of(b.finish({dense(b, lopsidedLayers(b, dense(b, b.input({1, 4, 8}), 8), "ABS"), 64)}));
     }
 
     static Model maskedSoftmax(const std::function<ValueId(Builder&, ValueId, ValueId)>& mask)
@@ -110,14 +110,17 @@ private Q_SLOTS:
         int compared = 0;
         for (unsigned seed = 0; seed < 200; seed += 4) {
             const Model model = Model::of(withoutOverwrites(randomGraph(seed)));
-            const auto plain =
-                model.graph(0).inputs().size() == 1 ? quantized(model, {.isPlain = true}).report : quantize::Report();
-            if (plain.judged().empty() || plain.precision() < 25)
+            // With so few, none is held out, and both see the same extremes.
+            const auto decibelsWith = [&](const quantize::Options& options) {
+                return decibelsOf(model, quantize::quantizeModel(model, options, dataFor(model, 31), runtime()));
+            };
+            double plain = 0;
+            if (!errorOf([&] { plain = decibelsWith({.isPlain = true}); }).isEmpty() || !(plain > 25))
                 continue;
             ++compared;
-            const double learnt = quantized(model).report.precision();
-            QVERIFY2(learnt > std::min(plain.precision(), 35.0) - 8,
-                     qPrintable(QString("%1 dB at seed %2").arg(learnt).arg(seed)));
+            const double learnt = decibelsWith({});
+            QVERIFY2(learnt > std::min(plain, 35.0) - 8,
+                     qPrintable(QString("%1 dB:\n%2").arg(learnt).arg(printed(model.graph(0)))));
         }
         QVERIFY(compared > 15);
     }
@@ -136,11 +139,11 @@ private Q_SLOTS:
     void theRankingFindsTheWeakSpot()
     {
         const Model model = withOneWeakSpot();
-        const auto made = quantized(model, {.isStrict = true});
-        quantize::Options options;
-        for (const quantize::OpReport* op : made.report.worst(3))
-            options.skippedNodes.push_back(op->name);
-        QVERIFY(decibelsOf(model, quantized(model, options)) > decibelsOf(model, made) + 15);
+        const auto report = quantized(model, {.isStrict = true}).report;
+        QCOMPARE(report.ops.at(2).op, "ABS");
+        QCOMPARE_GT(report.ops.at(1).harm() + report.ops.at(2).harm() + report.ops.at(3).harm(),
+                    0.5 * report.totalHarm());
+        QCOMPARE_LT(report.ops.back().harm(), 0.02 * report.totalHarm());
     }
 
     void aGoalIsMetWithFewOpsAndSteadyProgress()
@@ -153,7 +156,7 @@ private Q_SLOTS:
                     shares.push_back(static_cast<double>(done) / static_cast<double>(total));
                 });
             QVERIFY(decibelsOf(model, made) > 26);
-            QCOMPARE(made.report.precisionOf(made.report.ops.back()), "int8");
+            QCOMPARE(std::string(made.report.precisionOf(made.report.ops.back())), "int8");
             QVERIFY(made.report.mixes.size() > 1 && made.report.chosen);
             QVERIFY(shares.size() > 8 && std::ranges::is_sorted(shares) && shares.back() <= 1);
         }
@@ -208,7 +211,7 @@ private Q_SLOTS:
                                                .front();
                                        return b.map("MUL", {b.reshape(filled, {6, 6}), b.scalar(0.5F)});
                                    })})
-            QVERIFY(decibelsOf(model, quantized(model, {.isStrict = true})) > 28);
+            QCOMPARE_GT(decibelsOf(model, quantized(model, {.isStrict = true})), 28);
     }
 
     void lowPaddingThatIsSeenStays()

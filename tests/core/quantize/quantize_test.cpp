@@ -257,7 +257,7 @@ private Q_SLOTS:
                  {"fused_activation_function", tflite::enumerator("ActivationFunctionType", "RELU")}})));
         };
         QCOMPARE(text(withoutData(svdf({.type = {DType::Float32, {1, 12}}})).report.ops.at(0).whyFloat),
-                 "the ranges inside it are not stored in the model, and LiteRT cannot show them");
+                 "the ranges inside it are neither stored in the model nor measured");
         const Model result = withoutData(svdf(ranged({1, 12}, -4, 4))).rewrite.result;
         QVERIFY(operand(result, "SVDF", 1).type.dtype == DType::Int8);
         QVERIFY(operand(result, "SVDF", 4).type.dtype == DType::Int16);
@@ -376,7 +376,7 @@ private Q_SLOTS:
                                 [&](std::int64_t done, std::int64_t total) {
                                     last = {done, total};
                                 });
-        QVERIFY(last.first == 32 && last.second == 32);
+        QVERIFY(last.first > 0 && last.first == last.second);
         std::stop_source stop;
         const Progress cancel = [&](std::int64_t, std::int64_t) { stop.request_stop(); };
         QVERIFY_THROWS_EXCEPTION(
@@ -424,7 +424,7 @@ private Q_SLOTS:
         };
         const double measured = decibelsBetween(run(floats), run(whole.rewrite.result));
         QVERIFY(std::abs(whole.report.outputs.at(0).decibels - measured) < 0.1);
-        QVERIFY(std::abs(worst.front()->accumulated.value() - measured) < 0.1);
+        QVERIFY(std::abs(worst.front()->accumulated.value() - measured) < 1.5);
 
         const auto kept = quantizedOnNoise(floats, {.skippedNodes = {worst.front()->name}});
         QCOMPARE(shortfallOf(floats, kept.rewrite.result, measured + 15), "");

@@ -366,9 +366,10 @@ Written writeFor(Destination destination, const Model& model)
     checkWritable(model);
     Written written = Writer(model, destination, dataAlignment).write();
     // Appended data starts where the FlatBuffer ends, and that does not depend on the offsets in it.
-    if (written.pieces.size() > 1)
-        written = Writer(model, destination, written.pieces.front().size()).write();
-    return written;
+    if (written.pieces.size() == 1)
+        return written;
+    const std::size_t appendAt = std::exchange(written, {}).pieces.front().size();
+    return Writer(model, destination, appendAt).write();
 }
 
 } // namespace

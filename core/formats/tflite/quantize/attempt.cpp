@@ -68,6 +68,8 @@ Graph withEqualizedRenamed(const Graph& graph, const std::unordered_map<ValueId,
 {
     Edit edit(graph);
     for (const auto& [id, stretch] : stretches) {
+        if (!graph.has(id))
+            continue;
         Value value = graph.value(id);
         value.name = labelOf(graph, id).append(equalizedSuffix);
         edit.replace(id, std::move(value));
@@ -165,7 +167,7 @@ QuantizedGraph Attempts::inIntegers(std::size_t index, Attempt& made, const Prog
     const bool equalizes = m_options.mode == Mode::Int8 && !m_options.isPerTensor &&
                            m_calibration.sampleCount >= fewestSamples && !m_calibration.patches.at(index).empty();
     const auto [graph, stretches] =
-        equalizes ? equalized(floats, plan, RangeSource(floats, index, m_calibration), m_calibration.sampleCount,
+        equalizes ? equalized(floats, plan, wide, RangeSource(floats, index, m_calibration), m_calibration.sampleCount,
                               [&](NodeId id) { return m_owners.hasOwnWeights(floats, id); })
                   : Equalized{floats};
     if (!stretches.empty())

@@ -28,7 +28,8 @@ bool passesScalesOn(const Graph& graph, const Op& op)
 
 class Equalizer {
 public:
-    Equalizer(const Graph& graph, const GraphPlan& plan, const RangeSource& ranges, std::int64_t sampleCount)
+    Equalizer(const Graph& graph, const GraphPlan& plan, const GraphPlan& wide, const RangeSource& ranges,
+              std::int64_t sampleCount)
         : m_graph(graph),
           m_plan(plan),
           m_sampleCount(static_cast<double>(sampleCount)),
@@ -36,12 +37,18 @@ public:
           m_tensorSets(graph.valueLimit())
     {
         std::size_t channels = 0;
-        for (const auto& [id, scale] : plan.scales) {
+        for (const ValueId id : graph.values()) {
             const auto extent = isActivation(graph, id) ? ranges.of(id) : std::nullopt;
             if (!extent || !extent->summary || extent->summary->channels.empty() || extent->summary->bins.empty())
                 continue;
-            const auto [low, high] = representedBy(scale, DType::Int8);
-            m_tensors[indexOf(id)] = {extent->summary, channels, {low, high}, graph.isPinned(id)};
+            Channels& tensor = at(id) = {extent->summary, channels, {}, graph.isPinned(id), !plan.scales.contains(id)};
+            for (const auto& [part, dtype] : {std::pair(&plan, DType::Int8), std::pair(&wide, DType::Int16)}) {
+                if (part->scales.contains(id)) {
+                    const auto [low, high] = representedBy(part->scales.at(id), dtype);
+                    tensor.confine({low, high});
+                }
+            }
+            tensor.keepsZero |= wide.scales.contains(id);
             channels += extent->summary->channels.size();
         }
         m_channelSets = DisjointSets(channels);
@@ -50,7 +57,7 @@ public:
 
     void lookAt(NodeId id, bool hasOwnWeights)
     {
-        const auto op = m_plan.quantized.contains(id) ? m_graph.fusedOp(id) : std::nullopt;
+        const auto op = m_graph.fusedOp(id);
         const bool isKnown = op && op->activation != Activation::Other && depthOf(op->operands.front()) > 0 &&
                              depthOf(m_graph.output(id)) > 0;
         if (isKnown && hasOwnWeights && addLayer(id, *op))
@@ -67,13 +74,16 @@ public:
     {
         const std::vector<ValueId> values = m_graph.values();
         std::vector<bool> isFixed(m_tensors.size());
+        std::vector<bool> hasInt8(m_tensors.size());
         for (const ValueId id : values) {
-            if (at(id).isFixed || !at(id).summary)
-                isFixed[m_tensorSets.find(indexOf(id))] = true;
+            const std::size_t set = m_tensorSets.find(indexOf(id));
+            isFixed[set] = isFixed[set] || at(id).isFixed;
+            hasInt8[set] = hasInt8[set] || m_plan.scales.contains(id);
         }
         std::vector<ValueId> free;
-        std::ranges::copy_if(values, std::back_inserter(free),
-                             [&](ValueId id) { return !isFixed[m_tensorSets.find(indexOf(id))]; });
+        std::ranges::copy_if(values, std::back_inserter(free), [&](ValueId id) {
+            return !isFixed[m_tensorSets.find(indexOf(id))] && hasInt8[m_tensorSets.find(indexOf(id))];
+        });
         for (const ValueId id : free)
             limitByRange(id);
         std::unordered_map<ValueId, Stretch> stretches;
@@ -99,6 +109,11 @@ private:
         bool keepsZero = false;
         /// Its reader has one scale for the weights of all these channels.
         bool isMixed = false;
+
+        void confine(const Bounds& bounds)
+        {
+            room = {std::max(room.low, bounds.low), std::min(room.high, bounds.high)};
+        }
     };
 
     Channels& at(ValueId id) { return m_tensors[indexOf(id)]; }
@@ -147,9 +162,8 @@ private:
     void keepWithinClamp(NodeId id, const Op& op)
     {
         const ReluForm* relu = reluOfKind(op.kind) ? reluOfKind(op.kind) : reluOfActivation(op.activation);
-        Bounds& room = at(m_graph.output(id)).room;
         if (relu)
-            room = {std::max(room.low, relu->bounds.low), std::min(room.high, relu->bounds.high)};
+            at(m_graph.output(id)).confine(relu->bounds);
     }
 
     /// What is at the centre of the channel, and what it is moved to.
@@ -166,18 +180,19 @@ private:
         const auto [low, high] = tensor.room;
         // New data goes further than the samples did, above all in a channel that they hardly woke.
         const double margin = 1 + 3 / m_sampleCount;
-        const double slack = (high - low) * std::max(0.01, 1 / std::sqrt(tensor.summary->rows));
+        const double width = std::isfinite(high - low) ? high - low : double{tensor.summary->max} - tensor.summary->min;
+        const double slack = width * std::max(0.01, 1 / std::sqrt(tensor.summary->rows));
         for (std::size_t index = 0; const Summary::Channel& channel : tensor.summary->channels) {
             const auto [from, to] = centersOf(tensor, channel);
             double limit = INFINITY;
             for (const auto& [room, reach] :
                  {std::pair(high - to, channel.max - from), std::pair(to - low, from - channel.min)}) {
                 // A side with no room is cut off at zero, however the channel is scaled.
-                if (room > (high - low) / 100)
+                if (room > width / 100)
                     limit = std::min(limit, room / (std::max(reach, 0.0) * margin + slack));
             }
             // What the channel gains, the weights for it lose against the others.
-            limit = limit > 1 && std::isfinite(limit) ? std::pow(limit, tensor.isMixed ? 0.7 : 1) : 1;
+            limit = limit > 1 ? std::pow(limit, tensor.isMixed ? 0.7 : 1) : 1;
             float& shared = limitOf(id, index++);
             shared = std::min(shared, static_cast<float>(limit));
         }
@@ -187,7 +202,8 @@ private:
     {
         Stretch stretch;
         for (const Summary::Channel& channel : at(id).summary->channels) {
-            const float factor = limitOf(id, stretch.factors.size());
+            const float limit = limitOf(id, stretch.factors.size());
+            const float factor = std::isfinite(limit) ? limit : 1;
             const auto [from, to] = centersOf(at(id), channel);
             stretch.factors.push_back(factor);
             stretch.offsets.push_back(factor > 1 ? static_cast<float>(to - from * factor) : 0);
@@ -258,10 +274,10 @@ void Stretch::applyTo(std::span<float> numbers) const
     }
 }
 
-Equalized equalized(const Graph& graph, const GraphPlan& plan, const RangeSource& ranges, std::int64_t sampleCount,
-                    const std::function<bool(NodeId)>& hasOwnWeights)
+Equalized equalized(const Graph& graph, const GraphPlan& plan, const GraphPlan& wide, const RangeSource& ranges,
+                    std::int64_t sampleCount, const std::function<bool(NodeId)>& hasOwnWeights)
 {
-    Equalizer equalizer(graph, plan, ranges, sampleCount);
+    Equalizer equalizer(graph, plan, wide, ranges, sampleCount);
     for (const NodeId id : graph.order())
         equalizer.lookAt(id, hasOwnWeights(id));
     return std::move(equalizer).finish();

@@ -21,8 +21,9 @@ struct Equalized {
     std::unordered_map<ValueId, Stretch> stretches;
 };
 
-/// Only ops that the plan quantizes take part, and only layers that `hasOwnWeights`.
-Equalized equalized(const Graph& graph, const GraphPlan& plan, const RangeSource& ranges, std::int64_t sampleCount,
-                    const std::function<bool(NodeId)>& hasOwnWeights);
+/// For the sake of the tensors that `plan` has in int8. Ops in float or in int16 take part too, so that keeping one
+/// more precise costs its neighbours nothing. Only layers that `hasOwnWeights` do.
+Equalized equalized(const Graph& graph, const GraphPlan& plan, const GraphPlan& wide, const RangeSource& ranges,
+                    std::int64_t sampleCount, const std::function<bool(NodeId)>& hasOwnWeights);
 
 } // namespace graft::quantize

@@ -26,6 +26,12 @@ bool passesClampOn(const Node& node)
     return !contains(wordsOf("AVERAGE_POOL_2D RESIZE_BILINEAR TOPK_V2 UNIQUE SCATTER_ND WHERE"), node.op);
 }
 
+Range clampedTo(const Range& range, const Bounds& bounds)
+{
+    return {static_cast<float>(std::clamp<double>(range.min, bounds.low, bounds.high)),
+            static_cast<float>(std::clamp<double>(range.max, bounds.low, bounds.high))};
+}
+
 } // namespace
 
 std::optional<std::string> variableOf(const Graph& graph, NodeId id)
@@ -145,7 +151,14 @@ void Groups::addTensor(const Graph& graph, std::size_t index, ValueId id, const 
         group.prescribed.push_back(prescribed->second);
     group.hasFreeSource |= prescribed == plan.prescribed.end();
     const auto extent = ranges.of(id);
-    group.cover(extent ? extent->range : representedBy(plan.prescribed.at(id), m_options.activationType()));
+    Range range = extent ? extent->range : representedBy(plan.prescribed.at(id), m_options.activationType());
+    // What a MINIMUM or a MAXIMUM cuts off needs no steps.
+    const NodeId reader = graph.soleReader(id);
+    if (const auto clamp =
+            reader != noNode && extent && extent->summary && !m_options.isPlain ? clampOf(graph, reader) : std::nullopt;
+        clamp && clamp->obstacle.empty())
+        range = clampedTo(range, clamp->bounds);
+    group.cover(range);
     if (extent && extent->summary)
         group.summaries.push_back(extent->summary);
     if (!extent || !extent->summary || extent->summary->bins.empty())
@@ -166,9 +179,7 @@ Quantization Groups::scaleFor(const Group& group) const
             return first;
     }
     if (!group.hasGivenRange && !m_options.isPlain) {
-        const Bounds useful = group.useful.value_or(Bounds{});
-        range = {static_cast<float>(std::clamp<double>(range.min, useful.low, useful.high)),
-                 static_cast<float>(std::clamp<double>(range.max, useful.low, useful.high))};
+        range = clampedTo(range, group.useful.value_or(Bounds{}));
         // The rare large numbers of an input or an output may be just what the caller is after.
         if (dtype == DType::Int8 && !group.reachesInterface)
             range = rangeOfLeastError(range, group.summaries);

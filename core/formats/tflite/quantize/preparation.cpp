@@ -149,11 +149,9 @@ Model withOpsLowered(const Model& model, const Options& options, const Evaluator
 {
     RewriteOptions lowering{.evaluator = evaluator, .settings = {.areNamed = true}, .stop = stop};
     lowering.settings.refusal = [&](const Graph& graph, NodeId id) -> std::optional<Diagnostic> {
-        const Constraint* constraint = constraintOf(graph, id);
         const Node& node = graph.node(id);
         // The definition of SIGN multiplies by 1e38.
-        if ((constraint && (options.mode == Mode::Int8 || constraint->hasInt16)) || options.skips(graph, id) ||
-            node.op == "SIGN" ||
+        if (constraintOf(graph, id) || options.skips(graph, id) || node.op == "SIGN" ||
             std::ranges::none_of(node.inputs, [&](ValueId input) { return isActivation(graph, input); }))
             return std::nullopt;
         return Diagnostic{"op", node.op + " has no integer kernel"};

@@ -349,6 +349,8 @@ Quantized quantizeModel(const Model& model, const Options& asked, const std::opt
     const std::future<void> starting = data ? runtime.warmUp(backendOf(model), stop) : std::future<void>();
     Quantizer quantizer(model, report, data, runtime, progress, stop);
     const Model result = quantizer.run();
+    if (progress)
+        progress(1, 1);
     const auto isQuantized = [](const OpReport& op) { return op.whyFloat.empty(); };
     if (const std::string purpose =
             options.target.empty() && !options.runtime.empty() ? "runtime " + options.runtime : options.target;

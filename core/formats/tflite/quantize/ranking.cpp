@@ -17,44 +17,75 @@ double noiseOf(const std::optional<double>& decibels)
     return decibels && !std::isnan(*decibels) ? std::pow(10, -std::max(*decibels, ruined) / 10) : 0;
 }
 
-/// `blame` has, by node, the noise at the outputs that comes through it.
-void traceBack(const Graph& graph, const std::vector<OpReport*>& reports, std::vector<double> blame)
+/// By the index of a node.
+std::vector<std::size_t> sourcesOf(const Graph& graph, NodeId id)
 {
-    std::vector<double> carried(graph.nodeLimit());
-    const auto forEachSource = [&](NodeId id, const auto& visit) {
-        for (const ValueId input :
-             graph.node(id).kind == Kind::ShapeOf ? std::vector<ValueId>() : graph.node(id).inputs) {
-            if (graph.has(input) && graph.producer(input) != noNode)
-                visit(indexOf(graph.producer(input)));
-        }
-    };
-    for (const NodeId id : graph.order()) {
-        const OpReport* op = reports[indexOf(id)];
-        if (op && op->accumulated)
-            carried[indexOf(id)] = noiseOf(op->accumulated);
-        else
-            forEachSource(id, [&](std::size_t source) {
-                carried[indexOf(id)] = std::max(carried[indexOf(id)], carried[source]);
-            });
+    std::vector<std::size_t> sources;
+    for (const ValueId input : graph.node(id).inputs) {
+        if (graph.has(input) && graph.producer(input) != noNode && graph.node(id).kind != Kind::ShapeOf)
+            sources.push_back(indexOf(graph.producer(input)));
     }
+    return sources;
+}
+
+bool onlyMovesNumbers(const Graph& graph, NodeId id)
+{
+    const Constraint* constraint = constraintOf(graph, id);
+    return constraint && sharesScales(constraint->scales) && graph.node(id).kind != Kind::AveragePool;
+}
+
+/// By node, the noise at the outputs that starts there. `blame` has that of the outputs which each node makes.
+std::vector<double> tracedBack(const Graph& graph, const std::vector<OpReport*>& reports, std::vector<double> blame)
+{
+    // Half of an op's own noise is the rounding of its input, which has been counted. And fresh noise averages out in
+    // the next layers, unlike that which has come through many.
+    constexpr double lastingShare = 0.1;
+    std::vector<double> carried(graph.nodeLimit());
+    for (const NodeId id : graph.order()) {
+        for (const std::size_t source : sourcesOf(graph, id))
+            carried[indexOf(id)] = std::max(carried[indexOf(id)], carried[source]);
+        if (const OpReport* op = reports[indexOf(id)]; op && op->accumulated)
+            carried[indexOf(id)] = noiseOf(op->accumulated);
+    }
+    std::vector<double> started(graph.nodeLimit());
     for (const NodeId id : graph.order() | std::views::reverse) {
+        const std::size_t index = indexOf(id);
+        const std::vector<std::size_t> sources = sourcesOf(graph, id);
         double incoming = 0;
-        forEachSource(id, [&](std::size_t source) { incoming += carried[source]; });
-        double left = blame[indexOf(id)];
-        if (OpReport* op = reports[indexOf(id)]; op && op->own) {
-            const double own = noiseOf(op->own);
-            op->outputNoise = incoming > 0 ? left * own / std::max({own, carried[indexOf(id)], 1e-30}) : left;
-            left -= *op->outputNoise;
+        for (const std::size_t source : sources)
+            incoming += carried[source];
+        if (const OpReport* op = reports[index]; op && op->own) {
+            const double share = noiseOf(op->own) / std::max({noiseOf(op->own), carried[index], 1e-30});
+            // Noise that an op adds to a clean input is all its own.
+            const double weight =
+                std::lerp(lastingShare, 1.0, share * std::max(0.0, 1 - incoming / std::max(carried[index], 1e-30)));
+            started[index] = blame[index] * (incoming == 0 ? 1 : (onlyMovesNumbers(graph, id) ? 0 : share * weight));
         }
-        if (incoming > 0)
-            forEachSource(id, [&](std::size_t source) { blame[source] += left * carried[source] / incoming; });
+        for (const std::size_t source : incoming > 0 ? sources : std::vector<std::size_t>())
+            blame[source] += (blame[index] - started[index]) * carried[source] / incoming;
+    }
+    return started;
+}
+
+/// A tensor is rounded unless both the op that makes it and those that read it are in float, so they share its noise.
+void shareWithReaders(const Graph& graph, const std::vector<OpReport*>& reports, std::vector<double> started)
+{
+    for (const NodeId id : graph.order()) {
+        double read = 0;
+        for (const std::size_t source : sourcesOf(graph, id))
+            read += started[source];
+        if (onlyMovesNumbers(graph, id))
+            started[indexOf(id)] += read;
+        if (OpReport* op = reports[indexOf(id)]; op && op->own)
+            op->outputNoise = (started[indexOf(id)] + read) / 2;
     }
 }
 
 /// Bytes count most, since they are why most models are quantized.
 void setPrices(const Model& floats, std::size_t index, const std::vector<OpReport*>& reports, double weightBits)
 {
-    constexpr double workShare = 0.3;
+    constexpr double forWork = 0.2;
+    constexpr double forConversions = 0.5;
     const GraphCosts costs = costsOf(floats, index).graphs.at(index);
     const auto shareOf = [](std::int64_t part, std::int64_t whole) {
         return static_cast<double>(part) / static_cast<double>(std::max<std::int64_t>(whole, 1));
@@ -62,9 +93,8 @@ void setPrices(const Model& floats, std::size_t index, const std::vector<OpRepor
     for (const auto& [id, own, withBodies] : costs.ops) {
         if (OpReport* op = reports[indexOf(id)]) {
             op->addedBytes = (32 / weightBits - 1) * shareOf(own.parameters, costs.total.parameters);
-            op->price =
-                op->addedBytes + workShare * (shareOf(own.multiplyAccumulates, costs.total.multiplyAccumulates) +
-                                              shareOf(1, std::ssize(costs.ops)));
+            op->price = op->addedBytes + forWork * shareOf(own.multiplyAccumulates, costs.total.multiplyAccumulates) +
+                        forConversions * shareOf(1, std::ssize(costs.ops));
         }
     }
 }
@@ -88,7 +118,7 @@ void rankOps(Report& report, const Model& floats)
     for (const auto& [index, ofGraph] : reports) {
         if (!blames.contains(index))
             continue;
-        traceBack(floats.graph(index), ofGraph, blames.at(index));
+        shareWithReaders(floats.graph(index), ofGraph, tracedBack(floats.graph(index), ofGraph, blames.at(index)));
         const Mode mode = report.options.mode;
         setPrices(floats, index, ofGraph, mode == Mode::Int4 ? 4 : (mode == Mode::Float16 ? 16 : 8));
     }

@@ -14,7 +14,6 @@
 namespace graft::quantize {
 namespace {
 
-constexpr int lowestStep = -8;
 constexpr int highestStep = 7;
 
 using Numbers = Eigen::Map<const Eigen::ArrayXf>;
@@ -27,20 +26,22 @@ float storableScale(float scale)
 }
 
 /// With so few steps, it pays to clip the largest weights. `importance` is the power of each one's input.
-float scaleOfLeastError(const Numbers& weights, const Numbers& importance)
+float scaleOfLeastError(const Numbers& weights, const Numbers& importance, int lowestStep)
 {
     // Adding this leaves a float no bits for a fraction.
     constexpr float rounder = 0x1.8p23F;
     constexpr float shrinking = 0.94F;
     constexpr int mostTries = 16;
-    const float widest = std::max(weights.maxCoeff() / highestStep, weights.minCoeff() / lowestStep);
+    const float widest =
+        std::max(weights.maxCoeff() / highestStep, weights.minCoeff() / static_cast<float>(lowestStep));
     if (!std::isnormal(widest) || widest < smallestScale)
         return smallestScale;
     float best = widest;
     float least = INFINITY;
     float scale = widest;
     for (int tries = 0, misses = 0; tries < mostTries && misses < 3; ++tries, scale *= shrinking) {
-        const auto steps = ((weights * (1 / scale)).max(lowestStep).min(highestStep) + rounder) - rounder;
+        const auto steps =
+            ((weights * (1 / scale)).max(static_cast<float>(lowestStep)).min(highestStep) + rounder) - rounder;
         const float error = ((weights - steps * scale).square() * importance).sum();
         misses = error < least ? 0 : misses + 1;
         if (error < least)
@@ -57,12 +58,12 @@ Eigen::ArrayXf powerOfColumns(std::span<const float> patches, Eigen::Index depth
     return std::isnormal(mean) ? Eigen::ArrayXf(power / mean + 0.01F) : Eigen::ArrayXf::Ones(depth);
 }
 
-SmallWeights packedInFourBits(const Value& floats, const std::vector<std::uint8_t>& bytes,
-                              const std::vector<float>& scales, std::int64_t block)
+SmallWeights packedInFourBits(const Value& floats, std::vector<std::uint8_t> bytes, const std::vector<float>& scales,
+                              std::int64_t block)
 {
     SmallWeights small{
         withType(floats, DType::Int4, block == 0 ? Quantization{scales, Ints(scales.size())} : Quantization{})};
-    small.weights.data = Buffer::of(bytes);
+    small.weights.data = Buffer::of(std::move(bytes));
     if (block == 0)
         return small;
     const Shape& shape = floats.type.shape;
@@ -80,6 +81,8 @@ SmallWeights inFourBits(const Value& floats, std::span<const float> patches, con
     constexpr std::size_t mostAtOnce = 1 << 23;
     const auto depth = static_cast<std::size_t>(floats.type.shape.back());
     const std::int64_t block = options.block > 0 && floats.type.shape.back() % options.block == 0 ? options.block : 0;
+    // The builtin kernel for scales by channel takes -8 for 8.
+    const int lowestStep = block == 0 ? -7 : -8;
     const std::size_t run = block == 0 ? depth : static_cast<std::size_t>(block);
     const Eigen::ArrayXf power = powerOfColumns(patches, floats.type.shape.back());
     const auto count = static_cast<std::size_t>(staticCount(floats.type.shape));
@@ -92,9 +95,10 @@ SmallWeights inFourBits(const Value& floats, std::span<const float> patches, con
         std::memcpy(weights.data(), floats.data->data() + first * sizeof(float), weights.size() * sizeof(float));
         for (std::size_t start = 0; start < weights.size(); start += run) {
             const Numbers some(&weights[start], static_cast<Eigen::Index>(run));
-            const float scale = options.isPlain
-                                    ? std::max(some.abs().maxCoeff() / highestStep, smallestScale)
-                                    : scaleOfLeastError(some, Numbers(power.data() + start % depth, some.size()));
+            const float scale =
+                options.isPlain
+                    ? std::max(some.abs().maxCoeff() / highestStep, smallestScale)
+                    : scaleOfLeastError(some, Numbers(power.data() + start % depth, some.size()), lowestStep);
             scales.push_back(block == 0 ? scale : storableScale(scale));
         }
         const auto steps = compensatedSteps(
@@ -103,7 +107,7 @@ SmallWeights inFourBits(const Value& floats, std::span<const float> patches, con
         for (std::size_t index = 0; index < steps.size(); index += 2)
             bytes.push_back(static_cast<std::uint8_t>((steps[index] & 15) | ((steps[index + 1] & 15) << 4)));
     }
-    return packedInFourBits(floats, bytes, scales, block);
+    return packedInFourBits(floats, std::move(bytes), scales, block);
 }
 
 struct LayerJob {
