@@ -21,7 +21,7 @@ pkg_check_modules(Graphviz REQUIRED IMPORTED_TARGET libgvc libcgraph)
 
 file(GLOB GRAFT_FORMATS RELATIVE ${PROJECT_SOURCE_DIR}/core/formats CONFIGURE_DEPENDS core/formats/*)
 list(TRANSFORM GRAFT_FORMATS PREPEND formats/ OUTPUT_VARIABLE format_folders)
-foreach(folder IN ITEMS graph ${format_folders} io rewrite edits inspect outline worker layout run data probe check session)
+foreach(folder IN ITEMS graph ${format_folders} io rewrite notation edits inspect outline worker layout run data probe check session)
     add_subdirectory(core/${folder})
 endforeach()
 add_subdirectory(resources)

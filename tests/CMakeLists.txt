@@ -69,10 +69,11 @@ graft_suites(core
            core/check/checker core/data/dataset core/graphdef/graphdef core/graphdef/graphdef_rules
            core/graphdef/conversion core/quantize/quantize core/quantize/integer_ops core/edits/edits
            core/inspect/inspect core/outline/outline core/probe/probe core/session/recipe core/session/guards core/session/random_steps core/session/stepping_core
-           core/data/sample_files core/quantize/signal core/quantize/precision app/cli fuzz/found_inputs
+           core/data/sample_files core/quantize/signal core/quantize/precision core/notation/notation core/edits/surgery
+           app/cli fuzz/found_inputs
     LINKS Graft::layout Graft::session Graft::outline Graft::probe Graft::exercise)
 graft_suites(window SUITES views/scene views/job_lane app/window app/editing app/random_actions app/adversity app/lost_work
-    app/workspace app/stepping app/frame app/folding app/running
+    app/workspace app/stepping app/frame app/folding app/running app/surgery_window
     LINKS Graft::window HEADERS ${GRAFT_WIDGET_HEADERS})
 foreach(suite IN ITEMS precision rules property driver tflite recipe random_steps stepping_core outline)
     target_link_libraries(${suite}_test PRIVATE rule_tests)

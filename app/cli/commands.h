@@ -11,6 +11,14 @@ namespace graft::cli {
 
 enum class Status : int { Done = 0, Negative = 1, BadInput = 2, CouldNotRun = 3 };
 
+/// An edit that must keep its place among the others.
+struct TypedEdit {
+    /// The name of its flag.
+    std::string kind;
+    std::string target;
+    std::string text;
+};
+
 struct Arguments {
     std::string model;
     std::string otherModel;
@@ -23,6 +31,11 @@ struct Arguments {
     std::vector<std::string> shapes;
     std::vector<std::string> channelsLast;
     std::vector<std::string> tensors;
+    std::vector<TypedEdit> typedEdits;
+    std::vector<std::string> signatures;
+    std::vector<std::string> connections;
+    std::vector<float> normalization;
+    std::optional<std::string> pattern;
     std::string labels;
     std::string recipe;
     std::string recipeOutput;
@@ -70,6 +83,7 @@ Status optimize(const Arguments& arguments);
 Status quantizeFile(const Arguments& arguments);
 Status verify(const Arguments& arguments);
 Status edit(const Arguments& arguments);
+Status join(const Arguments& arguments);
 Status diffFiles(const Arguments& arguments);
 Status check(const Arguments& arguments);
 Status convert(const Arguments& arguments);

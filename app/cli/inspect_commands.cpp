@@ -6,6 +6,7 @@
 #include "core/inspect/costs.h"
 #include "core/io/bundle.h"
 #include "core/io/format.h"
+#include "core/notation/pattern.h"
 #include "core/rewrite/catalog.h"
 #include "core/rewrite/driver.h"
 #include "core/session/survey.h"
@@ -172,6 +173,37 @@ void saySite(const Model& model, const Site& site, const std::string& text)
         site.graph == 0 ? "" : fmt::format(" in subgraph {}", site.graph));
 }
 
+Status listOccurrences(const Arguments& arguments, const std::string& pattern)
+{
+    const Model model = chosenSession(arguments).model();
+    printWarnings(model.warnings);
+    std::vector<std::pair<std::size_t, notation::Occurrence>> found;
+    try {
+        found = notation::occurrencesOf(model, notation::parse(pattern));
+    } catch (const Error& error) {
+        failFully("Cannot use the pattern: {}.", error.what());
+    }
+    const OpsInJson jsonOp(model);
+    QJsonArray list;
+    for (const auto& [index, occurrence] : found) {
+        const Graph& graph = model.graph(index);
+        QJsonObject entry = jsonOp(index, occurrence.nodes.back());
+        QJsonObject variables;
+        std::string text;
+        for (const auto& [name, id] : occurrence.variables) {
+            variables[jsonText(name)] = jsonText(labelOf(graph, id));
+            text += fmt::format(", {} is '{}'", name, shortened(labelOf(graph, id)));
+        }
+        entry["variables"] = variables;
+        list.append(entry);
+        if (!arguments.json)
+            say("At '{}'{}{}", shortened(labelOf(graph, occurrence.nodes.back())),
+                index == 0 ? "" : fmt::format(" in subgraph {}", index), text);
+    }
+    arguments.json ? printJson({{"matches", list}}) : say("{}", countText(std::ssize(found), "match", "matches"));
+    return Status::Done;
+}
+
 } // namespace
 
 Status info(const Arguments& arguments)
@@ -214,7 +246,7 @@ Status info(const Arguments& arguments)
 Status listRules(const Arguments& arguments)
 {
     QJsonArray rules;
-    for (const Rule* rule : allRules()) {
+    for (const Rule* rule : arguments.choices.rules()) {
         rules.append(QJsonObject{{"name", jsonText(rule->name)},
                                  {"title", jsonText(rule->title)},
                                  {"description", jsonText(rule->description)},
@@ -233,8 +265,11 @@ Status listRules(const Arguments& arguments)
 
 Status matches(const Arguments& arguments)
 {
-    RuleList rules = arguments.rules.empty() ? allRules() : rulesNamed(arguments.rules);
-    for (const Rule* skipped : rulesNamed(arguments.choices.skipped))
+    if (arguments.pattern)
+        return listOccurrences(arguments, *arguments.pattern);
+    RuleList rules =
+        arguments.rules.empty() ? arguments.choices.rules() : rulesNamed(arguments.rules, arguments.choices.own);
+    for (const Rule* skipped : rulesNamed(arguments.choices.skipped, arguments.choices.own))
         std::erase(rules, skipped);
     const Model model = chosenSession(arguments).model();
     printWarnings(model.warnings);

@@ -56,7 +56,7 @@ ModelFile sourceFor(const Arguments& arguments)
         if (resolvedPath(arguments.report) == resolvedPath(arguments.recipeOutput))
             failFully("--report and --save-recipe both name {}.", arguments.report);
     }
-    rulesNamed(arguments.choices.skipped);
+    rulesNamed(arguments.choices.skipped, arguments.choices.own);
     ModelFile source = openModelFile(arguments.model);
     needsConversion(source.model, arguments.output);
     return source;
@@ -65,7 +65,8 @@ ModelFile sourceFor(const Arguments& arguments)
 void showProgress(std::int64_t done, std::int64_t total)
 {
     if (isatty(STDERR_FILENO) != 0)
-        fmt::print(stderr, "\rCalibrating: {} of {} samples{}", done, total, done == total ? "\n" : "");
+        fmt::print(stderr, "\rMeasuring: {}%{}", 100 * done / std::max<std::int64_t>(total, 1),
+                   done == total ? "\n" : "");
 }
 
 } // namespace
@@ -138,8 +139,7 @@ void Job::warnOfUnusedFlags()
         warnOfNoEffect("--data has no effect, since no step measures on it and nothing is checked.");
     else
         append(m_warnings, unusedDataFlags(data, model(), m_session.source().model));
-    const bool takesSettings =
-        std::ranges::any_of(m_arguments.rules, [](const std::string& name) { return ruleNamed(name).usesChoices; });
+    const bool takesSettings = std::ranges::any_of(rulesNamed(m_arguments.rules, choices.own), &Rule::usesChoices);
     for (const auto& [flag, isGiven] :
          {std::pair("--bits", m_arguments.givesBits), std::pair("--narrow-range", choices.narrowRange)}) {
         if (isGiven && !takesSettings)

@@ -4,7 +4,9 @@
 #include "app/cli/output.h"
 #include "core/formats/tflite/ops/runtime_versions.h"
 #include "core/graph/names.h"
+#include "core/io/file.h"
 #include "core/io/mapped_file.h"
+#include "core/rewrite/catalog.h"
 #include "views/scene/text.h"
 
 #include <CLI/CLI.hpp>
@@ -46,11 +48,15 @@ public:
 
         withCut(withModel(command("info", "Describe a model", info)));
         addStructure();
-        command("rules", "List the rewrite rules", listRules);
+        withRuleFiles(command("rules", "List the rewrite rules", listRules));
         CLI::App* matching = withCut(
             withModel(command("matches", "List what the rules would rewrite, and what they nearly would", matches)));
         withRules(matching, "Look for these rules only");
         withData(matching);
+        matching->add_option("--find", m_arguments.pattern, "Look for a pattern instead, such as MUL(x, LOGISTIC(x))")
+            ->type_name("PATTERN")
+            ->excludes("--rules")
+            ->excludes("--rule-file");
 
         CLI::App* optimizing =
             withOutput(withCut(withModel(command("optimize", "Rewrite a model", optimize))), modelOutput);
@@ -75,6 +81,7 @@ public:
             ->needs(group);
         addQuantize();
         addEdit();
+        addJoin();
 
         CLI::App* comparing = withModel(command("diff", "Show what differs between two models", diffFiles));
         comparing->add_option("OTHER", m_arguments.otherModel, "The model to compare it with")->required();
@@ -262,8 +269,24 @@ private:
 
     void addEdit()
     {
-        CLI::App* added = withOutput(
-            withCut(withModel(command("edit", "Change the inputs, outputs and names of a model", edit))), modelOutput);
+        CLI::App* added = withOutput(withCut(withModel(command("edit", "Change a model by hand", edit))), modelOutput);
+        addTypedEdit(added, "after", "TENSOR EXPR", "Give the tensor's readers this instead; _ is the tensor");
+        addTypedEdit(added, "define", "TENSOR EXPR", "Compute the tensor in another way");
+        addTypedEdit(added, "add-output", "NAME EXPR", "Add an output");
+        addTypedEdit(added, "attribute", "TENSOR NAME=VALUE", "Set an attribute of the op with this result");
+        addTypedEdit(added, "constant", "TENSOR FILE.npy", "Replace a constant");
+        const auto bypass = [this](const std::string& tensor) { m_arguments.typedEdits.push_back({"bypass", tensor}); };
+        added->add_option_function<std::string>("--bypass", bypass, "Leave out the op with this result")
+            ->trigger_on_parse()
+            ->type_name("TENSOR");
+        added->add_option("--labels", m_arguments.labels, "Pack these labels, one a line")->type_name("FILE");
+        addList(added, "--normalization", m_arguments.normalization,
+                "Tell apps to give (pixel - mean) / std; or three means and three deviations")
+            ->transform(withoutSpaces)
+            ->type_name("MEAN,STD");
+        added->add_option("--signature", m_arguments.signatures, "Keep only these signatures, in this order")
+            ->allow_extra_args(false)
+            ->type_name("KEY");
         added->add_option("--rename", m_arguments.renamings, "Rename a tensor, or else a signature or its key")
             ->allow_extra_args(false)
             ->type_name("OLD=NEW");
@@ -276,6 +299,41 @@ private:
         withInterfaceTypes(added);
         withNoVerify(added);
         withRecords(added);
+    }
+
+    void addTypedEdit(CLI::App* command, const std::string& kind, const char* form, const char* description)
+    {
+        using Words = std::pair<std::string, std::string>;
+        const auto add = [this, kind](const Words& words) {
+            m_arguments.typedEdits.push_back({kind, words.first, words.second});
+        };
+        command->add_option_function<Words>("--" + kind, add, description)->trigger_on_parse()->type_name(form);
+    }
+
+    void addJoin()
+    {
+        CLI::App* added = withOutput(withModel(command("join", "Feed one model from another", join)),
+                                     "The .tflite or .cc file to write");
+        added->add_option("OTHER", m_arguments.otherModel, "The model that it feeds")->required();
+        added->add_option("--connect", m_arguments.connections, "What feeds what; in their order unless given")
+            ->allow_extra_args(false)
+            ->type_name("OUTPUT=INPUT");
+        withNoVerify(added);
+        withRecords(added);
+    }
+
+    void withRuleFiles(CLI::App* command)
+    {
+        const auto load = [this](const std::string& path) {
+            graft::RuleList& own = m_arguments.choices.own;
+            const std::size_t count = own.size();
+            graft::withFile("use", path, [&] { graft::addOwnRules(own, graft::readRuleFile(path)); });
+            if (own.size() == count)
+                graft::failFully("Cannot use {}: it has no rules.", path);
+        };
+        command->add_option_function<std::string>("--rule-file", load, "Add your own rules")
+            ->trigger_on_parse()
+            ->type_name("FILE");
     }
 
     CLI::Option* withTarget(CLI::App* command, const char* description)
@@ -376,6 +434,7 @@ private:
     void withRules(CLI::App* command, const char* description)
     {
         addList(command, "--rules", m_arguments.rules, description);
+        withRuleFiles(command);
         withLimits(command);
         command->add_option("--bits", m_arguments.choices.fakeQuantBits, "The bits of a new FakeQuant; 8 unless given")
             ->check(CLI::Range(2, 16))

@@ -10,28 +10,41 @@ namespace graft::cli {
 namespace {
 
 /// A rule that was asked for by name and did nothing owes its reason.
-void explainUnusedRules(Job& job, const Arguments& arguments, const std::vector<SharedStep>& steps)
+void explainUnusedRules(Job& job, const Arguments& arguments, const std::vector<std::string>& names,
+                        const std::vector<SharedStep>& steps)
 {
     std::vector<Pass> passes;
     for (const SharedStep& step : steps)
         append(passes, step->passes);
-    for (const std::string& name : arguments.rules) {
-        const Rule* rule = &ruleNamed(name);
+    for (const std::string& name : names) {
+        const Rule* rule = &ruleNamed(name, arguments.choices.own);
         if (std::ranges::count(passes, rule, &Pass::rule) > 0)
             continue;
         const Findings findings = findMatches(job.model(), {rule}, arguments.choices.settings(true));
         if (!findings.nearMisses.empty())
             job.note(
                 fmt::format("{} changed nothing. Its first near miss: {}.", name, findings.nearMisses.front().reason));
+        else if (rule->family == RuleFamily::Own)
+            job.note(fmt::format("{} changed nothing: the model does not have its pattern.", name));
     }
+}
+
+/// With no names, the default set.
+void runRules(Job& job, const Arguments& arguments, const std::vector<std::string>& names)
+{
+    const Command rules = commands::applyRules(names, arguments.choices);
+    const bool isWhole = arguments.group.empty();
+    const auto steps = isWhole && needsConversion(job.model(), arguments.output)
+                           ? job.optimizeAndConvert(names)
+                           : std::vector{job.apply(isWhole ? rules : withinChosenGroup(rules, job.model(), arguments))};
+    explainUnusedRules(job, arguments, names, steps);
 }
 
 } // namespace
 
 Status optimize(const Arguments& arguments)
 {
-    const Command rules = commands::applyRules(arguments.rules, arguments.choices);
-    for (const Rule* rule : rulesNamed(arguments.rules)) {
+    for (const Rule* rule : rulesNamed(arguments.rules, arguments.choices.own)) {
         if (arguments.choices.skips(*rule))
             failFully("{} is in both --rules and --skip-rule.", rule->name);
     }
@@ -44,12 +57,16 @@ Status optimize(const Arguments& arguments)
     if (!arguments.recipe.empty())
         job.replay(loadRecipe(arguments.recipe));
     // Rules that the recipe does not have would make other bytes than those that it was saved with.
-    if (!arguments.group.empty())
-        explainUnusedRules(job, arguments, {job.apply(withinChosenGroup(rules, job.model(), arguments))});
-    else if (arguments.recipe.empty() || !arguments.rules.empty())
-        explainUnusedRules(job, arguments,
-                           needsConversion(job.model(), arguments.output) ? job.optimizeAndConvert(arguments.rules)
-                                                                          : std::vector{job.apply(rules)});
+    if (!arguments.group.empty() || arguments.recipe.empty() || !arguments.rules.empty())
+        runRules(job, arguments, arguments.rules);
+    // They come last, so that the default set does not undo their work.
+    std::vector<std::string> own;
+    for (const Rule* rule : arguments.choices.own) {
+        if (arguments.rules.empty() && !arguments.choices.skips(*rule))
+            own.emplace_back(rule->name);
+    }
+    if (!own.empty())
+        runRules(job, arguments, own);
     return job.finish();
 }
 

@@ -77,7 +77,7 @@ Actions::Edits addEdits(QMenu* menu)
     edits.channelsLast = add(menu, "channelsLast", tr("Make Channels &Last"));
     edits.changeType = add(menu, "changeType", tr("Change &Type…"));
     edits.setAttribute = add(menu, "setAttribute", tr("Change an &Attribute…"));
-    edits.bypass = add(menu, "bypass", tr("&Bypass the Op"), keysOf("Del"));
+    edits.bypass = add(menu, "bypass", tr("&Bypass the Selection"), keysOf("Del"));
     edits.replaceConstant = add(menu, "replaceConstant", tr("Replace the &Constant from .npy…"));
     edits.keepInFloat = add(menu, "keepInFloat", tr("&Keep This Op in Float"));
     menu->addSeparator();
@@ -91,6 +91,23 @@ Actions::Edits addEdits(QMenu* menu)
     edits.upstream = add(menu, "upstream", tr("Show Upstrea&m"), keysOf("Ctrl+["));
     edits.downstream = add(menu, "downstream", tr("Show &Downstream"), keysOf("Ctrl+]"));
     return edits;
+}
+
+Actions::Surgery addSurgery(QMenu* menu)
+{
+    Actions::Surgery surgery{};
+    surgery.insert = add(menu, "insert", tr("Ins&ert Ops…"), keysOf("Ctrl+I; Ins"));
+    surgery.replace = add(menu, "replace", tr("&Replace With…"), keysOf("Ctrl+H"));
+    surgery.computeOutput = add(menu, "computeOutput", tr("Compute an Output &from It…"));
+    surgery.exportSelection = add(menu, "exportSelection", tr("E&xport the Selection…"));
+    surgery.findSimilar = add(menu, "findSimilar", tr("Find Similar"), keysOf("Ctrl+Alt+F"));
+    menu->addSeparator();
+    surgery.doEverywhere = add(menu, "doEverywhere", tr("&Do This Everywhere"));
+    menu->addSeparator();
+    surgery.join = add(menu, "join", tr("&Join with a File…"));
+    surgery.metadata = add(menu, "metadata", tr("&Labels and Normalization…"));
+    surgery.signatures = add(menu, "signatures", tr("Choose &Signatures…"));
+    return surgery;
 }
 
 Actions::Folds addFolds(QMenu* menu)
@@ -178,8 +195,12 @@ void Actions::addEditMenu(QMainWindow& window)
     const qsizetype firstEdit = edit->actions().size();
     edits = addEdits(edit);
     const QList<QAction*> editActions = edit->actions().mid(firstEdit);
+    surgery = addSurgery(window.menuBar()->addMenu(tr("&Surgery")));
     folds = addFolds(window.menuBar()->addMenu(tr("&Groups")));
-    selectionMenu = menuOfEnabled(window, QList{folds.open, folds.close, folds.group, folds.ungroup} + editActions);
+    selectionMenu = menuOfEnabled(window, QList{folds.open, folds.close, folds.group, folds.ungroup, surgery.insert,
+                                                surgery.replace, surgery.computeOutput, surgery.exportSelection,
+                                                surgery.findSimilar} +
+                                              editActions);
 }
 
 void Actions::addRewriteMenu(QMainWindow& window)
@@ -230,9 +251,10 @@ void Actions::addViewMenu(QMainWindow& window)
     previousChange = add(view, "previousChange", tr("&Previous Change"), keysOf("Shift+F7"));
     whereValuesPart = add(view, "whereValuesPart", tr("Where Values Part"), keysOf("F9"));
     view->addSeparator();
+    // Ctrl+9 fits the graph.
+    const auto keys = keysOf("Ctrl+1; Ctrl+2; Ctrl+3; Ctrl+4; Ctrl+5; Ctrl+6; Ctrl+7; Ctrl+8; Ctrl+Shift+U");
     for (const ReportKind& kind : reportKinds())
-        reports.append(
-            add(view, kind.actionName, tr(kind.menuText), keysOf(QString("Ctrl+%1").arg(reports.size() + 1))));
+        reports.append(add(view, kind.actionName, tr(kind.menuText), keys.mid(reports.size(), 1)));
     view->addSeparator();
     zoomIn = add(view, "zoomIn", tr("Zoom &In"), keysOf("Ctrl++; Ctrl+="));
     zoomOut = add(view, "zoomOut", tr("Zoom &Out"), {QKeySequence::ZoomOut});

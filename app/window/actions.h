@@ -34,6 +34,18 @@ struct Actions {
         QAction* downstream;
     };
 
+    struct Surgery {
+        QAction* insert;
+        QAction* replace;
+        QAction* computeOutput;
+        QAction* exportSelection;
+        QAction* findSimilar;
+        QAction* doEverywhere;
+        QAction* join;
+        QAction* metadata;
+        QAction* signatures;
+    };
+
     struct Folds {
         QAction* fold;
         QAction* levelMore;
@@ -65,6 +77,7 @@ struct Actions {
     QAction* quit;
     Folds folds;
     Edits edits;
+    Surgery surgery;
     /// For the canvas and the inspector. It lists the edits that are possible when it opens.
     QMenu* selectionMenu;
     QAction* undo;

@@ -16,13 +16,15 @@ namespace {
 /// `steps` are those between the two, unless they are files with no common history.
 Comparison comparisonOf(const Model& before, const Model& after, const std::optional<std::vector<SharedStep>>& steps)
 {
-    FileDiff found =
-        steps ? FileDiff{after, surroundingChanges(before, after), diff(before, after)} : diffFiles(before, after);
-    if (!found.surroundings.empty())
-        found.changes.insert(found.changes.begin(), {.fields = std::move(found.surroundings)});
     std::vector<Pass> passes;
     for (const SharedStep& step : steps.value_or(std::vector<SharedStep>()))
         append(passes, step->passes);
+    const bool sharesIds = steps && !renumbersGraphs(passes);
+    FileDiff found =
+        sharesIds ? FileDiff{after, surroundingChanges(before, after), diff(before, after)} : diffFiles(before, after);
+    if (!found.surroundings.empty())
+        found.changes.insert(found.changes.begin(), {.fields = std::move(found.surroundings)});
+    passes.resize(sharesIds ? passes.size() : 0);
     std::vector<ChangeGroup> groups = groupChanges(before, found.aligned, found.changes, passes);
     return {before, std::move(found.aligned), std::move(found.changes), std::move(groups)};
 }

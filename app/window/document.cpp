@@ -224,7 +224,7 @@ void Document::findMatches()
          earlier = m_lastSurvey](const std::stop_token& stop) {
             RewriteOptions options = usual;
             options.stop = stop;
-            return std::make_shared<const Survey>(surveyOf(snapshot, allRules(), choices, options, earlier.get()));
+            return std::make_shared<const Survey>(surveyOf(snapshot, choices.rules(), choices, options, earlier.get()));
         },
         [this](std::shared_ptr<const Survey> survey) {
             m_survey = m_lastSurvey = std::move(survey);
@@ -246,7 +246,7 @@ void Document::tryRulesIfIdle()
         [survey = m_survey, choices = m_choices, usual = surveyOptions()](const std::stop_token& stop) {
             RewriteOptions options = usual;
             options.stop = stop;
-            return std::make_shared<const Survey>(withTrials(*survey, allRules(), choices, options));
+            return std::make_shared<const Survey>(withTrials(*survey, choices.rules(), choices, options));
         },
         [this](std::shared_ptr<const Survey> survey) {
             m_awaitsTrials = false;

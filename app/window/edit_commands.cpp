@@ -66,7 +66,16 @@ void EditCommands::bind(const QObject& bindings)
     on(actions.channelsLast, [this] {
         m_document.apply({"channels-last", {{"tensor", jsonText(reference(tensor()))}}});
     });
-    on(actions.bypass, [this] { m_document.apply(commands::bypass(m_document.model(), op())); });
+    on(actions.bypass, [this] {
+        try {
+            std::vector<NodeId> ops = m_graph.selectedOps();
+            if (ops.size() > 1)
+                std::erase_if(ops, [&](NodeId id) { return unpacksWeights(graph(), id); });
+            m_document.apply(commands::bypass(m_document.model(), op().graph, ops));
+        } catch (const Error& error) {
+            Q_EMIT m_document.failed(sentence(error));
+        }
+    });
     on(actions.keepInFloat, [this] {
         const Step& step = m_document.currentStep();
         m_document.redoStep(commands::keepInFloat(step, {step.report->on(op().graph, op().node)->name}));
@@ -85,12 +94,6 @@ void EditCommands::bind(const QObject& bindings)
 const Graph& EditCommands::graph() const
 {
     return m_document.model().graph(m_graph.selection().graph);
-}
-
-ValueId EditCommands::tensor() const
-{
-    const auto [node, value, group, body] = m_graph.selection().target;
-    return graph().has(node) && !graph().node(node).outputs.empty() ? graph().output(node) : value;
 }
 
 edits::NodeRef EditCommands::op() const
@@ -134,8 +137,8 @@ void EditCommands::refreshActions(bool isGraphShown)
     m_actions.channelsLast->setEnabled(canEdit && (isInput || isOutput) && graph().type(tensor()).rank() > 2);
     m_actions.changeType->setEnabled(canEdit && (isInput || isOutput) &&
                                      graph().dialect().hasKernel(Kind::Quantize, DType::Float32));
-    m_actions.setAttribute->setEnabled(canEdit && isOp && !edits::editableAttributes(graph(), op().node).empty());
-    m_actions.bypass->setEnabled(canEdit && isOp);
+    m_actions.setAttribute->setEnabled(canEdit && isOp && !editableAttributes(graph(), op().node).empty());
+    m_actions.bypass->setEnabled(canEdit && m_graph.hasSelectedOps());
     m_actions.keepInFloat->setEnabled(canEdit && quantized && quantized->whyFloat.empty());
     m_actions.replaceConstant->setEnabled(canEdit && isConstant);
     m_actions.showValues->setEnabled(isTensor || isConstant);
@@ -231,9 +234,9 @@ void EditCommands::askForType()
 
 void EditCommands::askForAttribute()
 {
-    const auto attributes = edits::editableAttributes(graph(), op().node);
+    const auto attributes = editableAttributes(graph(), op().node);
     QStringList names;
-    for (const edits::EditableAttribute& attribute : attributes)
+    for (const EditableAttribute& attribute : attributes)
         names.append(shown(attribute.name));
     auto* form = new FormDialog(m_window, tr("Change an Attribute"),
                                 tr("Of %1. The shapes after it follow. A change that would break the graph is refused.")
@@ -242,7 +245,7 @@ void EditCommands::askForAttribute()
     const QComboBox* name = form->addChoice(tr("&Attribute"), names);
     QComboBox* value = form->addChoice(tr("&Value"), {});
     const auto showValue = [attributes, value](int index) {
-        const edits::EditableAttribute& attribute = attributes.at(static_cast<std::size_t>(index));
+        const EditableAttribute& attribute = attributes.at(static_cast<std::size_t>(index));
         value->clear();
         value->setEditable(attribute.choices.empty());
         value->addItems(allShown(attribute.choices));

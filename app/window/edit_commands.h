@@ -20,8 +20,7 @@ public:
 
 private:
     const Graph& graph() const;
-    /// The selected tensor, or the first result of the selected op.
-    ValueId tensor() const;
+    ValueId tensor() const { return m_graph.selectedTensor(); }
     edits::NodeRef op() const;
     std::string reference(ValueId id) const;
     std::vector<std::string> references(const std::vector<ValueId>& ids) const;

@@ -29,12 +29,20 @@ void Exporter::start(const std::filesystem::path& path, const Document::Continua
     enqueue({m_document.session(), path, then});
 }
 
+void Exporter::startPart(const std::filesystem::path& path, const Command& cut)
+{
+    enqueue({.session = m_document.session(), .path = path, .cut = cut});
+}
+
 void Exporter::enqueue(const Request& job)
 {
     // A conversion is for the file alone, so it is made on a copy of the session.
     const auto work = [job, context = m_checks.context(),
                        check = CheckOptions{m_checks.verdicts()}](const std::stop_token& stop) {
-        Export made = stageExport(job.session, job.path, context.stoppedBy(stop),
+        Session session = job.session;
+        if (job.cut)
+            session.add(*job.cut, context.stoppedBy(stop));
+        Export made = stageExport(session, job.path, context.stoppedBy(stop),
                                   job.overruled ? std::nullopt : std::optional(check));
         std::ranges::for_each(made.files, &PendingFile::commit);
         return made;
@@ -46,7 +54,8 @@ void Exporter::enqueue(const Request& job)
 
 void Exporter::finish(const Request& job, const Export& made)
 {
-    m_document.markExported(job.session.step(job.session.currentIndex()), job.path);
+    if (!job.cut)
+        m_document.markExported(job.session.step(job.session.currentIndex()), job.path);
     const QString step = earlierStepText(job.session);
     const QString name = shown(job.path.filename().string());
     QString text = step.isEmpty() ? tr("Exported %1.").arg(name) : tr("Exported %1, which is %2.").arg(name, step);
@@ -75,7 +84,7 @@ void Exporter::askDespiteFailure(const Request& job, const ModelCheck& check)
     };
     const auto insist = [this, job, check] {
         --m_openQuestions;
-        enqueue({job.session, job.path, job.then, check});
+        enqueue({job.session, job.path, job.then, check, job.cut});
     };
     ++m_openQuestions;
     showMessage(m_window, QMessageBox::Warning, tr("The model no longer computes what the original does."),

@@ -20,6 +20,9 @@ public:
     /// Exports the current step. `then` runs once that has succeeded, and its warnings have been read.
     void start(const std::filesystem::path& path, const Document::Continuation& then = {});
 
+    /// Exports what a cut leaves of it.
+    void startPart(const std::filesystem::path& path, const Command& cut);
+
 Q_SIGNALS:
     /// An export ended with no file.
     void abandoned();
@@ -31,6 +34,7 @@ private:
         Document::Continuation then;
         /// The check that failed, once the user has chosen to export all the same.
         std::optional<ModelCheck> overruled;
+        std::optional<Command> cut;
     };
 
     void enqueue(const Request& job);

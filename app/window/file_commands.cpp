@@ -112,9 +112,9 @@ void FileCommands::chooseModel(const QString& title, Chosen use)
         ->open();
 }
 
-void FileCommands::chooseInput(const QString& title, const QString& filter, Chosen use)
+void FileCommands::chooseInput(const QString& title, const QString& filter, Chosen use, QWidget* parent)
 {
-    makeChooser(m_window, title, QFileInfo(baseName()).path(), filter, std::move(use))->open();
+    makeChooser(parent ? *parent : m_window, title, QFileInfo(baseName()).path(), filter, std::move(use))->open();
 }
 
 void FileCommands::chooseAndReplayRecipe()
@@ -183,12 +183,25 @@ void FileCommands::chooseOutput(const QString& title, const QStringList& filters
     dialog->open();
 }
 
-void FileCommands::chooseAndExportModel(std::function<void()> afterwards)
+QStringList FileCommands::modelFilters() const
 {
     const Format& format = formatOf(m_document.model());
     QStringList filters = filtersOf(format.fileTypes);
     if (format.conversion)
         filters += filtersOf(format.conversion->target->fileTypes);
+    return filters;
+}
+
+void FileCommands::chooseAndExportPart(const Command& cut)
+{
+    const QStringList filters = modelFilters();
+    chooseOutput(tr("Export the Selection"), filters, baseName() + "-part." + suffixOf(filters.front()),
+                 [this, cut](const QString& path) { m_exporter.startPart(toPath(path), cut); });
+}
+
+void FileCommands::chooseAndExportModel(std::function<void()> afterwards)
+{
+    const QStringList filters = modelFilters();
     // The user may go on working while the export runs.
     const auto then = [this, afterwards = std::move(afterwards)] {
         if (afterwards)

@@ -21,6 +21,8 @@ public:
 
     /// `afterwards` runs once it is safe to leave the model.
     void chooseAndExportModel(std::function<void()> afterwards = {});
+    /// Exports what the `cut` leaves, and keeps it out of the history.
+    void chooseAndExportPart(const Command& cut);
     /// It writes the file in the background, and returns what else the user should know.
     using Writer = std::function<std::string(const std::filesystem::path&, const std::stop_token&)>;
     /// The name that is suggested is the model's, with this `ending`.
@@ -29,7 +31,8 @@ public:
     void chooseAndReplayRecipe();
     void chooseAndSaveRecipe();
     using Chosen = std::function<void(const QString&)>;
-    void chooseInput(const QString& title, const QString& filter, Chosen use);
+    void chooseInput(const QString& title, const QString& filter, Chosen use, QWidget* parent = nullptr);
+    void chooseOutput(const QString& title, const QStringList& filters, const QString& name, Chosen write);
     void chooseModel(const QString& title, Chosen use);
     void chooseData(QWidget& parent, bool isFolder, Chosen use);
     void chooseLabels(Chosen use);
@@ -43,7 +46,8 @@ public:
     void whenSafeToLeave(const std::function<void()>& proceed);
 
 private:
-    void chooseOutput(const QString& title, const QStringList& filters, const QString& name, Chosen write);
+    /// Of the current format, and of that which it converts to.
+    QStringList modelFilters() const;
     void askToDiscard(int count, const Document::Continuation& proceed);
     void askToLose(const QStringList& misfits, const Document::Continuation& proceed);
     void askWhichModel(const std::filesystem::path& bundle, const std::vector<std::string>& models);

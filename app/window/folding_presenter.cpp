@@ -1,6 +1,5 @@
 #include "app/window/folding_presenter.h"
 
-#include "core/graph/lists.h"
 #include "core/graph/print.h"
 #include "core/outline/regrouping.h"
 #include "views/canvas/canvas.h"
@@ -145,20 +144,12 @@ void FoldingPresenter::foldAll()
 void FoldingPresenter::askToGroup()
 {
     const std::size_t graph = m_graph.selection().graph;
-    const Outline& outline = scene().structure->outline(graph);
     std::vector<NodeId> ops;
-    std::vector<const Group*> groups;
-    for (const std::size_t index : m_widgets.canvas.selectedBoxes()) {
-        const SceneBox& box = scene().boxes[index];
-        if (scene().locationOf(box.target).graph != graph)
-            return Q_EMIT m_document.failed(tr("The ops of a group must be in one subgraph."));
-        if (box.group)
-            groups.push_back(box.group);
-        else if (box.target.node != noNode)
-            ops.push_back(box.target.node);
+    try {
+        ops = m_graph.selectedOps();
+    } catch (const Error&) {
+        return Q_EMIT m_document.failed(tr("The ops of a group must be in one subgraph."));
     }
-    if (!groups.empty())
-        append(ops, outline.opsIn(groups));
     auto* form = new FormDialog(
         m_widgets.window, tr("Group the Selection"),
         tr("The ops on the paths between the selected ones come along. The model does not change."), tr("Group"));

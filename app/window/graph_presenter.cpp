@@ -94,6 +94,39 @@ void GraphPresenter::listGraphs()
     graphs.setEnabled(graphs.count() > 1);
 }
 
+ValueId GraphPresenter::selectedTensor() const
+{
+    const Graph& graph = m_document.model().graph(m_selected.graph);
+    const NodeId node = m_selected.target.node;
+    return graph.has(node) && !graph.node(node).outputs.empty() ? graph.output(node) : m_selected.target.value;
+}
+
+bool GraphPresenter::hasSelectedOps() const
+{
+    const auto isOps = [&](std::size_t box) { return !m_widgets.canvas.scene()->boxes[box].isEnd(); };
+    return m_document.model().graph(m_selected.graph).has(m_selected.target.node) ||
+           (isSceneCurrent() &&
+            (m_selected.target.group != noGroup || std::ranges::any_of(m_widgets.canvas.overlay().picked, isOps)));
+}
+
+std::vector<NodeId> GraphPresenter::selectedOps() const
+{
+    std::unordered_set<NodeId> chosen{m_selected.target.node};
+    const Canvas& canvas = m_widgets.canvas;
+    const bool hasBoxes = isSceneCurrent() && (m_selected.target.group != noGroup || !canvas.overlay().picked.empty());
+    for (const std::size_t index : hasBoxes ? canvas.selectedBoxes() : std::vector<std::size_t>()) {
+        const SceneBox& box = canvas.scene()->boxes[index];
+        if (canvas.scene()->locationOf(box.target).graph != m_selected.graph)
+            fail("the selected ops must be in one subgraph");
+        for (const NodeId id : box.group ? canvas.scene()->structure->outline(m_selected.graph).opsIn({box.group})
+                                         : std::vector{box.target.node})
+            chosen.insert(id);
+    }
+    std::vector<NodeId> ops = m_document.model().graph(m_selected.graph).order();
+    std::erase_if(ops, [&](NodeId id) { return !chosen.contains(id); });
+    return ops;
+}
+
 void GraphPresenter::setOptions(const SceneOptions& options)
 {
     if (std::exchange(m_options, options) != options)
@@ -276,7 +309,7 @@ void GraphPresenter::markFound()
         return;
     const Scene& scene = *m_widgets.canvas.scene();
     std::unordered_set<std::size_t> boxes;
-    for (const Location& hit : m_widgets.search.hits())
+    for (const Location& hit : m_widgets.search.marked())
         boxes.insert(scene.boxOf(scene.targetOf(hit)));
     boxes.erase(Scene::noBox);
     m_widgets.canvas.setFound(std::move(boxes));
@@ -286,7 +319,8 @@ void GraphPresenter::showResultOfStep()
 {
     const auto& passes = m_document.currentStep().passes;
     const Pass& pass = passes.back();
-    if (pass.applied != 1 || pass.replacement || std::ranges::count(passes, false, &Pass::isOpener) != 1)
+    if (pass.applied != 1 || (pass.replacement && pass.name != "expression") ||
+        std::ranges::count(passes, false, &Pass::isOpener) != 1)
         return;
     const auto changed = std::ranges::find_if(
         pass.after->order(), [&](NodeId id) { return pass.before->sharedNode(id) != pass.after->sharedNode(id); });

@@ -31,6 +31,11 @@ public:
     /// The graph on the canvas. Those that it runs open inside it.
     std::size_t root() const { return m_root; }
     const Location& selection() const { return m_selected; }
+    /// The selected tensor, or the first result of the selected op.
+    ValueId selectedTensor() const;
+    /// Those in the graph of the selection, with what selected groups hold, in the order of execution.
+    std::vector<NodeId> selectedOps() const;
+    bool hasSelectedOps() const;
     const Folding& folding() const { return m_folding; }
     const std::shared_ptr<Outliner>& outliner() const { return m_outliner; }
     const SceneOptions& options() const { return m_options; }

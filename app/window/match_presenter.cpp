@@ -99,7 +99,8 @@ void MatchPresenter::mark()
         return;
     const MatchesModel::Entry chosen = m_widgets.panel.chosen();
     m_widgets.canvas.setMarks(matchMarks(*m_widgets.canvas.scene(), m_document.survey()->findings, chosen.site(),
-                                         chosen.rule, rulesNamed(m_document.choices().skipped)));
+                                         chosen.rule,
+                                         rulesNamed(m_document.choices().skipped, m_document.choices().own)));
 }
 
 void MatchPresenter::onChoiceChanged()

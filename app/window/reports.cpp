@@ -7,8 +7,9 @@
 
 namespace graft {
 
-Reports::Reports(Document& document, GraphPresenter& graph, FileCommands& files, Accuracies& accuracies)
-    : m_document(document), m_graph(graph), m_files(files), m_accuracies(accuracies)
+Reports::Reports(Document& document, GraphPresenter& graph, FileCommands& files, Accuracies& accuracies,
+                 RuleBook& ruleBook)
+    : m_document(document), m_graph(graph), m_files(files), m_accuracies(accuracies), m_ruleBook(ruleBook)
 {
     setObjectName("Reports");
     setDocumentMode(true);

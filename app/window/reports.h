@@ -14,7 +14,7 @@ class Reports : public QTabWidget, private ReportHost {
     Q_OBJECT
 
 public:
-    Reports(Document& document, GraphPresenter& graph, FileCommands& files, Accuracies& accuracies);
+    Reports(Document& document, GraphPresenter& graph, FileCommands& files, Accuracies& accuracies, RuleBook& ruleBook);
 
     void open(const QString& name);
     void timeAgainstOriginal();
@@ -45,6 +45,12 @@ private:
     void openSample(std::int64_t index) override;
     void setChoices(RuleChoices choices) override { m_document.setChoices(std::move(choices)); }
     void apply(const Command& command) override { m_document.apply(command); }
+    RuleBook& ruleBook() override { return m_ruleBook; }
+    void chooseFile(const QString& title, const QString& filter, const QString& name, FileCommands::Chosen use) override
+    {
+        name.isEmpty() ? m_files.chooseInput(title, filter, std::move(use))
+                       : m_files.chooseOutput(title, {filter}, name, std::move(use));
+    }
     void redoStep(const Command& command) override { m_document.redoStep(command); }
     void save(const QString& title, const QString& filter, const QString& name, Contents contents) override
     {
@@ -61,6 +67,7 @@ private:
     GraphPresenter& m_graph;
     FileCommands& m_files;
     Accuracies& m_accuracies;
+    RuleBook& m_ruleBook;
     JobLane m_lane{m_document.jobs()};
 };
 

@@ -109,8 +109,8 @@ void Tabs::fillComparisons(QMenu& menu)
 
 Workspace& Tabs::add()
 {
-    Workspace& workspace = *m_workspaces.emplace_back(std::make_unique<Workspace>(m_window, m_actions, m_scenes));
-    workspace.document().setChoices({.runtime = chosenRuntime()});
+    Workspace& workspace =
+        *m_workspaces.emplace_back(std::make_unique<Workspace>(m_window, m_actions, m_scenes, m_ruleBook));
     m_pages->addWidget(workspace.views().pages.get());
     m_graphChoosers->addWidget(workspace.views().graphs.get());
     m_summaries->addWidget(workspace.views().summary.get());

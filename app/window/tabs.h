@@ -56,6 +56,7 @@ private:
     const Actions& m_actions;
     Panels& m_panels;
     SceneSource& m_scenes;
+    RuleBook m_ruleBook;
     QTabBar* m_bar;
     QStackedWidget* m_pages;
     QStackedWidget* m_graphChoosers;

@@ -1,6 +1,8 @@
 #include "app/window/workspace.h"
 
 #include "app/window/setting_dialogs.h"
+#include "app/window/settings.h"
+#include "core/graph/names.h"
 #include "core/graph/print.h"
 #include "views/canvas/breadcrumb.h"
 #include "views/dialogs/messages.h"
@@ -13,8 +15,8 @@
 
 namespace graft {
 
-Workspace::Workspace(QWidget& window, const Actions& actions, SceneSource& scenes)
-    : m_window(window), m_actions(actions), m_scenes(scenes)
+Workspace::Workspace(QWidget& window, const Actions& actions, SceneSource& scenes, RuleBook& ruleBook)
+    : m_window(window), m_actions(actions), m_scenes(scenes), m_ruleBook(ruleBook)
 {
     m_views.pages->addWidget(m_views.graph);
     m_views.pages->addWidget(m_views.diff);
@@ -31,7 +33,9 @@ Workspace::Workspace(QWidget& window, const Actions& actions, SceneSource& scene
     m_views.graphs->setObjectName("Subgraphs");
     m_views.graphs->setAccessibleName(tr("Subgraph or signature"));
     m_views.inspector->setEditMenu(actions.selectionMenu);
+    m_document.setChoices({.runtime = chosenRuntime(), .own = ruleBook.rules()});
     connectViews();
+    connectSurgery();
     restyle();
 }
 
@@ -54,6 +58,9 @@ void Workspace::setInFront(bool isInFront)
     bindCheckActions();
     bindViewActions();
     m_edits.bind(*m_bindings);
+    m_surgery.bind(*m_bindings);
+    connect(&m_ruleBook, &RuleBook::failed, m_bindings.get(),
+            [this](const QString& message) { Q_EMIT m_document.failed(message); });
     m_folding.bind(*m_bindings);
     refreshActions();
     frontCanvas().setFocus();
@@ -133,6 +140,25 @@ void Workspace::connectViews()
     connect(&m_graph, &GraphPresenter::sceneShown, this, &Workspace::refreshActions);
     connect(&m_views.graph->breadcrumb(), &Breadcrumb::callerChosen, &m_graph, &GraphPresenter::enter);
     connect(&m_graph, &GraphPresenter::navigated, this, [this] { setDiffShown(false); });
+}
+
+void Workspace::connectSurgery()
+{
+    connect(&m_ruleBook, &RuleBook::changed, this, [this] {
+        RuleChoices choices = m_document.choices();
+        choices.own = m_ruleBook.rules();
+        const RuleList rules = choices.rules();
+        std::erase_if(choices.skipped, [&](const std::string& name) { return !findNamed(rules, name, &Rule::name); });
+        m_document.setChoices(choices);
+    });
+    connect(&m_surgery, &SurgeryCommands::patternMade, this, [this](const QString& pattern) {
+        showList(m_views.search);
+        m_views.search->find(pattern);
+    });
+    connect(&m_surgery, &SurgeryCommands::ruleMade, this, [this](const QString& rule) {
+        m_ruleBook.addRule(rule);
+        m_reports.open("Rules");
+    });
 }
 
 QString Workspace::inputsText() const

@@ -8,6 +8,7 @@
 #include "app/window/recovery.h"
 #include "app/window/reports.h"
 #include "app/window/source_watcher.h"
+#include "app/window/surgery_commands.h"
 #include "views/canvas/canvas.h"
 #include "views/canvas/graph_view.h"
 #include "views/panels/history_panel.h"
@@ -16,6 +17,7 @@
 #include "views/panels/outline_panel.h"
 #include "views/panels/progress_status.h"
 #include "views/panels/search_box.h"
+#include "views/reports/rule_book.h"
 #include "views/style.h"
 
 #include <QComboBox>
@@ -54,7 +56,7 @@ public:
         SearchBox* search = new SearchBox;
     };
 
-    Workspace(QWidget& window, const Actions& actions, SceneSource& scenes);
+    Workspace(QWidget& window, const Actions& actions, SceneSource& scenes, RuleBook& ruleBook);
     ~Workspace() override;
 
     const Views& views() const { return m_views; }
@@ -95,6 +97,7 @@ private:
     void bindCheckActions();
     void bindViewActions();
     void connectViews();
+    void connectSurgery();
     QString inputsText() const;
     void showHistory();
     void setDiffShown(bool isShown);
@@ -106,6 +109,7 @@ private:
     QWidget& m_window;
     const Actions& m_actions;
     SceneSource& m_scenes;
+    RuleBook& m_ruleBook;
     Views m_views;
     Document m_document;
     ProgressStatus m_progress{m_document.jobs()};
@@ -121,10 +125,11 @@ private:
     FileCommands m_files{m_window, m_document, m_checks};
     HandoverCommands m_handover{m_document, m_scenes, m_checks, m_files, m_diff, *m_views.changes};
     EditCommands m_edits{m_window, m_document, m_graph, m_files, m_actions.edits};
+    SurgeryCommands m_surgery{m_window, m_document, m_graph, m_views.graph->canvas(), m_files, m_actions.surgery};
     Recovery m_recovery{m_window, m_document, m_files};
     SourceWatcher m_sourceWatcher{m_window, m_document, m_files.exporter()};
     /// Apart from the other views, since it must go before the presenters that it uses.
-    Reports m_reports{m_document, m_graph, m_files, m_accuracies};
+    Reports m_reports{m_document, m_graph, m_files, m_accuracies, m_ruleBook};
     /// Holds the connections to the window's actions. Null while another tab is in front.
     std::unique_ptr<QObject> m_bindings;
 };

@@ -142,6 +142,7 @@ void Workspace::refreshActions()
     for (QAction* target : m_actions.targets->actions())
         target->setChecked(target->data().toString().toStdString() == m_document.choices().target);
     m_edits.refreshActions(!isDiffShown());
+    m_surgery.refreshActions(!isDiffShown());
     m_folding.refreshActions(!isDiffShown());
     enable(current > 0, {m_actions.checkModel, m_actions.saveRecipe, m_actions.exportReport});
     enable(current > 0 && m_document.canEdit(), {m_actions.takeOut});

@@ -112,10 +112,20 @@ Verdict Checker::compare(const Side& before, const Side& after, const Standard& 
 
 Verdict Checker::checkReplacement(const Replacement& replacement, Fidelity fidelity) const
 {
-    if (!replacement.adapters.empty() || replacement.takesNewSizes || replacement.changesFormat())
+    if (!replacement.adapters.empty() || replacement.takesNewSizes || replacement.changesFormat() ||
+        replacement.check == Replacement::Check::OnlyRuns)
         return checkNewInterface(replacement, fidelity, m_runtime, m_stop);
     const auto tolerance = fidelity == Fidelity::Lossy ? std::nullopt : std::optional(modelRounding);
-    return compareAll(replacement.before, replacement.after, {.tolerance = tolerance, .isWholeModel = true});
+    const Standard standard{.tolerance = tolerance, .isWholeModel = true};
+    if (replacement.check != Replacement::Check::BySignature)
+        return compareAll(replacement.before, replacement.after, standard);
+    Verdict verdict;
+    for (const Signature& kept : replacement.after.signatures) {
+        const Signature& was = *std::ranges::find(replacement.before.signatures, kept.key, &Signature::key);
+        verdict.merge(compare({replacement.before, entryOf(replacement.before, was.graph)},
+                              {replacement.after, entryOf(replacement.after, kept.graph)}, standard));
+    }
+    return verdict;
 }
 
 Verdict Checker::checkPass(const Pass& pass) const

@@ -1,5 +1,6 @@
 #include "core/check/special_checks.h"
 
+#include "core/run/backend.h"
 #include "core/run/slices.h"
 
 namespace graft {
@@ -36,6 +37,17 @@ public:
                    ? trial.verdict
                    : Verdict::notChecked(Verdict::Gap::NoReference,
                                          "it runs, but only TensorFlow could say what the frozen graph computes");
+    }
+
+    Verdict ofNewWork() const
+    {
+        const Trial trial = tryToRun(m_after);
+        if (!trial.sizes.empty())
+            return {.basis = Verdict::Basis::OnlyRan};
+        // A model that was joined on may have ops that this runtime lacks.
+        if (!trial.refusal.empty() && customOps(m_after.model).empty() && !tryToRun(m_before).sizes.empty())
+            return Verdict::failed(fmt::format("it ran before, and now {}", trial.refusal));
+        return trial.verdict;
     }
 
     Verdict throughAdapters(Fidelity fidelity) const
@@ -133,6 +145,8 @@ Verdict checkNewInterface(const Replacement& replacement, Fidelity fidelity, Run
     const InterfaceCheck check(replacement, runtime, stop);
     if (replacement.changesFormat())
         return check.ofConversion();
+    if (replacement.check == Replacement::Check::OnlyRuns)
+        return check.ofNewWork();
     Verdict verdict = check.throughAdapters(fidelity);
     if (replacement.takesNewSizes && verdict.status != Verdict::Status::Failed)
         verdict.merge(check.ofNewSizes());

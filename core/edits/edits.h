@@ -2,6 +2,7 @@
 
 #include "core/edits/interface.h"
 #include "core/graph/tensor.h"
+#include "core/graph/typed_attributes.h"
 
 /// Changes that a user asks for by name. Each throws `Error` with the reason if it would leave the model invalid.
 namespace graft::edits {
@@ -57,21 +58,15 @@ struct NodeRef {
     NodeId node = noNode;
 };
 
-struct EditableAttribute {
-    std::string name;
-    /// In the form that `withAttribute` reads.
-    std::string text;
-    /// Empty if it is a number or a list of them.
-    std::vector<std::string> choices;
-};
-
-std::vector<EditableAttribute> editableAttributes(const Graph& graph, NodeId id);
 Rewrite withAttribute(const Model& model, const NodeRef& op, const std::string& name, const std::string& text);
 
-/// Its readers get its first computed input instead of its result.
-Rewrite bypassed(const Model& model, const NodeRef& op);
+/// The readers of each op get its first computed input instead of its result.
+Rewrite bypassed(const Model& model, std::size_t graph, const std::vector<NodeId>& ops);
 
 /// The numbers are stored in the type and with the scales that the constant has, and must fit those.
 Rewrite withConstant(const Model& model, const TensorRef& constant, const Tensor& numbers);
+
+/// Likewise for some real numbers, by their place in the flat list of all.
+Rewrite withElements(const Model& model, const TensorRef& constant, const std::map<std::size_t, double>& numbers);
 
 } // namespace graft::edits

@@ -63,6 +63,26 @@ std::optional<TensorRef> agreedTensor(const Model& model, std::string_view name,
                           : std::optional(TensorRef{owners.begin()->first.first, owners.begin()->first.second});
 }
 
+std::vector<Signature::Port> portsFor(const Graph& graph, const std::vector<ValueId>& ioTensors,
+                                      const std::vector<Signature::Port>& old, const std::vector<ValueId>& oldEnds)
+{
+    std::vector<Signature::Port> ports;
+    for (const ValueId id : ioTensors) {
+        const std::size_t count = ports.size();
+        std::ranges::copy_if(old, std::back_inserter(ports),
+                             [&](const Signature::Port& port) { return port.value == id; });
+        if (ports.size() > count || contains(oldEnds, id))
+            continue;
+        std::string key = labelOf(graph, id);
+        while (std::ranges::count(old, key, &Signature::Port::key) +
+                   std::ranges::count(ports, key, &Signature::Port::key) >
+               0)
+            key += "_";
+        ports.push_back({std::move(key), id});
+    }
+    return ports;
+}
+
 } // namespace
 
 std::optional<TensorRef> findTensor(const Model& model, std::string_view name)
@@ -194,6 +214,20 @@ ValueId splitOffIoTensor(Edit& edit, ValueId ioTensor, std::string_view suffix)
         edit.replace(producer, std::move(node));
     }
     return inner;
+}
+
+void moveSignature(Edit& edit, Signature& signature, const std::vector<ValueId>& inputs,
+                   const std::vector<ValueId>& outputs)
+{
+    const Graph& graph = edit.graph();
+    for (const auto& [ports, ioTensors, oldEnds] : {std::tuple(&signature.inputs, &inputs, &graph.inputs()),
+                                                    std::tuple(&signature.outputs, &outputs, &graph.outputs())}) {
+        for (const Signature::Port& port : *ports)
+            edit.unpin(port.value);
+        *ports = portsFor(graph, *ioTensors, *ports, *oldEnds);
+        for (const Signature::Port& port : *ports)
+            edit.pin(port.value);
+    }
 }
 
 } // namespace graft::edits

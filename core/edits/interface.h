@@ -36,6 +36,10 @@ Model adapterOf(const Model& model, std::size_t graph, const Edit& wrapped);
 /// keeps its id, its name and its place in the signatures, and the caller joins the two.
 ValueId splitOffIoTensor(Edit& edit, ValueId ioTensor, std::string_view suffix);
 
+/// Gives a signature keys for these inputs and outputs. Call it before the edit gets them.
+void moveSignature(Edit& edit, Signature& signature, const std::vector<ValueId>& inputs,
+                   const std::vector<ValueId>& outputs);
+
 /// The nodes that the outputs need, if the tensors in `given` are there already.
 std::unordered_set<NodeId> nodesNeededFor(const Graph& graph, const std::vector<ValueId>& outputs,
                                           const std::vector<ValueId>& given);

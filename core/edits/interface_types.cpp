@@ -12,35 +12,11 @@ constexpr std::array endTypes{DType::Float32, DType::Int8, DType::UInt8, DType::
 
 using WantedTypes = std::vector<std::pair<ValueId, DType>>;
 
-bool holdsRealNumbers(const Value& value)
-{
-    return value.type.dtype == DType::Float32 ||
-           (contains(endTypes, value.type.dtype) && value.quantization.scales.size() == 1);
-}
-
 bool isConversion(const Graph& graph, NodeId id)
 {
     return graph.op(id) && (graph.node(id).kind == Kind::Quantize || graph.node(id).kind == Kind::Dequantize) &&
            holdsRealNumbers(graph.value(graph.node(id).inputs.front())) &&
            holdsRealNumbers(graph.value(graph.output(id)));
-}
-
-/// Whether one QUANTIZE or DEQUANTIZE does it.
-bool convertsDirectly(DType from, DType to)
-{
-    const auto isPair = [&](DType first, DType second) { return std::minmax(from, to) == std::minmax(first, second); };
-    return !isPair(DType::UInt8, DType::Int16) && !isPair(DType::Float32, DType::Float32);
-}
-
-void convert(Edit& edit, ValueId from, ValueId to)
-{
-    if (!convertsDirectly(edit.graph().type(from).dtype, edit.graph().type(to).dtype)) {
-        Value between = withType(edit.graph().value(from), DType::Float32, {});
-        between.name += "/float32";
-        const ValueId wide = edit.addNamed(std::move(between));
-        addConversion(edit, std::exchange(from, wide), wide);
-    }
-    addConversion(edit, from, to);
 }
 
 /// The same real numbers in another type.
@@ -88,9 +64,9 @@ ValueId wrapEnd(Edit& edit, ValueId id, DType dtype, const Quantization& scale)
     const ValueId inner = splitOffIoTensor(edit, id, nameOf(old.type.dtype));
     edit.replace(id, withType(old, dtype, scale));
     if (contains(edit.graph().inputs(), id))
-        convert(edit, id, inner);
+        addConversions(edit, id, inner);
     else
-        convert(edit, inner, id);
+        addConversions(edit, inner, id);
     return inner;
 }
 

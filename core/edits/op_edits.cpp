@@ -1,76 +1,15 @@
 #include "core/edits/edits.h"
 
-#include "core/edits/follow_shapes.h"
+#include "core/edits/finishing.h"
 #include "core/graph/lists.h"
 #include "core/graph/names.h"
 #include "core/graph/stored_numbers.h"
-#include "core/graph/validate.h"
 
 #include <fmt/format.h>
-
-#include <charconv>
-#include <cmath>
+#include <ranges>
 
 namespace graft::edits {
 namespace {
-
-template <typename Number>
-std::vector<Number> parseNumbers(const std::string& given, std::optional<std::size_t> count)
-{
-    std::string text = given;
-    std::ranges::replace_if(
-        text, [](char c) { return contains(std::string_view(",[]"), c); }, ' ');
-    std::vector<Number> numbers;
-    bool isValid = true;
-    for (const std::string_view word : wordsOf(text)) {
-        if (!word.empty()) {
-            const auto [end, error] = std::from_chars(word.begin(), word.end(), numbers.emplace_back());
-            isValid = isValid && error == std::errc() && end == word.end() && std::isfinite(numbers.back());
-        }
-    }
-    if (!isValid || numbers.size() != count.value_or(numbers.size()))
-        fail("'{}' is not {} {}number{}", given, count ? "a" : "a list of", std::is_integral_v<Number> ? "whole " : "",
-             count ? "" : "s");
-    return numbers;
-}
-
-Attributes::Value parsed(const Graph& graph, const EditableAttribute& attribute, const Attributes::Value& old,
-                         const std::string& typed)
-{
-    const std::string* choice = findNamed(attribute.choices, typed);
-    const std::string& text = choice ? *choice : typed;
-    if (!attribute.choices.empty() && !choice)
-        fail("{} must be one of {}", attribute.name, fmt::join(attribute.choices, ", "));
-    if (std::holds_alternative<bool>(old))
-        return text == "true";
-    if (std::holds_alternative<std::int64_t>(old))
-        return std::int64_t{parseNumbers<std::int32_t>(text, 1).front()};
-    if (std::holds_alternative<double>(old))
-        return double{parseNumbers<float>(text, 1).front()};
-    if (std::holds_alternative<Ints>(old)) {
-        const auto numbers = parseNumbers<std::int32_t>(text, {});
-        return Ints(numbers.begin(), numbers.end());
-    }
-    return graph.dialect().choicesOf(attribute.name).at(static_cast<std::size_t>(choice - attribute.choices.data()));
-}
-
-Edit soundEdit(const Model& model, std::size_t graph)
-{
-    if (const auto defect = findDefect(model.graph(graph)))
-        fail("{}", *defect);
-    return Edit(model.graph(graph));
-}
-
-Rewrite finished(std::string_view name, const Model& model, std::size_t index, Edit edit)
-{
-    const Graph& before = model.graph(index);
-    followShapes(edit, before, Constants::Stay);
-    const Graph after = std::move(edit).commit();
-    if (isCalled(model, index) &&
-        !std::ranges::all_of(before.outputs(), [&](ValueId id) { return before.type(id) == after.type(id); }))
-        fail("it would change the outputs of a subgraph that another op runs");
-    return replacing(name, Fidelity::Lossy, {model, model.withGraph(index, after), index});
-}
 
 Value constantWith(const Graph& graph, ValueId id, const Tensor& tensor)
 {
@@ -93,30 +32,45 @@ Value constantWith(const Graph& graph, ValueId id, const Tensor& tensor)
     return value;
 }
 
-} // namespace
-
-std::vector<EditableAttribute> editableAttributes(const Graph& graph, NodeId id)
+ValueId denseConstant(const Model& model, const TensorRef& constant)
 {
-    std::vector<EditableAttribute> editable;
-    // The others are types, or count the op's tensors or name its subgraphs.
-    for (const auto& [name, value] : graph.node(id).attributes.entries()) {
-        if (name.starts_with('_') || name.find("subgraph") != std::string::npos ||
-            contains(wordsOf("N num num_split num_splits values_count"), name))
-            continue;
-        std::vector<std::string> choices;
-        for (const Attributes::Value& choice : graph.dialect().choicesOf(name))
-            choices.push_back(attributeText(choice));
-        if (const auto* list = std::get_if<Ints>(&value))
-            editable.push_back({name, fmt::format("{}", fmt::join(*list, ", "))});
-        else if (std::holds_alternative<bool>(value))
-            editable.push_back({name, attributeText(value), {"false", "true"}});
-        else if (std::holds_alternative<std::int64_t>(value) || std::holds_alternative<double>(value))
-            editable.push_back({name, attributeText(value)});
-        else if (contains(choices, attributeText(value)))
-            editable.push_back({name, attributeText(value), choices});
-    }
-    return editable;
+    const Graph& graph = model.graph(constant.graph);
+    const ValueId id = storedWeights(graph, constant.value);
+    if (id == noValue || graph.value(id).storage != Storage::Plain)
+        fail("'{}' is not a dense constant", labelOf(graph, constant.value));
+    return id;
 }
+
+void bypass(Edit& edit, NodeId op)
+{
+    const Graph& graph = edit.graph();
+    const Node node = graph.node(op);
+    const auto input = std::ranges::find_if(
+        node.inputs, [&](ValueId id) { return id != noValue && storedWeights(graph, id) == noValue; });
+    if (input == node.inputs.end() || node.outputs.empty() || node.outputs.front() == noValue)
+        fail("{} has no computed input to pass on", node.op);
+    if (std::any_of(node.outputs.begin() + 1, node.outputs.end(), [&](ValueId id) { return graph.isUsed(id); }))
+        fail("several results of {} are in use", node.op);
+    const ValueId result = node.outputs.front();
+    const Value from = graph.value(*input);
+    const Value to = graph.value(result);
+    const bool isRescaled = from.type == to.type && !from.quantization.empty() && !to.quantization.empty();
+    if (!sameEncoding(from, to) && !isRescaled)
+        fail("it turns {} into {}{}", typeText(from.declaredType()), typeText(to.declaredType()),
+             from.type.dtype == to.type.dtype ? " with another scale" : "");
+    if (!Edit::canMerge(graph, result, *input) && !isRescaled)
+        fail("it is all that lies between '{}' and '{}'", labelOf(graph, *input), labelOf(graph, result));
+
+    edit.placeAt(op);
+    edit.remove(op);
+    // Its readers were made for its scale.
+    if (!sameEncoding(from, to) || !Edit::canMerge(graph, result, *input))
+        addConversion(edit, *input, result);
+    else
+        edit.merge(result, *input);
+}
+
+} // namespace
 
 Rewrite withAttribute(const Model& model, const NodeRef& op, const std::string& name, const std::string& text)
 {
@@ -125,53 +79,62 @@ Rewrite withAttribute(const Model& model, const NodeRef& op, const std::string& 
     const auto* attribute = findNamed(editable, name, &EditableAttribute::name);
     if (!attribute)
         fail("{} has no attribute '{}' that can be changed", graph.node(op.node).op, name);
-    Node node = graph.node(op.node);
-    node.attributes.set(attribute->name, parsed(graph, *attribute, *node.attributes.find(attribute->name), text));
-    Edit edit = soundEdit(model, op.graph);
-    edit.replace(op.node, graph.dialect().withAttributeAccepted(graph, op.node, std::move(node), attribute->name));
+    NamedAttribute changed{attribute->name,
+                           *typedAttributesOf(graph.dialect(), graph.node(op.node)).find(attribute->name)};
+    changed.value = parsedLike(graph.dialect(), changed, text);
+    Edit edit(soundGraph(model, op.graph));
+    if (Node node = graph.node(op.node); node.attributes.find(changed.name)) {
+        node.attributes.set(changed.name, changed.value);
+        edit.replace(op.node, graph.dialect().withAttributeAccepted(graph, op.node, std::move(node), changed.name));
+    } else {
+        graph.dialect().setPackedOption(edit, op.node, changed);
+    }
     return finished("set-attribute", model, op.graph, std::move(edit));
 }
 
-Rewrite bypassed(const Model& model, const NodeRef& op)
+Rewrite bypassed(const Model& model, std::size_t graph, const std::vector<NodeId>& ops)
 {
-    const Graph& graph = model.graph(op.graph);
-    const Node& node = graph.node(op.node);
-    const auto input = std::ranges::find_if(
-        node.inputs, [&](ValueId id) { return id != noValue && storedWeights(graph, id) == noValue; });
-    if (input == node.inputs.end() || node.outputs.empty() || node.outputs.front() == noValue)
-        fail("{} has no computed input to pass on", node.op);
-    if (std::any_of(node.outputs.begin() + 1, node.outputs.end(), [&](ValueId id) { return graph.isUsed(id); }))
-        fail("several results of {} are in use", node.op);
-    const ValueId result = node.outputs.front();
-    const Value& from = graph.value(*input);
-    const Value& to = graph.value(result);
-    const bool isRescaled = from.type == to.type && !from.quantization.empty() && !to.quantization.empty();
-    if (!sameEncoding(from, to) && !isRescaled)
-        fail("it turns {} into {}{}", typeText(from.declaredType()), typeText(to.declaredType()),
-             from.type.dtype == to.type.dtype ? " with another scale" : "");
-    if (!Edit::canMerge(graph, result, *input) && !isRescaled)
-        fail("it is all that lies between '{}' and '{}'", labelOf(graph, *input), labelOf(graph, result));
-
-    Edit edit = soundEdit(model, op.graph);
-    edit.placeAt(op.node);
-    edit.remove(op.node);
-    // Its readers were made for its scale.
-    if (!sameEncoding(from, to) || !Edit::canMerge(graph, result, *input))
-        addConversion(edit, *input, result);
-    else
-        edit.merge(result, *input);
-    return finished("bypass", model, op.graph, std::move(edit));
+    Edit edit(soundGraph(model, graph));
+    const std::unordered_set chosen(ops.begin(), ops.end());
+    // From the bottom up, so that what only fed a bypassed op is gone by its turn.
+    for (const NodeId id : model.graph(graph).order() | std::views::reverse) {
+        if (chosen.contains(id) && edit.graph().has(id)) {
+            bypass(edit, id);
+            edit.sweep();
+        }
+    }
+    return finished("bypass", model, graph, std::move(edit));
 }
 
 Rewrite withConstant(const Model& model, const TensorRef& constant, const Tensor& numbers)
 {
-    const Graph& graph = model.graph(constant.graph);
-    const ValueId id = storedWeights(graph, constant.value);
-    if (id == noValue || graph.value(id).storage != Storage::Plain)
-        fail("'{}' is not a dense constant", labelOf(graph, constant.value));
-    Edit edit = soundEdit(model, constant.graph);
-    edit.replace(id, constantWith(graph, id, numbers));
+    const ValueId id = denseConstant(model, constant);
+    Edit edit(soundGraph(model, constant.graph));
+    edit.replace(id, constantWith(edit.graph(), id, numbers));
     return finished("replace-constant", model, constant.graph, std::move(edit));
+}
+
+Rewrite withElements(const Model& model, const TensorRef& constant, const std::map<std::size_t, double>& numbers)
+{
+    const ValueId id = denseConstant(model, constant);
+    const auto old = constantOf(model.graph(constant.graph), id);
+    if (!old || bitWidth(old->value().type.dtype) < 8)
+        fail("single numbers of this type cannot be changed");
+    const Value& value = old->value();
+    const Quantization& scales = value.quantization;
+    std::string bytes(value.data.value().text());
+    for (const auto& [index, number] : numbers) {
+        if (index >= old->size())
+            fail("the constant has {} numbers, so there is no number {}", old->size(), index);
+        const std::size_t channel =
+            scales.isPerAxis() ? index / strideOf(old->shape(), scales.axis) % scales.scales.size() : 0;
+        Value like{.type = {value.type.dtype}};
+        if (!scales.empty())
+            like.quantization = {{scales.scales[channel]}, {scales.zeroPoint(channel)}};
+        const Buffer stored = constantLike(like, {{number}}, {}).data.value();
+        bytes.replace(index * stored.size(), stored.size(), stored.text());
+    }
+    return withConstant(model, constant, {value.type.dtype, old->shape(), Buffer::ofText(bytes)});
 }
 
 } // namespace graft::edits

@@ -1,8 +1,11 @@
 #pragma once
 
+#include "core/graph/error.h"
+#include "core/graph/new_op.h"
 #include "core/graph/op.h"
 #include "core/graph/shape_inference.h"
 
+#include <functional>
 #include <optional>
 #include <string_view>
 
@@ -41,6 +44,9 @@ struct Call {
     /// The input of the op that is the subgraph's first. Empty if the subgraph does not get the op's inputs.
     std::optional<std::size_t> firstArgument;
 };
+
+/// From the index of a subgraph to its new one.
+using Renumbering = std::function<std::size_t(std::size_t)>;
 
 /// A place where the runtime reuses a tensor's memory too early, and so computes a wrong result from a right graph.
 struct Overwrite {
@@ -109,6 +115,7 @@ public:
     virtual Ints calledGraphs(const Node&) const { return {}; }
     /// The same, with what each is for.
     virtual std::vector<Call> calls(const Node&) const { return {}; }
+    virtual Node withCallsRenumbered(Node node, const Renumbering&) const { return node; }
     /// How often a loop runs its body. Empty unless that follows from constants.
     virtual std::optional<std::int64_t> turnsOf(const Model&, const Graph&, NodeId) const { return std::nullopt; }
     /// Of an op that stands for a subgraph, the name of what it computes; empty for any other.
@@ -131,6 +138,19 @@ public:
     }
     /// Throws `Error` unless a tensor may have this name.
     virtual void requireLegalName(const std::string&) const {}
+    /// The options that a custom op keeps in its own bytes, as far as they can be changed.
+    virtual Attributes packedOptionsOf(const Node&) const { return {}; }
+    virtual void setPackedOption(Edit&, NodeId, const NamedAttribute&) const {}
+
+    /// Whether a pattern may name it, though the model has none.
+    virtual bool hasOp(std::string_view) const { return false; }
+    /// The ops that can be typed.
+    virtual std::vector<OpForm> opForms() const { return {}; }
+    /// Adds one, and returns its result. Throws `Error` with what does not fit.
+    virtual ValueId addOp(Edit&, const NewOp&) const
+    {
+        fail("new ops can only be typed into a TFLite model. Convert it first");
+    }
 };
 
 } // namespace graft

@@ -1,5 +1,6 @@
 #include "core/graph/model.h"
 
+#include "core/graph/edit.h"
 #include "core/graph/lists.h"
 
 #include <map>
@@ -24,6 +25,17 @@ std::vector<Call> callsOf(const Model& model, const Node& node)
     std::vector<Call> calls = node.kind == Kind::Opaque ? model.graph(0).dialect().calls(node) : std::vector<Call>();
     std::erase_if(calls, [&](const Call& call) { return call.graph >= model.graphs.size(); });
     return calls;
+}
+
+std::shared_ptr<const Graph> withCallsRenumbered(const std::shared_ptr<const Graph>& graph, const Renumbering& renumber)
+{
+    std::optional<Edit> edit;
+    for (const NodeId id : graph->order()) {
+        const Node& node = graph->node(id);
+        if (node.kind == Kind::Opaque && !graph->dialect().calledGraphs(node).empty())
+            (edit ? *edit : edit.emplace(*graph)).replace(id, graph->dialect().withCallsRenumbered(node, renumber));
+    }
+    return edit ? std::make_shared<const Graph>(std::move(*edit).assembled()) : graph;
 }
 
 bool isCalled(const Model& model, std::size_t index)

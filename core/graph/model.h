@@ -39,6 +39,10 @@ struct Model {
 /// Without those of subgraphs that the model lacks.
 std::vector<Call> callsOf(const Model& model, const Node& node);
 
+/// The same graph if it runs no other.
+std::shared_ptr<const Graph> withCallsRenumbered(const std::shared_ptr<const Graph>& graph,
+                                                 const Renumbering& renumber);
+
 /// Whether an op runs this subgraph.
 bool isCalled(const Model& model, std::size_t index);
 

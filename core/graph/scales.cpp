@@ -1,5 +1,8 @@
 #include "core/graph/scales.h"
 
+#include "core/graph/lists.h"
+
+#include <array>
 #include <cmath>
 
 namespace graft {
@@ -48,17 +51,39 @@ Quantization activationOver(const Range& range, DType dtype)
 
 Value withType(Value value, DType dtype, Quantization quantization)
 {
-
     value.type.dtype = dtype;
     value.quantization = std::move(quantization);
     value.native = nullptr;
-
     return value;
 }
 
 void addConversion(Edit& edit, ValueId from, ValueId to)
 {
     edit.redefine(to, {isFloat(edit.graph().type(to).dtype) ? Kind::Dequantize : Kind::Quantize, {from}});
+}
+
+bool holdsRealNumbers(const Value& value)
+{
+    return value.type.dtype == DType::Float32 ||
+           (contains(std::array{DType::Int8, DType::UInt8, DType::Int16}, value.type.dtype) &&
+            value.quantization.scales.size() == 1);
+}
+
+bool convertsDirectly(DType from, DType to)
+{
+    const auto isPair = [&](DType first, DType second) { return std::minmax(from, to) == std::minmax(first, second); };
+    return !isPair(DType::UInt8, DType::Int16) && !isPair(DType::Float32, DType::Float32);
+}
+
+void addConversions(Edit& edit, ValueId from, ValueId to)
+{
+    if (!convertsDirectly(edit.graph().type(from).dtype, edit.graph().type(to).dtype)) {
+        Value between = withType(edit.graph().value(from), DType::Float32, {});
+        between.name += "/float32";
+        const ValueId wide = edit.addNamed(std::move(between));
+        addConversion(edit, std::exchange(from, wide), wide);
+    }
+    addConversion(edit, from, to);
 }
 
 } // namespace graft

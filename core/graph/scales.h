@@ -31,4 +31,11 @@ Value withType(Value value, DType dtype, Quantization quantization);
 /// Computes one tensor from another with a Quantize, or with a Dequantize if it is float.
 void addConversion(Edit& edit, ValueId from, ValueId to);
 
+/// Whether it is float32, or integers that one scale makes real numbers of.
+bool holdsRealNumbers(const Value& value);
+/// Whether one QUANTIZE or DEQUANTIZE does it.
+bool convertsDirectly(DType from, DType to);
+/// Like `addConversion`, but through float where it takes two.
+void addConversions(Edit& edit, ValueId from, ValueId to);
+
 } // namespace graft

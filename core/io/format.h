@@ -76,6 +76,10 @@ struct Format {
     TensorMetadata (*inputMetadata)(const Model&, std::size_t graph, ValueId) = [](const Model&, std::size_t, ValueId) {
         return TensorMetadata();
     };
+    /// Throws `Error` if the change does not fit the model.
+    Model (*withMetadata)(const Model&, const MetadataChange&) = [](const Model&, const MetadataChange&) -> Model {
+        fail("its format has no place for labels or a normalization. Convert it first");
+    };
 };
 
 const std::vector<const Format*>& formats();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/graph/buffer.h"
+#include "core/graph/ids.h"
 
 #include <string>
 #include <vector>
@@ -36,6 +37,19 @@ struct TensorMetadata {
     std::string normalizationText() const;
     /// "pictures run from -1 to 1"; empty unless that holds for all channels.
     std::string rangeText() const;
+};
+
+struct MetadataChange {
+    /// What the normalization is for. It may be left open where only one input can be meant.
+    ValueId input = noValue;
+    /// What is empty stays as it is.
+    std::vector<float> means;
+    std::vector<float> deviations;
+    std::vector<std::string> labels;
+    /// The name that they are packed under.
+    std::string labelsName;
+    /// The main graph is another one than that which the metadata describes.
+    bool forgetsTensors = false;
 };
 
 } // namespace graft

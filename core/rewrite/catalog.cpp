@@ -3,6 +3,7 @@
 #include "core/graph/error.h"
 #include "core/graph/lists.h"
 #include "core/graph/names.h"
+#include "core/notation/typed_rule.h"
 
 #include <array>
 
@@ -35,9 +36,10 @@ RuleList defaultRules(const RuleSettings& settings)
     return list;
 }
 
-const Rule& ruleNamed(std::string_view name)
+const Rule& ruleNamed(std::string_view name, const RuleList& own)
 {
-    const auto* found = findNamed(allRules(), name, &Rule::name);
+    const auto* found = findNamed(own, name, &Rule::name);
+    found = found ? found : findNamed(allRules(), name, &Rule::name);
     if (!found)
         failFully("There is no rule named '{}'. 'graft-cli rules' lists them.", name);
     return **found;
@@ -49,14 +51,23 @@ const Rule& constantsRule()
     return *rule;
 }
 
-RuleList rulesNamed(const std::vector<std::string>& names)
+RuleList rulesNamed(const std::vector<std::string>& names, const RuleList& own)
 {
     RuleList list;
     for (const std::string& name : names) {
-        if (const Rule* rule = &ruleNamed(name); !contains(list, rule))
+        if (const Rule* rule = &ruleNamed(name, own); !contains(list, rule))
             list.push_back(rule);
     }
     return list;
+}
+
+void addOwnRules(RuleList& own, std::string_view text)
+{
+    for (const notation::TypedRule& typed : notation::parseRules(text)) {
+        if (findNamed(allRules(), typed.name, &Rule::name) || findNamed(own, typed.name, &Rule::name))
+            fail("there is a rule named {} already", typed.name);
+        own.push_back(&notation::ruleOf(typed));
+    }
 }
 
 } // namespace graft

@@ -8,6 +8,7 @@
 #include "core/rewrite/rounding.h"
 
 #include <deque>
+#include <fmt/ranges.h>
 #include <map>
 #include <set>
 
@@ -223,12 +224,33 @@ bool runToFixedPoint(Rewrite& rewrite, std::size_t index, const std::vector<Rule
     return true;
 }
 
+/// What a user's rule has piled up by then is of no use, so that fails.
+void reportEndless(Rewrite& rewrite, std::size_t ruleCount)
+{
+    std::set<std::string_view> names;
+    for (const Pass& pass : std::span(rewrite.passes).last(std::min(ruleCount, rewrite.passes.size()))) {
+        if (pass.rule->family == RuleFamily::Own)
+            fail("the rule {} never ends, since it matches again after its own work or that of another rule",
+                 pass.name);
+        names.insert(pass.name);
+    }
+    warn(rewrite.warnings, "endless-rules", "The rules kept undoing each other's work, so they were stopped: {}.",
+         fmt::join(names, ", "));
+}
+
 } // namespace
 
 std::string_view nameOf(Fidelity fidelity)
 {
     constexpr std::array names{"exact", "rounding", "lossy", "interface"};
     return names.at(static_cast<std::size_t>(fidelity));
+}
+
+bool renumbersGraphs(std::span<const Pass> passes)
+{
+    return std::ranges::any_of(passes, [](const Pass& pass) {
+        return pass.replacement && pass.replacement->check == Replacement::Check::BySignature;
+    });
 }
 
 Model afterPasses(Model model, std::span<const Pass> passes)
@@ -260,9 +282,8 @@ void Rewrite::extend(Rewrite next)
 
 Rewrite replacing(std::string_view name, Fidelity fidelity, Replacement replacement)
 {
-    for (std::size_t index = 0; index < replacement.after.graphs.size(); ++index) {
-        auto& graph = replacement.after.graphs[index];
-        if (graph != replacement.before.graphs.at(index) && graph->isEdited() &&
+    for (auto& graph : replacement.after.graphs) {
+        if (!contains(replacement.before.graphs, graph) && graph->isEdited() &&
             !graph->dialect().overwrites(*graph).empty())
             graph = std::make_shared<const Graph>(withoutOverwrites(*graph));
     }
@@ -318,8 +339,7 @@ Rewrite applyRules(const Model& model, const RuleList& rules, const RewriteOptio
                 }
             }
             if (isStirred && !runToFixedPoint(rewrite, index, due)) {
-                warn(rewrite.warnings, "endless-rules",
-                     "The rules kept undoing each other's work, so they were stopped.");
+                reportEndless(rewrite, due.size());
                 break;
             }
         }

@@ -55,6 +55,12 @@ Findings findMatches(const Model& model, const RuleList& rules, const RuleSettin
 
 /// A change that is not a rule's: it makes a whole new model.
 struct Replacement {
+    enum class Check : std::uint8_t {
+        Compare,
+        OnlyRuns,    ///< Nothing says what its new inputs and outputs should do.
+        BySignature, ///< It has fewer signatures, and its graphs have other numbers.
+    };
+
     Model before;
     Model after;
     /// The graph that it is about.
@@ -64,6 +70,7 @@ struct Replacement {
     std::vector<Model> adapters;
     /// The model after takes inputs of sizes that the one before does not.
     bool takesNewSizes = false;
+    Check check = Check::Compare;
 
     bool changesFormat() const { return &before.graph(0).dialect() != &after.graph(0).dialect(); }
 };
@@ -101,6 +108,9 @@ struct Pass {
     /// It only prepares matches of a later pass.
     bool isOpener = false;
 };
+
+/// Whether the graphs after them are not those of the same numbers before.
+bool renumbersGraphs(std::span<const Pass> passes);
 
 /// The model that these passes lead to. A subgraph whose last call they replace is emptied, and keeps its number.
 Model afterPasses(Model model, std::span<const Pass> passes);

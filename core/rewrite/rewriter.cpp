@@ -45,15 +45,10 @@ Sample Rewriter::evaluate(NodeId id) const
 
 void Rewriter::bypass(ValueId redundant, ValueId original)
 {
-    const Shape shape = graph().shape(redundant);
     if (canMerge(graph(), redundant, original))
         merge(redundant, original);
-    else if (graph().dialect().hasKernel(Kind::Identity, graph().type(original).dtype))
-        redefine(redundant, {Kind::Identity, {original}});
-    else if (isReshapeTarget(graph().type(redundant)))
-        redefine(redundant, {Kind::Reshape, {original}, {.sizes = shape}});
     else
-        redefine(redundant, {Kind::Transpose, {original}, {.axes = identityPermutation(shape.size())}});
+        redefine(redundant, copyOf(graph(), original, graph().type(redundant)));
 }
 
 ValueId Rewriter::addWeightsLike(ValueId id, Shape shape, Buffer data, Quantization quantization)
@@ -90,6 +85,15 @@ ValueId Rewriter::addTransposedWeights(ValueId id, const Ints& permutation)
     const auto width = static_cast<std::size_t>(bitWidth(stored.type.dtype) / 8);
     return addWeightsLike(id, shape, permuted(stored.data.value(), padded, width, permutation),
                           std::move(quantization));
+}
+
+Op copyOf(const Graph& graph, ValueId original, const TensorType& type)
+{
+    if (graph.dialect().hasKernel(Kind::Identity, graph.type(original).dtype))
+        return {Kind::Identity, {original}};
+    if (isReshapeTarget(type))
+        return {Kind::Reshape, {original}, {.sizes = type.shape}};
+    return {Kind::Transpose, {original}, {.axes = identityPermutation(type.rank())}};
 }
 
 bool isMovableConstant(const Graph& graph, ValueId id)

@@ -58,6 +58,9 @@ private:
     std::stop_token m_stop;
 };
 
+/// An op that only copies a tensor, into one of this type.
+Op copyOf(const Graph& graph, ValueId original, const TensorType& type);
+
 /// Whether `addTransposedWeights` can move the elements of this value.
 bool isMovableConstant(const Graph& graph, ValueId id);
 

@@ -27,7 +27,8 @@ enum class RuleFamily : std::uint8_t {
     Shapes,
     Layers,
     Quantization,
-    Lowering
+    Lowering,
+    Own, ///< The user's, from text.
 };
 
 /// A set of rules runs until none matches, once for each of these, with the rules of that stage and of those before.
@@ -108,7 +109,7 @@ struct Rule {
     std::function<std::map<NodeId, Outcome>(const Model&, std::size_t graph, const RuleSettings&)> matchAll;
 
     /// A lowering matches only where a target needs it, so it is not.
-    bool isOptional() const { return !isDefault && family != RuleFamily::Lowering; }
+    bool isOptional() const { return !isDefault && family != RuleFamily::Lowering && family != RuleFamily::Own; }
 };
 
 using RuleList = std::vector<const Rule*>;

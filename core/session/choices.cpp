@@ -4,6 +4,8 @@
 #include "core/formats/tflite/targets/target.h"
 #include "core/graph/lists.h"
 #include "core/graph/names.h"
+#include "core/io/file.h"
+#include "core/io/text.h"
 #include "core/rewrite/catalog.h"
 #include "core/session/command.h"
 #include "core/session/fields.h"
@@ -73,6 +75,13 @@ DataChoice DataChoice::of(const Command& command)
     return fromJson(Fields{command.arguments}.object("data"));
 }
 
+RuleList RuleChoices::rules() const
+{
+    RuleList all = allRules();
+    append(all, own);
+    return all;
+}
+
 bool RuleChoices::skips(const Rule& rule) const
 {
     return std::ranges::any_of(skipped, [&](const std::string& name) { return isSameName(name, rule.name); });
@@ -80,7 +89,7 @@ bool RuleChoices::skips(const Rule& rule) const
 
 RuleList RuleChoices::openers(const std::vector<std::string>& names) const
 {
-    RuleList rules = rulesNamed(names);
+    RuleList rules = rulesNamed(names, own);
     if (!skips(constantsRule()) && !contains(rules, &constantsRule()))
         rules.insert(rules.begin(), &constantsRule());
     return rules;
@@ -115,18 +124,42 @@ QJsonObject RuleChoices::toJson() const
     if (!runtime.empty())
         json["runtime"] = jsonText(tflite::releaseNamed(runtime));
     QJsonArray names;
-    for (const Rule* rule : rulesNamed(skipped))
+    for (const Rule* rule : rulesNamed(skipped, own))
         names.append(jsonText(rule->name));
     if (!names.isEmpty())
         json["skip"] = names;
+    QJsonArray texts;
+    for (const Rule* rule : own)
+        texts.append(jsonText(rule->description));
+    if (!texts.isEmpty())
+        json["own_rules"] = texts;
     return json;
 }
 
 RuleChoices RuleChoices::fromJson(const QJsonObject& json)
 {
     const Fields fields{json};
-    return {fields.integer("bits", RuleChoices{}.fakeQuantBits), fields.flag("narrow_range"), fields.text("target", ""),
-            DataChoice::fromJson(fields.object("data")),         fields.text("runtime", ""),  fields.texts("skip")};
+    RuleList own;
+    for (const std::string& text : fields.texts("own_rules"))
+        addOwnRules(own, text);
+    return {fields.integer("bits", RuleChoices{}.fakeQuantBits),
+            fields.flag("narrow_range"),
+            fields.text("target", ""),
+            DataChoice::fromJson(fields.object("data")),
+            fields.text("runtime", ""),
+            fields.texts("skip"),
+            own};
+}
+
+std::string readRuleFile(const std::filesystem::path& path)
+{
+    return withFile("use", path, [&] {
+        constexpr std::size_t largest = std::size_t{1} << 20;
+        const Buffer file = readFile(path);
+        if (file.size() > largest)
+            fail("a file of rules may have 1 MB");
+        return std::string(withoutByteOrderMark(file).text());
+    });
 }
 
 } // namespace graft

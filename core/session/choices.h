@@ -39,6 +39,11 @@ struct RuleChoices {
     std::string runtime;
     /// The names of rules that are left out of the default set, and open no match up.
     std::vector<std::string> skipped;
+    /// The user's own rules, which can be named like any other.
+    RuleList own;
+
+    /// Graft's and the user's.
+    RuleList rules() const;
 
     bool skips(const Rule& rule) const;
     /// The rule that computes constants, unless it is skipped, and those with these names.
@@ -51,5 +56,8 @@ struct RuleChoices {
     static RuleChoices fromJson(const QJsonObject& json);
     bool operator==(const RuleChoices&) const = default;
 };
+
+/// Throws `FullError`.
+std::string readRuleFile(const std::filesystem::path& path);
 
 } // namespace graft

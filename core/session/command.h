@@ -52,6 +52,11 @@ std::string titleOf(const Command& command);
 /// Throws `Error` with the reason if the command does not fit the model.
 Applied run(const Command& command, const Model& model, const StepContext& context);
 
+/// Whether it is an edit at one place, of which `ruleForStep` may make a rule.
+bool canGeneralize(const Command& command);
+/// The text of the rule that does the same everywhere. Throws `Error` if no rule can say that.
+std::string ruleForStep(const Model& before, const Step& step);
+
 /// The conversion, with no run to see whether its result works.
 Rewrite conversionOf(const Model& model);
 
@@ -75,6 +80,12 @@ Command setShapes(const std::vector<std::pair<std::string, Shape>>& shapes);
 Command changeAllTypes(const std::string& inputs, const std::string& outputs);
 Command setAttribute(const Model& model, const edits::NodeRef& op, const std::string& name, const std::string& value);
 Command bypass(const Model& model, const edits::NodeRef& op);
+Command bypass(const Model& model, std::size_t graph, const std::vector<NodeId>& ops);
+Command setElement(const Model& model, const edits::TensorRef& constant, std::size_t index, double number);
+/// One op reads another tensor; with no op, the output `from` becomes that.
+Command rewire(const Model& model, const edits::NodeRef& reader, ValueId from, ValueId to);
+/// What is empty stays as it is. A normalization is all means, and then as many deviations.
+Command setMetadata(const std::filesystem::path& labels, const std::vector<float>& normalization);
 Command quantize(const quantize::Options& options, const DataChoice& data);
 /// A step that quantized, with this mix and no search.
 Command takeMix(const Step& step, const graft::quantize::TriedMix& mix);

@@ -118,7 +118,9 @@ SharedStep Session::record(const Command& command, Applied applied, const StepCo
         return std::make_shared<const Step>(std::move(step));
     if (applied.data)
         step.command = withData(command, *applied.data);
-    for (const bool hasNotes = !step.notes.empty(); const std::string& change : interfaceChanges(model(), step.model)) {
+    const auto changes =
+        renumbersGraphs(step.passes) ? std::vector<std::string>() : interfaceChanges(model(), step.model);
+    for (const bool hasNotes = !step.notes.empty(); const std::string& change : changes) {
         if (!kindOf(command).isAboutInterface)
             step.warnings.push_back({"interface", change});
         else if (!hasNotes)
@@ -159,7 +161,9 @@ std::vector<SharedStep> Session::optimizeAndConvert(std::vector<std::string> rul
 {
     std::vector steps{add(commands::applyRules(rules, choices), context), add({"convert"}, context)};
     // A lossy rule would not know its own work after the conversion, and would do it twice.
-    const auto isLossy = [](const std::string& name) { return ruleNamed(name).fidelity == Fidelity::Lossy; };
+    const auto isLossy = [&](const std::string& name) {
+        return ruleNamed(name, choices.own).fidelity == Fidelity::Lossy;
+    };
     if (std::erase_if(rules, isLossy) == 0 || !rules.empty())
         steps.push_back(add(commands::applyRules(rules, choices), context));
     return steps;

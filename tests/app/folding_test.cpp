@@ -108,7 +108,7 @@ class FoldingTest : public QObject {
         m_user->trigger("find");
         auto* field = m_user->find<SearchBox>().findChild<QLineEdit*>();
         field->setText(query);
-        WindowDriver::waitFor([&] { return !m_user->find<SearchBox>().hits().empty(); });
+        WindowDriver::waitFor([&] { return !m_user->find<SearchBox>().marked().empty(); });
         QTest::keyClick(field, Qt::Key_Return);
         m_user->settle();
     }

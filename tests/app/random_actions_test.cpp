@@ -34,7 +34,8 @@ class RandomActionsTest : public QObject {
                 "showDiff nextChange previousChange zoomIn zoomOut fit redraw bypass makeInput makeOutput addOutput "
                 "channelsLast rename setShape changeType setAttribute chooseEnds quantize showValues upstream "
                 "downstream takeOut sideBySide leftToRight showNames find valuesReport costsReport problemsReport "
-                "quantizationReport filesReport checkModel")
+                "quantizationReport filesReport checkModel insert replace computeOutput findSimilar doEverywhere "
+                "rulesReport")
                 .split(' ');
         const auto below = [&](qsizetype count) { return static_cast<int>(random() % static_cast<unsigned>(count)); };
         Canvas& canvas = user.canvas();

@@ -132,6 +132,7 @@ def growth(bench: Bench) -> Iterator[Row]:
         ("Optimize layers that one mask joins", optimizing, "masked", 5_000, "ops"),
         ("Optimize branches with transposes", optimizing, "branches", 2_000, "ops"),
         ("Optimize many signatures", optimizing, "signatures", 100, "signatures"),
+        ("Find a pattern", ["graft-cli", "matches", "--find", "MINIMUM(MAXIMUM(x, _), _)"], "masked", 5_000, "ops"),
         ("Quantize a deep graph", quantizing, "deep", 1_000, "ops"),
         ("Quantize a wide graph", quantizing, "wide", 1_000, "ops"),
     ):

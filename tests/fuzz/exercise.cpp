@@ -7,6 +7,7 @@
 #include "core/formats/tflite/ops/builder.h"
 #include "core/graph/lists.h"
 #include "core/io/model_file.h"
+#include "core/notation/typed_rule.h"
 #include "core/outline/structure.h"
 #include "core/rewrite/catalog.h"
 #include "core/session/advice.h"
@@ -61,11 +62,25 @@ void exerciseRecipe(const Recipe& recipe)
     Session session({.model = smallModel()});
     for (const Command& step : recipe.steps) {
         // Such a step would read whatever file the fuzzer has come up with.
-        if (const Recipe one{.steps = {step}};
-            !step.arguments.contains("path") && !step.arguments["data"].toObject().contains("path"))
+        if (const Recipe one{.steps = {step}}; !step.arguments.contains("path") &&
+                                               !step.arguments["data"].toObject().contains("path") &&
+                                               !step.arguments.contains("labels"))
             attempt([&] { session.replay(one, {absent}); });
     }
     exportInMemory(session.model());
+}
+
+void exerciseRules(const std::string& text)
+{
+    for (const notation::TypedRule& typed : notation::parseRules(text)) {
+        const auto again = notation::parseRules(typed.text());
+        if (again.at(0).pattern != typed.pattern || again.at(0).replacement != typed.replacement)
+            throw std::logic_error("a rule does not read back as it was");
+        const Rule rule{.name = typed.name,
+                        .family = RuleFamily::Own,
+                        .match = std::bind_front(&notation::TypedRule::match, &typed)};
+        attempt([&] { exportInMemory(applyRules(smallModel(), {&rule}).result); });
+    }
 }
 
 } // namespace
@@ -76,6 +91,8 @@ void exercise(const std::filesystem::path& file)
     attempt([&] {
         if (extension == ".json")
             exerciseRecipe(loadRecipe(file));
+        else if (extension == ".rules")
+            exerciseRules(readRuleFile(file));
         else if (contains(Dataset::extensions(), extension))
             Dataset(file).checkFits(smallModel());
         else

@@ -3,6 +3,7 @@
 #include "core/graph/lists.h"
 #include "core/graph/print.h"
 #include "core/rewrite/rule.h"
+#include "views/canvas/walking.h"
 #include "views/scene/painter.h"
 #include "views/scene/text.h"
 #include "views/style.h"
@@ -20,52 +21,6 @@ namespace {
 constexpr double largestZoom = 4;
 constexpr double readableZoom = 0.6;
 constexpr double fitMargin = 32;
-
-/// The boxes one edge above or below a box.
-std::vector<std::size_t> neighbours(const Scene& scene, std::size_t box, bool below)
-{
-    std::vector<std::size_t> found;
-    for (const std::size_t edge : below ? scene.outgoing[box] : scene.incoming[box])
-        found.push_back(below ? scene.edges[edge].to : scene.edges[edge].from);
-    return found;
-}
-
-/// The nearest box that an arrow key leads to: along an edge, or sideways to one with the same source or reader.
-std::size_t boxToward(const Scene& scene, std::size_t box, int key)
-{
-    const QPointF here = scene.boxes[box].rect.center();
-    const bool isAcross = scene.options.isLeftToRight;
-    const auto offset = [&](std::size_t other) {
-        const QPointF apart = scene.boxes[other].rect.center() - here;
-        return isAcross ? apart.transposed() : apart;
-    };
-    // Left, Up, Right and Down are numbered in a row.
-    key = isAcross ? Qt::Key_Left + ((key - Qt::Key_Left) ^ 1) : key;
-    std::vector<std::size_t> choices;
-    if (key == Qt::Key_Down && scene.boxes[box].isOpen) {
-        for (std::size_t inner = 0; inner < scene.boxes.size(); ++inner) {
-            if (scene.boxes[inner].parent == box)
-                choices.push_back(inner);
-        }
-        const auto top = std::ranges::min_element(choices, {}, [&](std::size_t other) { return offset(other).y(); });
-        return top == choices.end() ? box : *top;
-    }
-    if (key == Qt::Key_Up && scene.incoming[box].empty() && scene.boxes[box].parent != Scene::noBox)
-        return scene.boxes[box].parent;
-    if (key == Qt::Key_Up || key == Qt::Key_Down) {
-        choices = neighbours(scene, box, key == Qt::Key_Down);
-    } else {
-        for (const bool below : {false, true}) {
-            for (const std::size_t shared : neighbours(scene, box, below))
-                append(choices, neighbours(scene, shared, !below));
-        }
-        std::erase_if(choices,
-                      [&](std::size_t other) { return offset(other).x() * (key == Qt::Key_Left ? -1 : 1) <= 0; });
-    }
-    return choices.empty()
-               ? box
-               : std::ranges::min(choices, {}, [&](std::size_t other) { return offset(other).manhattanLength(); });
-}
 
 std::vector<std::size_t> closedBoxesWithin(const Scene& scene, const QRectF& area)
 {
@@ -99,6 +54,7 @@ Canvas::Canvas(QWidget* parent) : QWidget(parent)
     setAttribute(Qt::WA_OpaquePaintEvent);
     setFocusPolicy(Qt::StrongFocus);
     setMouseTracking(true);
+    connect(this, &Canvas::sceneChanged, this, &Canvas::contentChanged);
     connect(this, &Canvas::contentChanged, this, [this] { m_overview.clear(); });
     for (const auto& [animation, milliseconds] : {std::pair(&m_glide, 170), std::pair(&m_morphing, 320)}) {
         animation->setStartValue(0.0);
@@ -152,7 +108,7 @@ void Canvas::openScene(std::shared_ptr<const Scene> scene)
     endMorph();
     m_scene = std::move(scene);
     m_overlay = {};
-    Q_EMIT contentChanged();
+    Q_EMIT sceneChanged();
     if (m_scene->boxes.empty())
         return showMessage(tr("This subgraph is empty."));
     if (m_scene->folding.isFolded && fittingZoom() >= smallestForTitles)
@@ -193,7 +149,7 @@ void Canvas::changeScene(std::shared_ptr<const Scene> scene, const Target& ancho
     }
     auto old = std::exchange(m_scene, std::move(scene));
     m_overlay = {.selected = m_overlay.selected};
-    Q_EMIT contentChanged();
+    Q_EMIT sceneChanged();
     moveCamera(camera, Motion::Jump);
     if (!isVisible() || m_camera.zoom < Overview::largestZoom)
         return;
@@ -208,7 +164,7 @@ void Canvas::showMessage(const QString& message)
     m_scene.reset();
     m_overlay = {};
     m_message = message;
-    Q_EMIT contentChanged();
+    Q_EMIT sceneChanged();
     update();
 }
 
@@ -580,7 +536,7 @@ void Canvas::mouseReleaseEvent(QMouseEvent* event)
     if (const auto band = std::exchange(m_band, {}); band && m_scene)
         pickAlso(closedBoxesWithin(*m_scene, {toScene(band->topLeft()), toScene(band->bottomRight())}));
     else if (m_dragFrom && !m_isDragging && event->button() == Qt::LeftButton)
-        click(event->position(), event->modifiers().testFlag(Qt::ControlModifier));
+        click(event->position(), event->modifiers().testAnyFlags(Qt::ControlModifier | Qt::ShiftModifier));
     m_dragFrom.reset();
     m_isDragging = false;
     unsetCursor();

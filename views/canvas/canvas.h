@@ -37,6 +37,7 @@ public:
     std::vector<std::size_t> selectedBoxes() const;
     QRectF visibleArea() const;
     QPointF toView(const QPointF& point) const;
+    QPointF toScene(const QPointF& position) const;
 
     /// Shows a new graph from its inputs, at a readable size.
     void openScene(std::shared_ptr<const Scene> scene);
@@ -49,6 +50,8 @@ public:
     void setHighlight(std::shared_ptr<const Highlight> highlight);
     void setFound(std::unordered_set<std::size_t> boxes);
     void select(const Target& target);
+    /// Selects it as the user would.
+    void pick(const Target& target);
     /// Asks for a group or a caller to be opened or closed.
     void toggle(const Target& target);
 
@@ -67,6 +70,8 @@ Q_SIGNALS:
     /// For what is selected, at this place on the screen.
     void menuRequested(const QPoint& position);
     void cameraMoved();
+    void sceneChanged();
+    /// The scene, or what is painted over it.
     void contentChanged();
     void resized();
 
@@ -84,7 +89,6 @@ protected:
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
-    QPointF toScene(const QPointF& position) const;
     Target targetAt(const QPointF& position) const;
     std::optional<Tag> tagAt(const QPointF& position) const;
     QString tooltipAt(const QPointF& position) const;
@@ -99,7 +103,7 @@ private:
     void setCamera(const Camera& camera);
     void zoomAt(const QPointF& position, double factor, Motion motion);
     void panBy(const QPointF& pixels, Motion motion);
-    void pick(const Target& target);
+
     void walk(int key);
     void click(const QPointF& position, bool addsToSelection);
     /// The box that would open or close at a double click there, or with `onSign` at a click.

@@ -137,7 +137,8 @@ private:
         if (!surroundings.empty())
             table({"The model", "Before", "After"}, surroundings);
 
-        const std::vector<NodeChange> changes = diff(before, step.model);
+        const std::vector<NodeChange> changes =
+            renumbersGraphs(step.passes) ? std::vector<NodeChange>() : diff(before, step.model);
         RuleList rules;
         std::map<const Rule*, std::vector<ChangeGroup>> byRule;
         for (ChangeGroup& group : groupChanges(before, step.model, changes, step.passes)) {

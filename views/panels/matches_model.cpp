@@ -1,6 +1,5 @@
 #include "views/panels/matches_model.h"
 
-#include "core/rewrite/catalog.h"
 #include "views/panels/two_line_delegate.h"
 #include "views/scene/text.h"
 #include "views/style.h"
@@ -11,7 +10,8 @@
 namespace graft {
 namespace {
 
-constexpr std::array<std::pair<RuleFamily, const char*>, 8> familyHeadings{{
+constexpr std::array<std::pair<RuleFamily, const char*>, 9> familyHeadings{{
+    {RuleFamily::Own, "Your rules"},
     {RuleFamily::Lowering, "For the target"},
     {RuleFamily::Activations, "Activations"},
     {RuleFamily::Upsampling, "Upsampling"},
@@ -66,7 +66,7 @@ void MatchesModel::setSurvey(std::shared_ptr<const Survey> survey, RuleChoices c
             byRule[nearMiss.site.rule].entries.push_back({nearMiss.site.rule, nullptr, &nearMiss});
     }
     std::map<std::size_t, std::vector<Group>> sections;
-    for (const Rule* rule : allRules()) {
+    for (const Rule* rule : m_choices.rules()) {
         Group& group = byRule[rule];
         group.rule = rule;
         m_loneNearMisses += group.matches == 0 ? static_cast<int>(group.entries.size()) : 0;

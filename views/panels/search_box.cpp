@@ -1,5 +1,6 @@
 #include "views/panels/search_box.h"
 
+#include "core/graph/lists.h"
 #include "core/graph/print.h"
 #include "views/panels/search_query.h"
 #include "views/panels/two_line_delegate.h"
@@ -22,7 +23,7 @@ constexpr std::size_t mostListed = 500;
 SearchBox::SearchBox() : m_query(new QLineEdit), m_count(plainLabel("muted")), m_results(new QTreeWidget)
 {
     m_query->setObjectName("Query");
-    m_query->setPlaceholderText(tr("Op, name, node 5, /regex/, int8"));
+    m_query->setPlaceholderText(tr("Op, name, /regex/, int8, ADD(x, 1)"));
     m_query->setAccessibleName(tr("Search"));
     m_query->installEventFilter(this);
     QAction* close = m_query->addAction(themedIcon("close"), QLineEdit::TrailingPosition);
@@ -56,6 +57,7 @@ void SearchBox::showEvent(QShowEvent* /*event*/)
 void SearchBox::hideEvent(QHideEvent* /*event*/)
 {
     m_results->clear();
+    m_marked.clear();
     if (!std::exchange(m_hits, {}).empty())
         Q_EMIT hitsChanged();
 }
@@ -73,11 +75,19 @@ void SearchBox::open()
     m_query->selectAll();
 }
 
+void SearchBox::find(const QString& query)
+{
+    m_query->setText(query);
+    open();
+}
+
 void SearchBox::search()
 {
     m_results->clear();
-    auto [hits, problem] = graft::search(m_model, m_query->text().trimmed());
+    auto [hits, problem, parts] = graft::search(m_model, m_query->text().trimmed());
     m_hits = std::move(hits);
+    m_marked = std::move(parts);
+    append(m_marked, m_hits);
     for (const auto& [index, target] : std::span(m_hits).first(std::min(m_hits.size(), mostListed))) {
         const Graph& graph = m_model.graph(index);
         const bool isOp = target.node != noNode;

@@ -17,10 +17,11 @@ public:
     SearchBox();
 
     /// None while it is out of sight.
-    const std::vector<Location>& hits() const { return m_hits; }
+    const std::vector<Location>& marked() const { return m_marked; }
 
     void setModel(Model model);
     void open();
+    void find(const QString& query);
 
 Q_SIGNALS:
     void found(const graft::Location& location);
@@ -37,6 +38,8 @@ private:
 
     Model m_model;
     std::vector<Location> m_hits;
+    /// With all ops of a pattern.
+    std::vector<Location> m_marked;
     QLineEdit* m_query;
     QLabel* m_count;
     QTreeWidget* m_results;

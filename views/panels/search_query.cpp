@@ -1,6 +1,7 @@
 #include "views/panels/search_query.h"
 
 #include "core/graph/lists.h"
+#include "core/notation/pattern.h"
 
 #include <QRegularExpression>
 
@@ -40,9 +41,7 @@ std::vector<Location> byIndex(const Model& model, const QString& query)
     return hits;
 }
 
-} // namespace
-
-SearchResult search(const Model& model, const QString& query)
+SearchResult byText(const Model& model, const QString& query)
 {
     const bool isPattern = query.startsWith('/');
     const QString source = isPattern ? query.mid(1, query.size() - (query.size() > 1 && query.endsWith('/') ? 2 : 1))
@@ -70,6 +69,27 @@ SearchResult search(const Model& model, const QString& query)
         }
     }
     append(result.hits, tensors);
+    return result;
+}
+
+} // namespace
+
+SearchResult search(const Model& model, const QString& query)
+{
+    static const QRegularExpression start(R"(^\w+\s*\()");
+    if (!start.match(query).hasMatch())
+        return byText(model, query);
+    SearchResult result;
+    try {
+        for (const auto& [graph, found] : notation::occurrencesOf(model, notation::parse(query.toStdString()))) {
+            for (const NodeId id : found.nodes)
+                (id == found.nodes.back() ? result.hits : result.parts).push_back({graph, {.node = id}});
+        }
+    } catch (const Error& error) {
+        // Names from JAX start like a pattern.
+        result = byText(model, query);
+        result.problem = result.hits.empty() ? error.what() : "";
+    }
     return result;
 }
 

@@ -2,6 +2,7 @@
 
 #include <QAbstractTableModel>
 
+#include <cmath>
 #include <utility>
 
 namespace graft {
@@ -10,8 +11,11 @@ namespace {
 /// Reads each number as it is painted. A row runs along the last axis, unless that would make too many of either.
 class NumbersModel : public QAbstractTableModel {
 public:
-    NumbersModel(QObject* parent, std::shared_ptr<const ConstantView> constant, bool dequantized)
-        : QAbstractTableModel(parent), m_constant(std::move(constant)), m_isDequantized(dequantized)
+    NumbersModel(QObject* parent, std::shared_ptr<const ConstantView> constant, bool dequantized, NumberEditor edit)
+        : QAbstractTableModel(parent),
+          m_constant(std::move(constant)),
+          m_isDequantized(dequantized),
+          m_edit(std::move(edit))
     {
         constexpr std::size_t wrapped = 8;
         constexpr std::size_t mostColumns = 1 << 16;
@@ -47,8 +51,7 @@ public:
 
     QVariant data(const QModelIndex& index, int role) const override
     {
-        const std::size_t at =
-            static_cast<std::size_t>(index.row()) * m_columns + static_cast<std::size_t>(index.column());
+        const std::size_t at = placeOf(index);
         if (!index.isValid() || at >= m_constant->size())
             return {};
         if (role == Qt::TextAlignmentRole)
@@ -60,10 +63,33 @@ public:
         };
         if (role == Qt::ToolTipRole)
             return QString("[%1] = %2").arg(positionOf(at).join(", "), text(9));
+        if (role == Qt::EditRole)
+            return text(9);
         return role == Qt::DisplayRole ? text(4) : QVariant();
     }
 
+    Qt::ItemFlags flags(const QModelIndex& index) const override
+    {
+        return QAbstractTableModel::flags(index).setFlag(Qt::ItemIsEditable,
+                                                         m_edit && placeOf(index) < m_constant->size());
+    }
+
+    bool setData(const QModelIndex& index, const QVariant& value, int role) override
+    {
+        if (role != Qt::EditRole || value == data(index, role))
+            return false;
+        bool isNumber = false;
+        const double number = value.toString().replace(',', '.').toDouble(&isNumber);
+        m_edit(placeOf(index), isNumber ? number : NAN);
+        return true;
+    }
+
 private:
+    std::size_t placeOf(const QModelIndex& index) const
+    {
+        return static_cast<std::size_t>(index.row()) * m_columns + static_cast<std::size_t>(index.column());
+    }
+
     QStringList positionOf(std::size_t index) const
     {
         const Shape& shape = m_constant->value().type.shape;
@@ -76,15 +102,17 @@ private:
 
     std::shared_ptr<const ConstantView> m_constant;
     bool m_isDequantized;
+    NumberEditor m_edit;
     std::size_t m_columns = 1;
     bool m_followsLastAxis = true;
 };
 
 } // namespace
 
-QAbstractItemModel* makeNumbersModel(QObject* parent, std::shared_ptr<const ConstantView> numbers, bool dequantized)
+QAbstractItemModel* makeNumbersModel(QObject* parent, std::shared_ptr<const ConstantView> numbers, bool dequantized,
+                                     NumberEditor edit)
 {
-    return new NumbersModel(parent, std::move(numbers), dequantized);
+    return new NumbersModel(parent, std::move(numbers), dequantized, std::move(edit));
 }
 
 } // namespace graft

@@ -13,6 +13,8 @@ class QLabel;
 
 namespace graft {
 
+class RuleBook;
+
 /// How a step does on the user's data, or else why that is not known.
 struct StepAccuracy {
     std::shared_ptr<const Evaluation> evaluation;
@@ -44,6 +46,10 @@ public:
     virtual void openSample(std::int64_t index) = 0;
     virtual void setChoices(RuleChoices choices) = 0;
     virtual void apply(const Command& command) = 0;
+    virtual RuleBook& ruleBook() = 0;
+    /// With a `name` to suggest, it is a file to write.
+    virtual void chooseFile(const QString& title, const QString& filter, const QString& name,
+                            std::function<void(const QString&)> use) = 0;
     virtual void redoStep(const Command& command) = 0;
     virtual void save(const QString& title, const QString& filter, const QString& name, Contents contents) = 0;
 };

@@ -18,6 +18,7 @@
 #include <QPushButton>
 #include <QSpinBox>
 #include <QTableView>
+#include <cmath>
 
 namespace graft {
 namespace {
@@ -156,6 +157,9 @@ public:
         }
         const ValueId id = tensorToShow(*graph, !data.empty());
         const bool isConstant = storedWeights(*graph, id) != noValue;
+        if (const QModelIndex cell = m_table->currentIndex(); cell.isValid())
+            m_cell = {m_constant.value, {cell.column(), cell.row()}};
+        m_constant = {index, id};
         setValues({});
         m_sample->setVisible(id != noValue && !isConstant && m_trial.count > 1);
         if (id == noValue)
@@ -196,6 +200,18 @@ private:
         return graph.has(target.value) || results.empty() ? target.value : results.front();
     }
 
+    /// Only the real numbers of a constant can be typed.
+    NumberEditor editor()
+    {
+        if (m_values.trial || (m_values.numbers->isQuantized() && !wantsDequantized()))
+            return {};
+        return [this](std::size_t index, double number) {
+            if (!std::isfinite(number))
+                return showSummary(tr("That is not a finite number, so nothing was changed."));
+            host().apply(commands::setElement(host().step().model, m_constant, index, number));
+        };
+    }
+
     void chooseView()
     {
         const bool showsImages = !m_values.images.empty() && m_view->currentIndex() == 0;
@@ -210,7 +226,10 @@ private:
         const auto& numbers = m_values.numbers;
         const std::unique_ptr<QObject> oldSelection(m_table->selectionModel());
         const std::unique_ptr<QObject> oldModel(m_table->model());
-        m_table->setModel(numbers ? makeNumbersModel(m_table, numbers, wantsDequantized()) : nullptr);
+        m_table->setModel(numbers ? makeNumbersModel(m_table, numbers, wantsDequantized(), editor()) : nullptr);
+        // After an edit, the user goes on where they were.
+        if (numbers && m_cell.first == m_constant.value)
+            m_table->setCurrentIndex(m_table->model()->index(m_cell.second.y(), m_cell.second.x()));
         m_images->clear();
         for (const auto& [caption, image] : m_values.images) {
             m_images->setIconSize(image.size() * (m_values.images.size() > 8 ? 0.5 : 1));
@@ -244,7 +263,7 @@ private:
         setHighlight(std::move(highlight));
     }
 
-    void showSummary()
+    void showSummary(const QString& warning = {})
     {
         std::string summary = fmt::format("{} · {}", typeText(m_values.numbers->value().type),
                                           statisticsText(m_values.statistics, m_values.numbers->size()));
@@ -252,7 +271,7 @@ private:
             summary = fmt::format("{} for {}{} · {}", shortened(m_values.name), m_trial.sample.name,
                                   m_trial.graph == m_trial.entry.graph ? "" : ", in its first turn", summary);
         const QString best = m_values.classes.empty() ? "" : tr("\nBest: ") + shown(classesText(m_values.classes));
-        setSummary(shown(summary) + best, m_values.trial ? allShown(messagesOf(m_trial.warnings)).join('\n') : "");
+        setSummary(shown(summary) + best, m_values.trial ? allShown(messagesOf(m_trial.warnings)).join('\n') : warning);
     }
 
     QPushButton* m_goToCulprit = new QPushButton(tr("Go to the First NaN"));
@@ -263,6 +282,8 @@ private:
     QTableView* m_table = new QTableView;
     QListWidget* m_images = new QListWidget;
     HistogramView* m_histogram = new HistogramView;
+    edits::TensorRef m_constant;
+    std::pair<ValueId, QPoint> m_cell{noValue, {}};
     Trial m_trial;
     ShownValues m_values;
 };

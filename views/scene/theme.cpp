@@ -87,6 +87,8 @@ QColor ruleColor(const Rule& rule)
     case RuleFamily::Quantization:
     case RuleFamily::Lowering:
         return 0xf5479f;
+    case RuleFamily::Own:
+        return 0x2fbf71;
     default:
         return 0x5ccbe8;
     }

@@ -108,7 +108,8 @@ const Format& format()
                                .offersQuantizing = true,
                                .offersTargets = true,
                                .attachments = attachmentsOf,
-                               .inputMetadata = metadataOfInput};
+                               .inputMetadata = metadataOfInput,
+                               .withMetadata = withMetadata};
     return tflite;
 }
 

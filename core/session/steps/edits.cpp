@@ -2,6 +2,7 @@
 
 #include "core/edits/edits.h"
 #include "core/data/npy.h"
+#include "core/graph/print.h"
 #include "core/io/file.h"
 #include "core/session/steps/references.h"
 #include "core/session/steps/step_kind.h"
@@ -59,10 +60,33 @@ Applied runTypes(const Fields& fields, const Model& model, const StepContext& /*
 
 Applied runConstant(const Fields& fields, const Model& model, const StepContext& context)
 {
+    if (fields.json.contains("numbers")) {
+        const Fields given{fields.object("numbers")};
+        std::map<std::size_t, double> numbers;
+        for (const QString& key : given.json.keys()) {
+            bool isIndex = false;
+            numbers[key.toULongLong(&isIndex)] = given.real(key.toUtf8().constData());
+            if (!isIndex)
+                fail("'{}' is not the place of a number", key.toStdString());
+        }
+        return unlessItFails(edits::withElements(model, tensorIn(model, fields), numbers), context);
+    }
     const std::filesystem::path path = fields.path("path");
     Tensor numbers = withFile("use", path, [&] { return readNpy(readFile(path)); });
     numbers.data = Buffer::ofText(numbers.data.text());
     return unlessItFails(edits::withConstant(model, tensorIn(model, fields), numbers), context);
+}
+
+Applied runBypass(const Fields& fields, const Model& model, const StepContext& context)
+{
+    if (!fields.json.contains("within")) {
+        const edits::NodeRef op = nodeIn(model, fields);
+        return unlessItFails(edits::bypassed(model, op.graph, {op.node}), context);
+    }
+    const auto [graph, ops] = nodesWithin(model, fields);
+    if (std::ssize(ops) != fields.json["within"].toArray().size())
+        fail("the model has only {} of the ops that \"within\" lists", ops.size());
+    return unlessItFails(edits::bypassed(model, graph, ops), context);
 }
 
 } // namespace
@@ -115,16 +139,22 @@ StepKind attributeStep()
 
 StepKind bypassStep()
 {
-    return {"bypass", "op at number shape subgraph",
-            +[](const Fields& fields) { return "Bypass " + fields.text("op"); },
-            [](const Fields& fields, const Model& model, const StepContext& context) {
-                return unlessItFails(edits::bypassed(model, nodeIn(model, fields)), context);
-            }};
+    return {"bypass", "op at number shape subgraph within",
+            +[](const Fields& fields) {
+                return "Bypass " + (fields.json.contains("within")
+                                        ? countText(fields.json["within"].toArray().size(), "op")
+                                        : fields.text("op"));
+            },
+            runBypass};
 }
 
 StepKind constantStep()
 {
-    return {"constant", "", "Replace constant", runConstant};
+    return {"constant", "tensor path numbers",
+            +[](const Fields& fields) {
+                return std::string(fields.json.contains("numbers") ? "Change constant" : "Replace constant");
+            },
+            runConstant};
 }
 
 namespace commands {
@@ -171,6 +201,20 @@ Command setAttribute(const Model& model, const edits::NodeRef& op, const std::st
 Command bypass(const Model& model, const edits::NodeRef& op)
 {
     return {"bypass", jsonNode(model, op)};
+}
+
+Command bypass(const Model& model, std::size_t graph, const std::vector<NodeId>& ops)
+{
+    if (ops.size() == 1)
+        return bypass(model, {graph, ops.front()});
+    return {"bypass", {{"within", jsonNodes(model.graph(graph), ops)}, {"subgraph", static_cast<qint64>(graph)}}};
+}
+
+Command setElement(const Model& model, const edits::TensorRef& constant, std::size_t index, double number)
+{
+    return {"constant",
+            {{"tensor", jsonText(edits::referenceTo(model, constant))},
+             {"numbers", QJsonObject{{QString::number(index), number}}}}};
 }
 
 } // namespace commands

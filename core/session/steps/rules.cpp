@@ -12,10 +12,17 @@ namespace graft {
 namespace {
 
 /// Data matters only to a rule with settings, and a recipe should not name files that it does not need.
-QJsonObject jsonChoices(RuleChoices choices, const std::vector<std::string>& names)
+QJsonObject jsonChoices(RuleChoices choices, const std::vector<std::string>& names,
+                        const std::vector<std::string>& openers)
 {
-    if (std::ranges::none_of(names, [](const std::string& name) { return ruleNamed(name).usesChoices; }))
+    const RuleList rules = rulesNamed(names, choices.own);
+    RuleList own = choices.own;
+    std::erase_if(own, [&](const Rule* rule) { return !contains(rules, rule) && !contains(openers, rule->name); });
+    std::erase_if(choices.skipped,
+                  [&](const std::string& name) { return ruleNamed(name, choices.own).family == RuleFamily::Own; });
+    if (std::ranges::none_of(rules, &Rule::usesChoices))
         choices = {.target = choices.target, .runtime = choices.runtime, .skipped = choices.skipped};
+    choices.own = own;
     return choices.toJson();
 }
 
@@ -39,9 +46,9 @@ Applied withChoices(const Model& model, const RuleList& rules, RuleChoices choic
 
 Applied runRules(const Fields& fields, const Model& model, const StepContext& context)
 {
-    RuleList rules = rulesNamed(fields.texts("rules"));
-    const bool isDefaultSet = rules.empty();
     const RuleChoices choices = RuleChoices::fromJson(fields.json);
+    RuleList rules = rulesNamed(fields.texts("rules"), choices.own);
+    const bool isDefaultSet = rules.empty();
     if (isDefaultSet) {
         rules = defaultRules(choices.settings());
         const RuleList skipped = rulesNamed(choices.skipped);
@@ -63,8 +70,8 @@ Applied runRules(const Fields& fields, const Model& model, const StepContext& co
 Applied runMatch(const Fields& fields, const Model& model, const StepContext& context)
 {
     const edits::NodeRef op = nodeIn(model, fields, Renamed::IsFound);
-    const Site site{&ruleNamed(fields.text("rule")), op.graph, op.node};
     RuleChoices choices = RuleChoices::fromJson(fields.json);
+    const Site site{&ruleNamed(fields.text("rule"), choices.own), op.graph, op.node};
     choices.data = context.data.over(choices.data);
     const RewriteOptions options{
         .evaluator = context.runtime.evaluator(), .settings = choices.settings(true), .stop = context.stop};
@@ -72,7 +79,8 @@ Applied runMatch(const Fields& fields, const Model& model, const StepContext& co
     Findings findings = plain.findings;
     // An earlier step may have done the opener's work already.
     if (const std::string opener = fields.text("after", ""); !opener.empty()) {
-        const auto opened = openedMatches(plain, lookAhead(model, ruleNamed(opener), options), {site.rule}, options);
+        const auto opened =
+            openedMatches(plain, lookAhead(model, ruleNamed(opener, choices.own), options), {site.rule}, options);
         findings.matches.insert(findings.matches.begin(), opened.begin(), opened.end());
     }
     if (const auto found = std::ranges::find(findings.matches, site, &FoundMatch::site);
@@ -105,13 +113,13 @@ Applied applyFoundMatch(const Model& model, const FoundMatch& found, const RuleC
 
 StepKind rulesStep()
 {
-    return {"rules", "rules after plain skip within group subgraph target runtime bits narrow_range data", rulesTitle,
-            runRules};
+    return {"rules", "rules after plain skip within group subgraph target runtime bits narrow_range data own_rules",
+            rulesTitle, runRules};
 }
 
 StepKind matchStep()
 {
-    return {"match", "rule after op at number shape subgraph target runtime bits narrow_range data",
+    return {"match", "rule after op at number shape subgraph target runtime bits narrow_range data own_rules",
             +[](const Fields& fields) { return fields.text("rule"); }, runMatch};
 }
 
@@ -120,12 +128,12 @@ namespace commands {
 Command applyRules(const std::vector<std::string>& names, const RuleChoices& choices,
                    const std::vector<std::string>& openers)
 {
-    Command command{"rules", jsonChoices(choices, names)};
+    Command command{"rules", jsonChoices(choices, names, openers)};
     if (!openers.empty())
         command.arguments["after"] = jsonTexts(openers);
     QJsonArray known;
     for (const std::string& name : names)
-        known.append(jsonText(ruleNamed(name).name));
+        known.append(jsonText(ruleNamed(name, choices.own).name));
     if (!names.empty())
         command.arguments["rules"] = known;
     return command;
@@ -146,7 +154,8 @@ Command applyMatch(const Model& model, const FoundMatch& found, const RuleChoice
     const Site& site = found.site;
     Command command{"match", jsonNode(model, {site.graph, site.root})};
     command.arguments["rule"] = jsonText(site.rule->name);
-    const QJsonObject chosen = jsonChoices(choices, {std::string(site.rule->name)});
+    const QJsonObject chosen = jsonChoices(choices, {std::string(site.rule->name)},
+                                           {std::string(found.opening ? found.opening->rule->name : "")});
     for (const QString& key : chosen.keys())
         command.arguments[key] = chosen[key];
     command.arguments.remove("skip");

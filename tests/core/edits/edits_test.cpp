@@ -357,19 +357,19 @@ private Q_SLOTS:
     void anOpIsBypassed()
     {
         const Model model = residual();
-        QCOMPARE(printed(reloaded(bypassed(model, opAt(model, "neg")).result).graph(0)),
+        QCOMPARE(printed(reloaded(bypassed(model, 0, {opAt(model, "neg").node}).result).graph(0)),
                  "%1 = ABS(%0)\n%2 = TANH(%1)\n%3 = ADD(%2, %1)\nreturn %3");
-        QCOMPARE(endsOf(reloaded(bypassed(model, opAt(model, "add")).result)), "input → add");
+        QCOMPARE(endsOf(reloaded(bypassed(model, 0, {opAt(model, "add").node}).result)), "input → add");
     }
 
     void aBypassThatBreaksTheGraphIsRefused()
     {
         Builder b;
         const Model model = Model::of(b.finish({b.map("ADD", {b.conv(b.input(image), {}), b.weights({4})})}));
-        VERIFY_CONTAINS(errorOf([&] { bypassed(model, opAt(model, "conv_2d")); }), "ADD 'add' cannot follow");
+        VERIFY_CONTAINS(errorOf([&] { bypassed(model, 0, {opAt(model, "conv_2d").node}); }), "ADD 'add' cannot follow");
         const Model integers = integerLogistic(DType::Float32, {}, {});
-        VERIFY_CONTAINS(errorOf([&] { bypassed(integers, opAt(integers, "quantize")); }), "it turns float32");
-        VERIFY_CONTAINS(errorOf([] { bypassed(fork(), opAt(fork(), "tanh")); }), "all that lies between");
+        VERIFY_CONTAINS(errorOf([&] { bypassed(integers, 0, {opAt(integers, "quantize").node}); }), "it turns float32");
+        VERIFY_CONTAINS(errorOf([] { bypassed(fork(), 0, {opAt(fork(), "tanh").node}); }), "all that lies between");
     }
 
     void aConstantIsReplaced()

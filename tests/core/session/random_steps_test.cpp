@@ -1,6 +1,7 @@
 #include "core/data/npy.h"
 #include "core/edits/edits.h"
 #include "core/graph/print.h"
+#include "core/notation/expression.h"
 #include "core/session/fields.h"
 #include "core/session/session.h"
 #include "tests/core/quantize/quantizing.h"
@@ -56,9 +57,17 @@ class RandomStepsTest : public QObject {
         const auto name = [&](ValueId id) { return edits::referenceTo(model, {0, id}); };
         const NodeId op = pick(graph.order());
         const ValueId input = pick(graph.inputs());
-        const auto attributes = edits::editableAttributes(graph, op);
+        const auto attributes = editableAttributes(graph, op);
         Shape batched = graph.shape(input);
-        switch (m_random() % 10) {
+        switch (m_random() % 12) {
+        case 10:
+        case 11: {
+            const std::string other = notation::printName(name(graph.output(pick(graph.order()))));
+            const std::vector<std::string> texts{other, "ADD(_, " + other + ")", "MUL(RELU(_), 0.5)",
+                                                 "CONCATENATION(_, _)", "MEAN(_, [-1], keep_dims=true)"};
+            return {m_random() % 2 == 0 ? "after" : "define",
+                    {{"tensor", jsonText(name(graph.output(op)))}, {"expression", jsonText(pick(texts))}}};
+        }
         case 0:
             return commands::cut({}, {name(graph.output(op)), name(pick(graph.outputs()))});
         case 1:
@@ -218,8 +227,8 @@ private Q_SLOTS:
                 model = session.model();
             }
         }
-        for (const char* kind :
-             {"cut", "bypass", "attribute", "constant", "shape", "channels-last", "type", "rules", "quantize"})
+        for (const char* kind : {"cut", "bypass", "attribute", "constant", "shape", "channels-last", "type", "rules",
+                                 "quantize", "after", "define"})
             QVERIFY2(passed[kind] > 0, kind);
     }
 

@@ -31,4 +31,6 @@ std::optional<Metadata> decodeMetadata(const Buffer& bytes);
 /// Blank unless the tensor was an input of the file, and the metadata describes it.
 TensorMetadata metadataOfInput(const Model& model, std::size_t graph, ValueId input);
 
+Model withMetadata(const Model& model, const MetadataChange& change);
+
 } // namespace graft::tflite

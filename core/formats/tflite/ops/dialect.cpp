@@ -2,12 +2,14 @@
 
 #include "core/formats/tflite/file/extras.h"
 #include "core/formats/tflite/file/stored_shapes.h"
+#include "core/formats/tflite/ops/custom_options.h"
 #include "core/formats/tflite/ops/inference/graph_shapes.h"
 #include "core/formats/tflite/ops/loop_turns.h"
 #include "core/formats/tflite/ops/op_table.h"
 #include "core/formats/tflite/ops/overwrites.h"
 #include "core/formats/tflite/ops/subgraphs.h"
 #include "core/formats/tflite/ops/translation.h"
+#include "core/formats/tflite/ops/typed_ops.h"
 #include "core/graph/edit.h"
 #include "core/graph/lists.h"
 
@@ -105,6 +107,11 @@ public:
 
     std::vector<Call> calls(const Node& node) const override { return tflite::callsIn(node); }
 
+    Node withCallsRenumbered(Node node, const Renumbering& renumber) const override
+    {
+        return tflite::withCallsRenumbered(std::move(node), renumber);
+    }
+
     std::optional<std::int64_t> turnsOf(const Model& model, const Graph& graph, NodeId id) const override
     {
         constexpr std::int64_t most = 10'000;
@@ -142,6 +149,17 @@ public:
     {
         return tflite::withAttributeAccepted(graph, id, std::move(changed), name);
     }
+
+    Attributes packedOptionsOf(const Node& node) const override { return tflite::packedOptionsOf(node); }
+
+    void setPackedOption(Edit& edit, NodeId id, const NamedAttribute& option) const override
+    {
+        tflite::setPackedOption(edit, id, option);
+    }
+
+    bool hasOp(std::string_view name) const override { return !builtinNamed(name).empty(); }
+    std::vector<OpForm> opForms() const override { return tflite::opForms(); }
+    ValueId addOp(Edit& edit, const NewOp& op) const override { return addTypedOp(edit, op); }
 
     Attributes indicesInFile(const Graph& graph, ValueId id) const override
     {

@@ -1,6 +1,5 @@
 #include "core/formats/tflite/ops/subgraphs.h"
 
-#include "core/graph/edit.h"
 #include "core/graph/error.h"
 
 #include <map>
@@ -43,6 +42,21 @@ std::vector<Call> callsIn(const Node& node)
     return calls;
 }
 
+Node withCallsRenumbered(Node node, const Renumbering& renumber)
+{
+    const auto change = [&](std::int64_t& index) {
+        index = static_cast<std::int64_t>(renumber(static_cast<std::size_t>(index)));
+    };
+    for (const Attributes old = node.attributes; auto [name, value] : old.entries()) {
+        if (auto* list = namesSubgraphs(name) ? std::get_if<Ints>(&value) : nullptr)
+            std::ranges::for_each(*list, change);
+        if (auto* index = namesSubgraphs(name) ? std::get_if<std::int64_t>(&value) : nullptr)
+            change(*index);
+        node.attributes.set(name, std::move(value));
+    }
+    return node;
+}
+
 std::vector<std::size_t> graphsRunFrom(const Model& model, std::size_t graph)
 {
     std::vector indices{graph};
@@ -67,31 +81,13 @@ std::vector<std::size_t> graphsRunFrom(const Model& model, std::size_t graph)
 Model startingAt(const Model& model, std::size_t graph)
 {
     Model part;
-    std::map<std::int64_t, std::int64_t> newIndices;
+    std::map<std::size_t, std::size_t> newIndices;
     for (const std::size_t index : graphsRunFrom(model, graph)) {
         newIndices.emplace(index, part.graphs.size());
         part.graphs.push_back(model.graphs[index]);
     }
-    const auto renumber = [&](std::int64_t& index) { index = newIndices.at(index); };
-    for (std::size_t next = 0; next < part.graphs.size(); ++next) {
-        const Graph& caller = *part.graphs[next];
-        std::optional<Edit> edit;
-        for (const NodeId id : caller.order()) {
-            if (caller.node(id).kind != Kind::Opaque || caller.dialect().calledGraphs(caller.node(id)).empty())
-                continue;
-            Node node = caller.node(id);
-            for (auto [name, value] : caller.node(id).attributes.entries()) {
-                if (auto* list = namesSubgraphs(name) ? std::get_if<Ints>(&value) : nullptr)
-                    std::ranges::for_each(*list, renumber);
-                if (auto* index = namesSubgraphs(name) ? std::get_if<std::int64_t>(&value) : nullptr)
-                    renumber(*index);
-                node.attributes.set(name, std::move(value));
-            }
-            (edit ? *edit : edit.emplace(caller)).replace(id, std::move(node));
-        }
-        if (edit)
-            part.graphs[next] = std::make_shared<const Graph>(std::move(*edit).assembled());
-    }
+    for (auto& each : part.graphs)
+        each = withCallsRenumbered(each, [&](std::size_t index) { return newIndices.at(index); });
     return part;
 }
 

@@ -8,6 +8,7 @@ namespace graft::tflite {
 bool namesSubgraphs(std::string_view option);
 
 std::vector<Call> callsIn(const Node& node);
+Node withCallsRenumbered(Node node, const Renumbering& renumber);
 
 /// The indices of a subgraph and of those that it runs. Throws `Error` if one is missing.
 std::vector<std::size_t> graphsRunFrom(const Model& model, std::size_t graph);

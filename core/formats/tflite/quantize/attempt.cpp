@@ -1,7 +1,7 @@
 #include "core/formats/tflite/quantize/attempt.h"
 
+#include "core/formats/tflite/ops/constraints.h"
 #include "core/formats/tflite/ops/runtime_versions.h"
-#include "core/formats/tflite/quantize/constraints.h"
 #include "core/formats/tflite/quantize/equalization.h"
 #include "core/formats/tflite/quantize/numbers.h"
 #include "core/formats/tflite/quantize/weights_only.h"

@@ -1,6 +1,6 @@
 #include "core/formats/tflite/quantize/errors.h"
 
-#include "core/formats/tflite/quantize/constraints.h"
+#include "core/formats/tflite/ops/constraints.h"
 #include "core/formats/tflite/quantize/numbers.h"
 #include "core/graph/lists.h"
 #include "core/graph/print.h"

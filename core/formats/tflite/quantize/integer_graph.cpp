@@ -1,8 +1,8 @@
 #include "core/formats/tflite/quantize/integer_graph.h"
 
+#include "core/formats/tflite/ops/constraints.h"
 #include "core/formats/tflite/ops/op_table.h"
 #include "core/formats/tflite/ops/versions.h"
-#include "core/formats/tflite/quantize/constraints.h"
 #include "core/formats/tflite/quantize/groups.h"
 #include "core/formats/tflite/quantize/layers.h"
 #include "core/formats/tflite/quantize/numbers.h"

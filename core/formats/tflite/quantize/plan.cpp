@@ -1,6 +1,6 @@
 #include "core/formats/tflite/quantize/plan.h"
 
-#include "core/formats/tflite/quantize/constraints.h"
+#include "core/formats/tflite/ops/constraints.h"
 #include "core/formats/tflite/quantize/groups.h"
 #include "core/formats/tflite/quantize/hazards.h"
 #include "core/formats/tflite/quantize/layers.h"

@@ -1,7 +1,7 @@
 #include "core/formats/tflite/quantize/preparation.h"
 
+#include "core/formats/tflite/ops/constraints.h"
 #include "core/formats/tflite/ops/op_table.h"
-#include "core/formats/tflite/quantize/constraints.h"
 #include "core/formats/tflite/quantize/numbers.h"
 #include "core/graph/fake_quant.h"
 #include "core/graph/lists.h"

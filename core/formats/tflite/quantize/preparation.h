@@ -9,6 +9,6 @@ namespace graft::quantize {
 /// constants, and ops that integer kernels can do in another way are spelled in that way. Ops in uint8
 /// become int8. Weights that were symmetric
 /// int8, or were trained to be, keep their scales.
-Model prepared(const Model& model, const Options& options, const Evaluator& evaluator, const std::stop_token& stop);
+Model prepared(const Model& original, const Options& options, const Evaluator& evaluator, const std::stop_token& stop);
 
 } // namespace graft::quantize

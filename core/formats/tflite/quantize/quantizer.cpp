@@ -1,7 +1,7 @@
 #include "core/formats/tflite/quantize/quantizer.h"
 
 #include "core/edits/edits.h"
-#include "core/formats/tflite/quantize/constraints.h"
+#include "core/formats/tflite/ops/constraints.h"
 #include "core/formats/tflite/quantize/errors.h"
 #include "core/formats/tflite/quantize/low_values.h"
 #include "core/formats/tflite/quantize/preparation.h"

@@ -1,6 +1,6 @@
 #include "core/formats/tflite/quantize/ranges.h"
 
-#include "core/formats/tflite/quantize/constraints.h"
+#include "core/formats/tflite/ops/constraints.h"
 #include "core/graph/fake_quant.h"
 #include "core/rewrite/patterns.h"
 

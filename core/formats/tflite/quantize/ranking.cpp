@@ -1,6 +1,6 @@
 #include "core/formats/tflite/quantize/ranking.h"
 
-#include "core/formats/tflite/quantize/constraints.h"
+#include "core/formats/tflite/ops/constraints.h"
 #include "core/graph/constant.h"
 #include "core/inspect/costs.h"
 

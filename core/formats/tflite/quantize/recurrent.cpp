@@ -1,7 +1,7 @@
 #include "core/formats/tflite/quantize/recurrent.h"
 
 #include "core/formats/tflite/file/reflection.h"
-#include "core/formats/tflite/quantize/constraints.h"
+#include "core/formats/tflite/ops/constraints.h"
 #include "core/formats/tflite/quantize/numbers.h"
 #include "core/graph/lists.h"
 

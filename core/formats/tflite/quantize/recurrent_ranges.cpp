@@ -1,6 +1,6 @@
 #include "core/formats/tflite/quantize/recurrent_ranges.h"
 
-#include "core/formats/tflite/quantize/constraints.h"
+#include "core/formats/tflite/ops/constraints.h"
 #include "core/formats/tflite/quantize/numbers.h"
 #include "core/formats/tflite/quantize/recurrent.h"
 #include "core/graph/lists.h"
@@ -158,6 +158,7 @@ Model withRecurrentRanges(Model model, const Calibration& calibration, const Opt
                 lacksOnlyInnerRanges(graph, id) && calibration.find(entry.graph, graph.output(id)))
                 traces.try_emplace(id, graph, id);
         }
+        tapped.reserve(traces.size());
         for (const auto& [id, trace] : traces)
             tapped.push_back(graph.node(id).inputs.front());
         if (tapped.empty())

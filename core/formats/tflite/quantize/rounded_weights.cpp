@@ -1,7 +1,7 @@
 #include "core/formats/tflite/quantize/rounded_weights.h"
 
+#include "core/formats/tflite/ops/constraints.h"
 #include "core/formats/tflite/quantize/compensation.h"
-#include "core/formats/tflite/quantize/constraints.h"
 #include "core/formats/tflite/quantize/layers.h"
 #include "core/formats/tflite/quantize/numbers.h"
 #include "core/graph/lists.h"

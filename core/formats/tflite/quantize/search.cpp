@@ -1,6 +1,6 @@
 #include "core/formats/tflite/quantize/search.h"
 
-#include "core/formats/tflite/quantize/constraints.h"
+#include "core/formats/tflite/ops/constraints.h"
 #include "core/graph/lists.h"
 
 #include <cmath>

@@ -1,8 +1,8 @@
 #include "core/formats/tflite/quantize/small_layers.h"
 
 #include "core/formats/tflite/file/extras.h"
+#include "core/formats/tflite/ops/constraints.h"
 #include "core/formats/tflite/quantize/compensation.h"
-#include "core/formats/tflite/quantize/constraints.h"
 #include "core/formats/tflite/quantize/layers.h"
 #include "core/formats/tflite/quantize/numbers.h"
 #include "core/formats/tflite/quantize/rounded_weights.h"

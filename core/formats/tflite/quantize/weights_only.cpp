@@ -1,7 +1,7 @@
 #include "core/formats/tflite/quantize/weights_only.h"
 
+#include "core/formats/tflite/ops/constraints.h"
 #include "core/formats/tflite/ops/versions.h"
-#include "core/formats/tflite/quantize/constraints.h"
 #include "core/formats/tflite/quantize/layers.h"
 #include "core/formats/tflite/quantize/numbers.h"
 #include "core/graph/lists.h"

@@ -2,15 +2,27 @@
 
 #include "core/formats/tflite/file/reflection.h"
 #include "core/formats/tflite/rules/speller.h"
+#include "core/notation/typed_rule.h"
 
 #include <cfloat>
 #include <cmath>
 #include <map>
-#include <numbers>
 #include <numeric>
 
 namespace graft::rules {
 namespace {
+
+const std::vector<notation::TypedRule>& typedDefinitions()
+{
+    // Half of 1 + tanh(u) is the logistic of 2u. In GELU, 2u is 2√(2/π) × (x + 0.044715 x³).
+    static const auto rules = notation::parseRules(
+        "gelu: GELU(x, approximate=true) -> MUL(x, LOGISTIC(MUL(ADD(MUL(MUL(x, x), 0.0713548163), 1.5957691216), x)))\n"
+        "prelu: PRELU(x, slopes) -> ADD(RELU(x), MUL(MINIMUM(x, 0), slopes))\n"
+        "l2: L2_NORMALIZATION(x) -> DIV(x, MAXIMUM(SQRT(SUM(MUL(x, x), [-1], keep_dims=true)), 1e-6))\n"
+        "log-softmax: LOG_SOFTMAX(x) -> SUB(SUB(x, REDUCE_MAX(x, [-1], keep_dims=true)), "
+        "LOG(SUM(EXP(SUB(x, REDUCE_MAX(x, [-1], keep_dims=true))), [-1], keep_dims=true)))");
+    return rules;
+}
 
 ValueId timesConstant(Speller& s, ValueId x, double factor)
 {
@@ -35,15 +47,8 @@ ValueId scaledErfc(Speller& s, ValueId size, double scale, double factor)
 
 ValueId spelledGelu(Speller& s)
 {
-    const ValueId x = s.input();
-    if (s.old().attributes.integer("approximate") == 0) {
-        const ValueId size = s.op("ABS", {x});
-        return s.op("SUB", {s.op("RELU", {x}), s.op("MUL", {size, scaledErfc(s, size, std::sqrt(0.5), 0.5)})});
-    }
-    // Half of 1 + tanh(u) is the logistic of 2u.
-    const double slope = 2 * std::sqrt(2 / std::numbers::pi);
-    const ValueId factor = plusConstant(s, timesConstant(s, s.op("MUL", {x, x}), 0.044715 * slope), slope);
-    return s.op("MUL", {x, s.op("LOGISTIC", {s.op("MUL", {factor, x})})});
+    const ValueId size = s.op("ABS", {s.input()});
+    return s.op("SUB", {s.op("RELU", {s.input()}), s.op("MUL", {size, scaledErfc(s, size, std::sqrt(0.5), 0.5)})});
 }
 
 /// Numbers too close to zero to reach ±1 here do not occur as results of a network.
@@ -57,33 +62,15 @@ ValueId spelledErf(Speller& s)
     return s.op("MUL", {spelledSign(s), plusConstant(s, scaledErfc(s, s.op("ABS", {s.input()}), 1, -1), 1)});
 }
 
-ValueId overLastAxis(Speller& s, std::string_view reduction, ValueId x)
-{
-    return s.op(reduction, {x, s.ints({std::ssize(s.shape(x)) - 1})}, {{"keep_dims", true}});
-}
-
-ValueId spelledL2Norm(Speller& s)
-{
-    const ValueId norm = s.op("SQRT", {overLastAxis(s, "SUM", s.op("MUL", {s.input(), s.input()}))});
-    return s.op("DIV", {s.input(), s.op("MAXIMUM", {norm, s.scalar(1e-6)})});
-}
-
-ValueId spelledLogSoftmax(Speller& s)
-{
-    const ValueId shifted = s.op("SUB", {s.input(), overLastAxis(s, "REDUCE_MAX", s.input())});
-    return s.op("SUB", {shifted, s.op("LOG", {overLastAxis(s, "SUM", s.op("EXP", {shifted}))})});
-}
-
 ValueId spelledSoftmax(Speller& s)
 {
     return s.again({timesConstant(s, s.input(), s.old().attributes.real("beta"))}, {{"beta", 1.0}});
 }
 
-ValueId spelledPrelu(Speller& s)
+ValueId spelledLeakyRelu(Speller& s)
 {
-    const ValueId slopes = s.input(1) != noValue ? s.input(1) : s.scalar(s.old().attributes.real("alpha"));
-    const ValueId below = s.op("MUL", {s.op("MINIMUM", {s.input(), s.scalar(0)}), slopes});
-    return s.op("ADD", {s.op("RELU", {s.input()}), below});
+    const ValueId below = s.op("MINIMUM", {s.input(), s.scalar(0)});
+    return s.op("ADD", {s.op("RELU", {s.input()}), timesConstant(s, below, s.old().attributes.real("alpha"))});
 }
 
 ValueId spelledSum(Speller& s)
@@ -145,25 +132,22 @@ Outcome matchLowerFunction(const Graph& graph, NodeId id)
         ValueId (*spell)(Speller&);
         /// Zero for any number.
         std::size_t inputCount = 1;
-        std::size_t leastRank = 0;
     };
-    static const std::map<std::string_view, Definition> definitions{{"GELU", {spelledGelu}},
-                                                                    {"FlexErf", {spelledErf}},
-                                                                    {"SIGN", {spelledSign}},
-                                                                    {"L2_NORMALIZATION", {spelledL2Norm, 1, 1}},
-                                                                    {"LOG_SOFTMAX", {spelledLogSoftmax, 1, 1}},
-                                                                    {"SOFTMAX", {spelledSoftmax}},
-                                                                    {"PRELU", {spelledPrelu, 2}},
-                                                                    {"LEAKY_RELU", {spelledPrelu}},
-                                                                    {"ADD_N", {spelledSum, 0}},
-                                                                    {"ARG_MIN", {spelledArgMin, 2}}};
+    static const std::map<std::string_view, Definition> definitions{
+        {"GELU", {spelledGelu}},        {"FlexErf", {spelledErf}},          {"SIGN", {spelledSign}},
+        {"SOFTMAX", {spelledSoftmax}},  {"LEAKY_RELU", {spelledLeakyRelu}}, {"ADD_N", {spelledSum, 0}},
+        {"ARG_MIN", {spelledArgMin, 2}}};
     const Node& node = graph.node(id);
     if (node.op == "ONE_HOT")
         return matchOneHot(graph, id);
-    const auto [spell, inputCount, leastRank] = definitions.at(node.op);
+    Outcome typed =
+        isFloatOp(graph, id, node.inputs.size()) ? notation::firstMatch(typedDefinitions(), graph, id) : NoMatch{};
+    if (auto* match = std::get_if<Match>(&typed))
+        match->summary = node.op + " by its definition";
+    if (std::holds_alternative<Match>(typed) || !definitions.contains(node.op))
+        return typed;
+    const auto [spell, inputCount] = definitions.at(node.op);
     if (!isFloatOp(graph, id, inputCount == 0 ? node.inputs.size() : inputCount) ||
-        graph.type(node.inputs.front()).rank() < leastRank ||
-        node.attributes.integer("fused_activation_function") != 0 ||
         (node.op == "SOFTMAX" && node.attributes.real("beta") == 1))
         return NoMatch{};
     return spelled({id}, node.op + " by its definition", spell);

@@ -1,22 +1,22 @@
-// MAXIMUM(x, x), MINIMUM(x, x)  =>  x
-// SUB(x, x)                     =>  MUL(x, 0)
+
 
 #include "core/formats/tflite/rules/speller.h"
+#include "core/notation/typed_rule.h"
 
 namespace graft::rules {
 namespace {
 
 Outcome matchLowerTwinInputs(const Graph& graph, NodeId id)
 {
-    const Node& node = graph.node(id);
-    // No fused activation changes a zero.
-    if (!graph.fusedOp(id) || node.inputs.size() != 2 || node.inputs[0] != node.inputs[1])
-        return NoMatch{};
-    if (node.kind == Kind::Sub && isFloatOp(graph, id, 2))
-        return spelled({id}, "SUB from itself", [](Speller& s) { return s.op("MUL", {s.input(), s.scalar(0)}); });
-    if (node.kind != Kind::Sub && keepsEncoding(graph, id))
-        return spelled({id}, node.op + " with itself", [](Speller& s) { return s.input(); });
-    return NoMatch{};
+    static const auto forms = notation::parseRules(R"(
+        maximum: MAXIMUM(x, x) -> x
+        minimum: MINIMUM(x, x) -> x
+        zero:    SUB(x, x) -> MUL(x, 0)
+        relu:    SUB(x, x, fused_activation_function=RELU) -> MUL(x, 0)
+        relu6:   SUB(x, x, fused_activation_function=RELU6) -> MUL(x, 0)
+        relu1:   SUB(x, x, fused_activation_function=RELU_N1_TO_1) -> MUL(x, 0))");
+    const bool isExact = graph.node(id).kind == Kind::Sub ? isFloatOp(graph, id, 2) : keepsEncoding(graph, id);
+    return isExact ? notation::firstMatch(forms, graph, id) : NoMatch{};
 }
 
 } // namespace

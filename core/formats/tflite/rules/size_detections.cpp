@@ -1,9 +1,8 @@
 // Converters store no shapes for the results of TFLite_Detection_PostProcess, and Micro would write past their ends.
 
-#include "core/formats/tflite/file/extras.h"
+#include "core/formats/tflite/ops/custom_options.h"
 #include "core/formats/tflite/rules/speller.h"
 
-#include <flatbuffers/flexbuffers.h>
 #include <map>
 
 namespace graft::rules {
@@ -12,21 +11,15 @@ namespace {
 Outcome matchSizeDetections(const Graph& graph, NodeId id)
 {
     const Node& node = graph.node(id);
-    const Buffer options = Buffer::ofText(tflite::extraOf(node).customOptions.text());
-    if (node.outputs.size() != 4 || graph.type(node.outputs.front()).rank() == 3 ||
-        !flexbuffers::VerifyBuffer(options.data(), options.size()))
+    const std::vector<Shape> shapes = tflite::detectionShapes(node);
+    if (shapes.empty() || graph.type(node.outputs.front()).rank() == 3)
         return NoMatch{};
-    const flexbuffers::Map settings = flexbuffers::GetRoot(options.data(), options.size()).AsMap();
-    const std::int64_t rows =
-        std::int64_t{settings["max_detections"].AsInt32()} * settings["max_classes_per_detection"].AsInt32();
-    if (rows < 1 || rows > INT32_MAX)
-        return NoMatch{};
-    return Match{{id}, fmt::format("room for {} detections", rows), [rows, results = node.outputs](Edit& edit) {
-                     const std::array<Shape, 4> shapes{{{1, rows, 4}, {1, rows}, {1, rows}, {1}}};
-                     for (std::size_t slot = 0; slot < shapes.size(); ++slot)
-                         edit.replace(results[slot],
-                                      {edit.graph().value(results[slot]).name, {DType::Float32, shapes.at(slot)}});
-                 }};
+    return Match{
+        {id}, fmt::format("room for {} detections", shapes[0][1]), [shapes, results = node.outputs](Edit& edit) {
+            for (std::size_t slot = 0; slot < shapes.size(); ++slot)
+                edit.replace(results[slot],
+                             {edit.graph().value(results[slot]).name, {DType::Float32, shapes.at(slot)}});
+        }};
 }
 
 } // namespace

@@ -13,8 +13,8 @@ Outcome matchSplitTransposeConv(const Graph& graph, NodeId id)
     const auto layer = isTflite(graph) && hasStaticShapes(graph, id) ? graph.fusedOp(id) : std::nullopt;
     if (!layer || !isMovableConstant(graph, layer->operands[1]) || isHybrid(graph, id))
         return NoMatch{};
-    const Shape input = graph.shape(layer->operands[0]);
-    const Shape filter = graph.shape(layer->operands[1]);
+    const Shape& input = graph.shape(layer->operands[0]);
+    const Shape& filter = graph.shape(layer->operands[1]);
     const Attributes& settings = graph.node(id).attributes;
     const std::int64_t block = settings.integer("stride_h");
     const auto bias = constantOf(graph, layer->operands[2]);

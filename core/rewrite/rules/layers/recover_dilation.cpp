@@ -132,7 +132,7 @@ Outcome matchRecoverDilation(const Graph& graph, NodeId id)
     }
     sortUnique(nodes);
     nodes.push_back(id);
-    const Border border = *found;
+    const Border& border = *found;
     if (std::min(std::ranges::min(border.before), std::ranges::min(border.after)) < 0)
         return Declined{"it crops more than it pads"};
 

@@ -13,7 +13,7 @@ Outcome matchSliceToReshape(const Graph& graph, NodeId id)
         return NoMatch{};
     const ValueId input = op->operands.front();
     const ValueId result = graph.output(id);
-    const Shape target = graph.shape(result);
+    const Shape& target = graph.shape(result);
     if (!graph.type(input).isStatic() || !graph.type(result).isStatic() || target.empty() ||
         elementCount(graph.shape(input)) != elementCount(target) || !isReshapeTarget(graph.type(result)) ||
         !sameEncoding(graph.value(input), graph.value(result)) ||

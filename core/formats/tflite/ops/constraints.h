@@ -28,6 +28,8 @@ struct Constraint {
 
 /// Null for an op that has no int8 kernel.
 const Constraint* constraintOf(const Graph& graph, NodeId id);
+/// Of a builtin op.
+const Constraint* constraintOf(const Node& node);
 
 /// Whether its int8 kernel computes on the stored integers, which gives other results than the float op.
 bool ignoresScales(const Node& node);

@@ -1,10 +1,10 @@
-#include "core/formats/tflite/quantize/constraints.h"
+#include "core/formats/tflite/ops/constraints.h"
 
 #include "core/graph/lists.h"
 
 namespace graft::quantize {
 
-const Constraint* constraintOf(const Graph& graph, NodeId id)
+const Constraint* constraintOf(const Node& node)
 {
     using enum Scales;
     constexpr bool int8Only = false;
@@ -35,9 +35,13 @@ const Constraint* constraintOf(const Graph& graph, NodeId id)
         {"SHAPE RANK", Any},
         {"QUANTIZE DEQUANTIZE WHILE IF CALL STABLEHLO_COMPOSITE STABLEHLO_WHILE STABLEHLO_CASE", Unchanged},
     });
-    const Node& node = graph.node(id);
     const auto found = table.find(node.op);
-    return found == table.end() || graph.dialect().family(node) == Family::Custom ? nullptr : &found->second;
+    return found == table.end() ? nullptr : &found->second;
+}
+
+const Constraint* constraintOf(const Graph& graph, NodeId id)
+{
+    return graph.dialect().family(graph.node(id)) == Family::Custom ? nullptr : constraintOf(graph.node(id));
 }
 
 bool ignoresScales(const Node& node)

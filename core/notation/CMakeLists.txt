@@ -1,0 +1,1 @@
+graft_library(notation LINKS Graft::rewrite)
