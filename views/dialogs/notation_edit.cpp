@@ -21,6 +21,7 @@ NotationEdit::NotationEdit(bool isOneLine)
     if (isOneLine)
         setFixedHeight(62);
     m_completer->setWidget(this);
+m_completer->popup()->setProperty("role", "code");
     m_completer->setCompletionMode(QCompleter::UnfilteredPopupCompletion);
     connect(m_completer, qOverload<const QString&>(&QCompleter::activated), this, [this](const QString& word) {
         QTextCursor cursor = wordBeforeCursor();
@@ -87,7 +88,7 @@ void NotationEdit::offerCompletions()
     if (offers.isEmpty() || offers == QStringList{typed})
         return m_completer->popup()->hide();
     m_offers->setStringList(offers);
-    QRect place = cursorRect();
+    QRect place = cursorRect().translated(viewport()->pos());
     place.setWidth(std::min(m_completer->popup()->sizeHintForColumn(0) + 30, 600));
     m_completer->complete(place);
     m_completer->popup()->setCurrentIndex(m_completer->completionModel()->index(0, 0));
