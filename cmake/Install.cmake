@@ -16,7 +16,7 @@ install(FILES packaging/linux/graft-mime.xml DESTINATION share/mime/packages REN
 install(FILES packaging/linux/app.graft.graft.metainfo.xml DESTINATION share/metainfo COMPONENT programs)
 install(FILES packaging/linux/graft.1 packaging/linux/graft-cli.1 DESTINATION share/man/man1 COMPONENT programs)
 
-foreach(name IN ITEMS graph files ${GRAFT_FORMATS} io rewrite)
+foreach(name IN ITEMS graph files ${GRAFT_FORMATS} io rewrite notation)
     set_target_properties(graft_${name} PROPERTIES EXPORT_NAME ${name})
     install(TARGETS graft_${name} EXPORT GraftTargets ARCHIVE DESTINATION lib COMPONENT core
             INCLUDES DESTINATION include/graft)
@@ -24,7 +24,7 @@ endforeach()
 target_compile_features(graft_graph INTERFACE cxx_std_20)
 # Only what the author of a rule needs.
 set(graph_headers attributes.h buffer.h constant.h diagnostic.h dialect.h edit.h error.h graph.h ids.h model.h native.h
-    node.h op.h parts.h scales.h shape_inference.h shared_table.h tensor.h tensor_type.h value.h)
+    new_op.h node.h op.h parts.h scales.h shape_inference.h shared_table.h tensor.h tensor_type.h value.h)
 set(io_headers file.h model_file.h)
 set(rewrite_headers driver.h patterns.h rewriter.h rule.h)
 foreach(folder IN ITEMS graph io rewrite)
@@ -40,7 +40,7 @@ set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_NAME graft)
 set(CPACK_PACKAGE_CONTACT "The Graft maintainers")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Editor for neural-network graphs")
-set(CPACK_PACKAGE_DESCRIPTION "Graft draws, rewrites, converts and quantizes LiteRT models and frozen
+set(CPACK_PACKAGE_DESCRIPTION "Graft draws, rewrites, converts and quantizes LiteRT models, ONNX models and frozen
 TensorFlow graphs, and checks each step on the real runtime.")
 set(CPACK_INSTALL_CMAKE_PROJECTS ${PROJECT_BINARY_DIR} Graft programs /)
 set(CPACK_STRIP_FILES ON)

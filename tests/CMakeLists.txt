@@ -67,7 +67,7 @@ graft_suites(core
            core/layout/layout core/worker/worker
            core/rewrite/driver core/rewrite/rules core/rewrite/property core/tflite/op_names core/tflite/targets
            core/check/checker core/data/dataset core/graphdef/graphdef core/graphdef/graphdef_rules
-           core/graphdef/conversion core/quantize/quantize core/quantize/integer_ops core/edits/edits
+           core/graphdef/conversion core/onnx/onnx core/onnx/onnx_conversion core/quantize/quantize core/quantize/integer_ops core/edits/edits
            core/inspect/inspect core/outline/outline core/probe/probe core/session/recipe core/session/guards core/session/random_steps core/session/stepping_core
            core/data/sample_files core/quantize/signal core/quantize/precision core/notation/notation core/edits/surgery
            app/cli fuzz/found_inputs

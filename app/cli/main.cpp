@@ -144,7 +144,7 @@ public:
 private:
     using Command = Status (*)(const Arguments&);
 
-    static constexpr const char* modelOutput = "The .tflite, .cc, .pb or .pbtxt file to write";
+    static constexpr const char* modelOutput = "The .tflite, .cc, .onnx, .pb or .pbtxt file to write";
 
     template <typename List>
     static CLI::Option* addList(CLI::App* command, const char* name, List& into, const char* description)

@@ -85,7 +85,7 @@ void SurgeryCommands::refreshActions(bool isGraphShown)
     const bool isOpen =
         isGraphShown && m_document.isOpen() && m_graph.selection().graph < m_document.model().graphs.size();
     const bool canEdit = isOpen && m_document.canEdit();
-    const bool canAdd = canEdit && !formatOf(m_document.model()).conversion;
+    const bool canAdd = canEdit && !m_document.model().graph(0).dialect().opForms().empty();
     const bool isTensor = isOpen && graph().has(m_graph.selectedTensor());
     const bool hasOps = isOpen && m_graph.hasSelectedOps();
     m_actions.insert->setEnabled(canAdd && isTensor);
@@ -94,8 +94,9 @@ void SurgeryCommands::refreshActions(bool isGraphShown)
     m_actions.exportSelection->setEnabled(hasOps);
     m_actions.findSimilar->setEnabled(hasOps);
     m_actions.doEverywhere->setEnabled(canAdd && canGeneralize(m_document.currentStep().command));
-    m_actions.join->setEnabled(canAdd);
-    m_actions.metadata->setEnabled(canAdd);
+    const bool isFinalFormat = canEdit && !formatOf(m_document.model()).conversion;
+    m_actions.join->setEnabled(isFinalFormat);
+    m_actions.metadata->setEnabled(isFinalFormat);
     m_actions.signatures->setEnabled(canEdit && m_document.model().signatures.size() > 1);
 }
 

@@ -1,1 +1,1 @@
-graft_library(check LINKS Graft::data)
+graft_library(check LINKS Graft::data Graft::probe)

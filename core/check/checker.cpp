@@ -42,6 +42,23 @@ bool breaksBaseline(const Pass& pass)
     return pass.fidelity >= Fidelity::Lossy || pass.feedsRounding;
 }
 
+bool differInRuntime(const Model& first, const Model& second)
+{
+    return &backendOf(first) != &backendOf(second);
+}
+
+/// Runtimes treat NaN and infinity in ways of their own, so samples that stay clear of those decide, if there are any.
+void dropUndefined(std::vector<Sample>& was, std::vector<Sample>& is)
+{
+    const auto isDefined = [](const Sample& results) { return std::ranges::all_of(results, isFinite); };
+    for (std::size_t index = std::ranges::any_of(was, isDefined) ? was.size() : 0; index-- > 0;) {
+        if (!isDefined(was[index])) {
+            was.erase(was.begin() + static_cast<std::ptrdiff_t>(index));
+            is.erase(is.begin() + static_cast<std::ptrdiff_t>(index));
+        }
+    }
+}
+
 } // namespace
 
 Verdict Checker::compareOn(const Side& before, const Side& after, const std::vector<Sample>& samples,
@@ -50,7 +67,8 @@ Verdict Checker::compareOn(const Side& before, const Side& after, const std::vec
     const auto run = [&](const Side& side, Kernels kernels) {
         return runInSlices(m_runtime, side.model, side.entry, samples, kernels, m_stop);
     };
-    const auto was = run(before, Kernels::Builtin);
+    const auto all = run(before, Kernels::Builtin);
+    std::vector<Sample> was = all;
     std::vector<Sample> is;
     try {
         is = run(after, Kernels::Builtin);
@@ -62,12 +80,16 @@ Verdict Checker::compareOn(const Side& before, const Side& after, const std::vec
                                        fmt::format("the second model does not run: {}", error.what()));
         return Verdict::failed(fmt::format("it ran before, and now {}", error.what()));
     }
+    if (differInRuntime(before.model, after.model))
+        dropUndefined(was, is);
     const auto [verdict, isRoundingOnly] = compareResults(before, was, after, is, standard.tolerance);
     if (verdict.status != Verdict::Status::Failed)
         return verdict;
-    if (run(before, Kernels::Builtin) != was)
+    if (run(before, Kernels::Builtin) != all)
         return Verdict::notChecked(Verdict::Gap::Inconclusive,
                                    "the original gives other results each time that it runs");
+    if (standard.trustsReference && isRoundingOnly && !backendOf(before.model).hasReferenceKernels)
+        return {.basis = Verdict::Basis::WithinTolerance, .largestError = verdict.largestError};
     // A region has no later op to magnify a last-place difference, so there a larger one is real.
     if (standard.trustsReference && (isRoundingOnly || standard.isWholeModel)) {
         try {
@@ -112,6 +134,12 @@ Verdict Checker::compare(const Side& before, const Side& after, const Standard& 
 
 Verdict Checker::checkReplacement(const Replacement& replacement, Fidelity fidelity) const
 {
+    if (differInRuntime(replacement.before, replacement.after)) {
+        const Verdict verdict =
+            compareAll(replacement.before, replacement.after, {.tolerance = modelRounding, .isWholeModel = true});
+        return verdict.status == Verdict::Status::Failed ? tracedToItsOp(verdict, replacement, m_runtime, m_stop)
+                                                         : verdict;
+    }
     if (!replacement.adapters.empty() || replacement.takesNewSizes || replacement.changesFormat() ||
         replacement.check == Replacement::Check::OnlyRuns)
         return checkNewInterface(replacement, fidelity, m_runtime, m_stop);
@@ -231,7 +259,10 @@ Verdict Checker::checkHistory(const Model& original, const std::vector<Pass>& pa
     do {
         // A replacement that changes results or the interface says itself how it is to be compared.
         const auto standsAlone = [](const Pass& pass) {
-            return pass.fidelity == Fidelity::Interface || (pass.replacement && pass.fidelity == Fidelity::Lossy);
+            return pass.fidelity == Fidelity::Interface ||
+                   (pass.replacement &&
+                    (pass.fidelity == Fidelity::Lossy ||
+                     (pass.feedsRounding && differInRuntime(pass.replacement->before, pass.replacement->after))));
         };
         const auto end = std::ranges::find_if(rest, [&](const Pass& pass) {
             return standsAlone(pass) || breaksBaseline(pass) != breaksBaseline(rest.front());

@@ -24,6 +24,12 @@ bool hasNaN(const Tensor& tensor)
     return numbers && std::ranges::any_of(numbers->reals(), [](float number) { return std::isnan(number); });
 }
 
+bool isFinite(const Tensor& tensor)
+{
+    const auto numbers = isFloat(tensor.dtype) ? Constant::of(tensor) : std::nullopt;
+    return !numbers || std::ranges::all_of(numbers->reals(), [](float number) { return std::isfinite(number); });
+}
+
 bool hasNoNumber(const Tensor& tensor)
 {
     const auto numbers = isFloat(tensor.dtype) ? Constant::of(tensor) : std::nullopt;

@@ -35,6 +35,7 @@ struct Difference {
 };
 
 bool hasNaN(const Tensor& tensor);
+bool isFinite(const Tensor& tensor);
 /// Whether it holds NaN, and no finite number.
 bool hasNoNumber(const Tensor& tensor);
 

@@ -12,6 +12,10 @@ namespace graft {
 Verdict checkNewInterface(const Replacement& replacement, Fidelity fidelity, Runtime& runtime,
                           const std::stop_token& stop);
 
+/// Adds to the failure of a conversion the op at which the two runtimes begin to differ. Where rounding to steps
+/// explains that, nothing is proven either way.
+Verdict tracedToItsOp(Verdict failure, const Replacement& conversion, Runtime& runtime, const std::stop_token& stop);
+
 /// In a larger batch, each sample must get the result that it gets alone. Empty unless the inputs differ in their first
 /// size alone, by one whole factor or by leaving it open.
 std::optional<Verdict> checkLargerBatch(const Side& before, const Side& after, Runtime& runtime,

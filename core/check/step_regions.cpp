@@ -236,6 +236,8 @@ private:
 
 std::vector<RegionPair> changedRegions(const Pass& pass)
 {
+    if (pass.rule && pass.rule->isCheckedWhole)
+        return {{*pass.before, *pass.after}};
     return RegionFinder(pass).find();
 }
 

@@ -118,7 +118,7 @@ void changeTypes(Retyped& retyped, std::size_t index, WantedTypes wanted)
         return;
     requireOwnInterface(model, index);
     if (!before.dialect().hasKernel(Kind::Quantize, DType::Float32))
-        fail("a frozen graph has no quantized inputs or outputs. Convert it to TFLite first");
+        fail("only a TFLite model has quantized inputs or outputs. Convert it to TFLite first");
     Edit edit(before);
     std::vector<ValueId> inners;
     for (const auto& [id, dtype] : wanted)

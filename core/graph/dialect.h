@@ -62,6 +62,10 @@ struct Traits {
     bool layersHaveBias = false;
     /// FullyConnected can keep the leading dimensions of its input.
     bool keepsLeadingDims = false;
+    /// A convolution takes any amounts of padding, in `Params::begin` and `Params::end`.
+    bool padsExplicitly = false;
+    /// ResizeNearest takes the channels first too.
+    bool resizesAnyAxes = false;
     bool hasChannelsFirst = false;
     bool hasNarrowFakeQuant = false;
     /// A tensor's name is that of its node, with the number of the result.
@@ -149,7 +153,7 @@ public:
     /// Adds one, and returns its result. Throws `Error` with what does not fit.
     virtual ValueId addOp(Edit&, const NewOp&) const
     {
-        fail("new ops can only be typed into a TFLite model. Convert it first");
+        fail("new ops cannot be typed into a frozen graph. Convert it to a TFLite model first");
     }
 };
 

@@ -24,6 +24,7 @@ enum class Kind : std::uint8_t {
     Relu6,
     ReluN1To1,
     Relu0To1,
+    Clip, ///< Between any two numbers.
     HardSwish,
     Reshape,
     Squeeze,

@@ -57,6 +57,7 @@ struct Params {
     std::size_t weightAxis = 0;
     /// BatchNorm: what is added to the variance. Empty if it takes its statistics from the batch. Read only.
     std::optional<double> epsilon;
+    /// Clip: the two bounds.
     FakeQuantRange range;
 
     bool operator==(const Params&) const = default;

@@ -55,7 +55,7 @@ std::int64_t productsOf(const Graph& graph, NodeId id, std::int64_t parameters)
     Shape result = shapeOf(graph, node.outputs.front());
     if (input.size() < 2 || result.empty())
         return 0;
-    if (node.op == "BATCH_MATMUL" || node.op.starts_with("BatchMatMul"))
+    if (node.op == "BATCH_MATMUL" || node.op.find("MatMul") != std::string::npos)
         return countOf({countOf(result), input[input.size() - (node.attributes.integer("adj_x") != 0 ? 2 : 1)]});
     // Recurrent and 3-D layers use each weight once a step.
     result.pop_back();

@@ -1,4 +1,5 @@
 #include "core/formats/graphdef/format.h"
+#include "core/formats/onnx/format.h"
 #include "core/formats/tflite/format.h"
 #include "core/graph/lists.h"
 #include "core/graph/print.h"
@@ -9,13 +10,14 @@ namespace graft {
 const std::vector<const Format*>& formats()
 {
     // In the order in which they try to read a file, so those with a magic number come first.
-    static const std::vector<const Format*> registry{&tflite::format(), &graphdef::format()};
+    static const std::vector<const Format*> registry{&tflite::format(), &onnx::format(), &graphdef::format()};
     return registry;
 }
 
 const Format& formatOf(const Model& model)
 {
-    return **std::ranges::find(formats(), &model.graph(0).dialect(), &Format::dialect);
+    return **std::ranges::find(formats(), model.graph(0).dialect().formatName(),
+                               [](const Format* format) { return format->dialect->formatName(); });
 }
 
 const Format& formatFor(const std::filesystem::path& path)

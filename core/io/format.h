@@ -22,7 +22,7 @@ struct Written {
     std::vector<Buffer> pieces;
     Diagnostics warnings;
     /// Other files that belong to it, such as a header.
-    std::vector<std::pair<std::filesystem::path, Buffer>> companions;
+    std::vector<std::pair<std::filesystem::path, std::vector<Buffer>>> companions;
 };
 
 /// Some ops have no form in the other format. Its message lists them.
@@ -46,8 +46,9 @@ struct Conversion {
     const Format* target;
     /// Converts what the outputs need. The model's warnings say what was left out.
     Model (*convert)(const Graph&, Purpose);
-    /// Turns the converted graph's results for constant inputs into those of the format's own runtime, or throws.
-    Sample (*correct)(const Graph&, Sample);
+    /// Where the format runs by its conversion: turns the results for constant inputs into those of its own runtime, or
+    /// throws.
+    Sample (*correct)(const Graph&, Sample) = [](const Graph&, Sample results) { return results; };
 };
 
 /// All that Graft knows of one file format. Questions about ops go to its dialect.

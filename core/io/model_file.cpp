@@ -116,8 +116,8 @@ std::pair<SavedModel, std::vector<PendingFile>> stageModel(const Model& model, c
         for (const Buffer& piece : written.pieces)
             saved.fileBytes += std::ssize(piece);
         std::vector files{PendingFile(path, written.pieces, stop)};
-        for (const auto& [companion, bytes] : written.companions)
-            files.emplace_back(companion, std::vector{bytes}, stop);
+        for (const auto& [companion, pieces] : written.companions)
+            files.emplace_back(companion, pieces, stop);
         return std::pair(std::move(saved), std::move(files));
     });
 }

@@ -43,17 +43,25 @@ Divergence divergenceOf(Runtime& runtime, const Model& before, const Model& afte
     const auto second = std::ranges::find(entries, first.graph, &Entry::graph);
     if (second == entries.end())
         failFully("The values cannot be compared, since the two models take the data in different subgraphs.");
-    const Graph& old = before.graph(first.graph);
-    const Graph& present = after.graph(first.graph);
     const Dataset::NamedSample sample = data.sampleAt(before, first, 0);
-    const Sample inputs = data.sampleAt(after, *second, 0).inputs;
-    Divergence found{first.graph, sample.name};
+    Divergence found = divergenceOf(runtime, {before, first, sample.inputs},
+                                    {after, *second, data.sampleAt(after, *second, 0).inputs}, progress, stop);
+    found.sample = sample.name;
+    return found;
+}
+
+Divergence divergenceOf(Runtime& runtime, const FedModel& before, const FedModel& after, const Progress& progress,
+                        const std::stop_token& stop)
+{
+    const Graph& old = before.model.graph(before.entry.graph);
+    const Graph& present = after.model.graph(after.entry.graph);
+    Divergence found{before.entry.graph};
     const auto portions = portionsToTap(present, tensorsOfBoth(old, present), 2);
     for (std::int64_t done = 0; const std::vector<ValueId>& some : portions) {
         if (progress)
             progress(done++, std::ssize(portions));
-        const Sample was = tap(runtime, before, first, some, {sample.inputs}, stop).at(0);
-        const Sample is = tap(runtime, after, *second, some, {inputs}, stop).at(0);
+        const Sample was = tap(runtime, before.model, before.entry, some, {before.inputs}, stop).at(0);
+        const Sample is = tap(runtime, after.model, after.entry, some, {after.inputs}, stop).at(0);
         for (std::size_t slot = 0; slot < some.size(); ++slot) {
             if (was[slot].shape == is[slot].shape)
                 found.pairs.push_back({some[slot], noiseBetween(numbersOf(was[slot], old.value(some[slot])),

@@ -25,7 +25,16 @@ struct Divergence {
     const Pair* start() const;
 };
 
-/// The tensors that correspond have the same ids. It takes the first sample, and holds few tensors at a time.
+struct FedModel {
+    const Model& model;
+    const Entry& entry;
+    const Sample& inputs;
+};
+
+/// The tensors that correspond have the same ids. It holds few of them at a time.
+Divergence divergenceOf(Runtime& runtime, const FedModel& before, const FedModel& after, const Progress& progress,
+                        const std::stop_token& stop);
+/// On the first sample.
 Divergence divergenceOf(Runtime& runtime, const Model& before, const Model& after, const Dataset& data,
                         const Progress& progress, const std::stop_token& stop);
 

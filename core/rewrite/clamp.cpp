@@ -93,9 +93,12 @@ std::optional<Clamp> clampOf(const Graph& graph, NodeId id)
 {
     const Kind kind = graph.has(id) ? graph.node(id).kind : Kind::Opaque;
     const ReluForm* relu = reluOfKind(kind);
-    const auto op = relu || kind == Kind::Minimum || kind == Kind::Maximum ? graph.op(id) : std::nullopt;
+    const auto op =
+        relu || kind == Kind::Minimum || kind == Kind::Maximum || kind == Kind::Clip ? graph.op(id) : std::nullopt;
     if (!op)
         return std::nullopt;
+    if (kind == Kind::Clip)
+        return Clamp{op->operands.front(), {op->params.range.min.at(0), op->params.range.max.at(0)}};
     auto clamp = relu ? Clamp{op->operands.front(), relu->bounds} : boundByConstant(graph, *op);
     if (!clamp || !clamp->obstacle.empty())
         return clamp;

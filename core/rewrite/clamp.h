@@ -40,7 +40,7 @@ struct Clamp {
     std::string obstacle;
 };
 
-/// Empty unless the node is a ReLU, or a Minimum or Maximum with one constant operand.
+/// Empty unless the node is a ReLU, a Clip, or a Minimum or Maximum with one constant operand.
 std::optional<Clamp> clampOf(const Graph& graph, NodeId id);
 
 } // namespace graft

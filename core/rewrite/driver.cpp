@@ -160,7 +160,7 @@ private:
         if (m_rule->matchAll) {
             for (const auto& [root, outcome] : m_rule->matchAll(model, m_graph, m_options->settings)) {
                 if (const auto* match = std::get_if<Match>(&outcome);
-                    match && !m_unsafe.contains(root) && isWithin(root))
+                    match && graph.has(root) && !m_unsafe.contains(root) && isWithin(root))
                     runner.apply(root, *match, false);
             }
             return;

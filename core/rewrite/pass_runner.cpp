@@ -17,7 +17,8 @@ PassRunner::PassRunner(const Model& model, std::size_t graph, const Rule& rule, 
 
 const std::vector<NodeId>& PassRunner::apply(NodeId root, const Match& match, bool feedsRounding)
 {
-    if (graph().node(root).kind == Kind::Opaque && !graph().dialect().calledGraphs(graph().node(root)).empty())
+    if (m_pass.rule->isCheckedWhole ||
+        (graph().node(root).kind == Kind::Opaque && !graph().dialect().calledGraphs(graph().node(root)).empty()))
         m_pass.callees = m_model.graphs;
     Application application{root, labelOf(graph(), root), match.summary};
     const std::size_t firstNew = graph().nodeLimit();

@@ -10,7 +10,7 @@ const std::vector<Kind>& elementwiseKinds()
     using enum Kind;
     static const std::vector<Kind> kinds{Elementwise, Add,        Sub,       Mul,       Div,      Minimum,   Maximum,
                                          Prelu,       Relu,       Relu6,     ReluN1To1, Relu0To1, HardSwish, Cast,
-                                         Quantize,    Dequantize, FakeQuant, Identity,  Round};
+                                         Quantize,    Dequantize, FakeQuant, Identity,  Round,    Clip};
     return kinds;
 }
 
@@ -82,6 +82,15 @@ bool cornersAreExact(std::int64_t size, std::int64_t enlarged)
 bool isPlainWindow(const Params& params)
 {
     return !params.channelsFirst && params.begin.empty();
+}
+
+bool isUsedOutside(const Graph& graph, const std::vector<NodeId>& nodes)
+{
+    const auto isInside = [&](NodeId reader) { return contains(nodes, reader); };
+    return std::any_of(nodes.begin(), nodes.end() - 1, [&](NodeId inner) {
+        return graph.isPinned(graph.output(inner)) ||
+               !std::ranges::all_of(graph.readers(graph.output(inner)), isInside);
+    });
 }
 
 std::string opNames(const Graph& graph, const std::vector<NodeId>& nodes)

@@ -40,6 +40,9 @@ std::optional<std::vector<NodeId>> shapeComputation(const Graph& graph, ValueId 
 /// Whether a convolution is in the form that every format has: channels last, and no explicit padding.
 bool isPlainWindow(const Params& params);
 
+/// Whether anything but these nodes needs the result of one before the last.
+bool isUsedOutside(const Graph& graph, const std::vector<NodeId>& nodes);
+
 /// "CONV_2D, RELU": the ops of some nodes.
 std::string opNames(const Graph& graph, const std::vector<NodeId>& nodes);
 

@@ -70,14 +70,29 @@ std::optional<Repetition> packWithItself(const Graph& graph, const Op& op, Value
     return repetition;
 }
 
+std::optional<Repetition> broadcastOf(const Graph& graph, const Op& op, ValueId result)
+{
+    const TensorType& input = graph.type(op.operands.front());
+    Repetition repetition{op.operands.front(), graph.shape(result)};
+    if (!input.isStatic() || !graph.type(result).isStatic() || input.rank() > repetition.shape.size() ||
+        !sameEncoding(graph.value(repetition.input), graph.value(result)))
+        return std::nullopt;
+    for (const std::int64_t size : withRank(input.shape, repetition.shape.size()))
+        repetition.repeats.push_back(size != repetition.shape[repetition.repeats.size()]);
+    return repetition;
+}
+
 } // namespace
 
 std::optional<Repetition> repetitionOf(const Graph& graph, NodeId id)
 {
     const Kind kind = graph.has(id) ? graph.node(id).kind : Kind::Opaque;
-    const auto op = kind == Kind::Mul || kind == Kind::Pack ? graph.fusedOp(id) : std::nullopt;
+    const auto op =
+        kind == Kind::Mul || kind == Kind::Pack || kind == Kind::BroadcastTo ? graph.fusedOp(id) : std::nullopt;
     if (!op)
         return std::nullopt;
+    if (kind == Kind::BroadcastTo)
+        return broadcastOf(graph, *op, graph.output(id));
     if (kind == Kind::Pack)
         return packWithItself(graph, *op, graph.output(id));
     auto repetition = multiplicationByOnes(graph, *op, 1, graph.output(id));

@@ -97,6 +97,8 @@ struct Rule {
     bool servesTargets = false;
     /// It takes the FakeQuant settings and the data.
     bool usesChoices = false;
+    /// A match relies on facts from all over the graph, so no region of it can be checked alone.
+    bool isCheckedWhole = false;
     RuleStage stage = RuleStage::Simplify;
     /// The kinds of node that a match can start from. Empty for all.
     std::vector<Kind> roots;

@@ -7,4 +7,4 @@ graft_library(run SOURCES attribution.cpp backend.cpp entry.cpp runtime.cpp slic
 
 # Only the worker links this, since a runtime may crash on a model.
 graft_library(interpreters SOURCES api.cpp error_log.cpp gpu.cpp interpreter.cpp profiler.cpp serving.cpp
-              LINKS Graft::summary ${CMAKE_DL_LIBS})
+              LINKS Graft::onnx Graft::summary ${CMAKE_DL_LIBS})

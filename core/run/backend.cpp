@@ -6,7 +6,7 @@ namespace graft {
 
 const Backend& backendOf(const Model& model)
 {
-    static const std::array registry{&litert::backend()};
+    static const std::array registry{&litert::backend(), &onnxruntime::backend()};
     return **std::ranges::find(registry, formatOf(model).backend, &Backend::name);
 }
 

@@ -27,6 +27,8 @@ struct Backend {
     /// The model for these samples alone: ops read the sizes that it computes from constants, so that no kernel resizes
     /// its result as it runs. Ops and tensors keep their ids.
     Model (*withSizesFixed)(const Model&, const Entry&, const std::vector<Sample>&);
+    /// Whether `Kernels::Reference` are others than `Kernels::Builtin`.
+    bool hasReferenceKernels = false;
 };
 
 const Backend& backendOf(const Model& model);
@@ -42,5 +44,9 @@ std::set<std::string> customOps(const Model& model);
 namespace litert {
 const Backend& backend();
 } // namespace litert
+
+namespace onnxruntime {
+const Backend& backend();
+} // namespace onnxruntime
 
 } // namespace graft

@@ -22,4 +22,8 @@ std::unique_ptr<Interpreter> interpreterFor(const Program& program);
 GpuReply runOnGpu(const GpuRequest& request);
 } // namespace litert
 
+namespace onnxruntime {
+std::unique_ptr<Interpreter> interpreterFor(const Program& program);
+} // namespace onnxruntime
+
 } // namespace graft

@@ -35,6 +35,8 @@ struct Program {
     int threads = 1;
     bool isProfiled = false;
     wire::Scattered model;
+    /// Where the format cannot hold them all in the model.
+    wire::Scattered weights;
     std::vector<DType> outputTypes;
     /// The offsets of the bytes that must be zero while the file is loaded.
     std::vector<std::size_t> stateBytes;
@@ -44,7 +46,7 @@ struct Program {
     static auto fields(auto& self)
     {
         return std::tie(self.backend, self.library, self.kernels, self.threads, self.isProfiled, self.model,
-                        self.outputTypes, self.stateBytes, self.customOps);
+                        self.weights, self.outputTypes, self.stateBytes, self.customOps);
     }
 };
 

@@ -12,7 +12,8 @@ namespace {
 
 std::unique_ptr<Interpreter> open(const Program& program)
 {
-    static const std::map<std::string, decltype(&litert::interpreterFor)> backends{{"LiteRT", litert::interpreterFor}};
+    static const std::map<std::string, decltype(&litert::interpreterFor)> backends{
+        {"LiteRT", litert::interpreterFor}, {"ONNX Runtime", onnxruntime::interpreterFor}};
     return backends.at(program.backend)(program);
 }
 

@@ -1,7 +1,5 @@
 #include "tests/fuzz/exercise.h"
 
-#include "core/formats/graphdef/conversion/conversion.h"
-#include "core/formats/graphdef/format.h"
 #include "core/formats/tflite/format.h"
 #include "core/formats/tflite/micro/memory.h"
 #include "core/formats/tflite/ops/builder.h"
@@ -32,8 +30,8 @@ void exportInMemory(const Model& model)
         tflite::write(model);
         return;
     }
-    attempt([&] { graphdef::write(model, graphdef::Encoding::Binary); });
-    tflite::write(graphdef::toTflite(model.graph(0), graphdef::Purpose::Export));
+    attempt([&] { formatOf(model).write(model, "out.pb"); });
+    tflite::write(formatOf(model).conversion->convert(model.graph(0), Conversion::Purpose::Export));
 }
 
 void exerciseModel(const Model& model)

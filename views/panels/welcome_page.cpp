@@ -73,7 +73,8 @@ WelcomePage::WelcomePage() : m_recent(new QWidget)
     open->setProperty("role", "primary");
     open->setAutoDefault(true);
     connect(open, &QPushButton::clicked, this, &WelcomePage::openRequested);
-    QLabel* drop = plainLabel("muted", tr("Or drop a .tflite model or a frozen TensorFlow graph on this window."));
+    QLabel* drop =
+        plainLabel("muted", tr("Or drop a .tflite or ONNX model, or a frozen TensorFlow graph, on this window."));
     drop->setWordWrap(true);
     (new QVBoxLayout(m_recent))->setContentsMargins({});
     m_recent->layout()->setSpacing(0);

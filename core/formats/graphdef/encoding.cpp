@@ -51,11 +51,6 @@ bool hasOps(const proto::GraphDef& graph)
     fail("this is {}, not a frozen graph. {}", what, howToFreeze);
 }
 
-[[noreturn]] void refuseOnnx()
-{
-    fail("this is an ONNX model. Graft opens .tflite models and frozen TensorFlow graphs, so convert it to one first");
-}
-
 void refuseOtherText(std::string_view field)
 {
     if (field == "saved_model_schema_version" || field == "meta_graphs")
@@ -63,13 +58,13 @@ void refuseOtherText(std::string_view field)
     if (field == "meta_info_def" || field == "graph_def" || field == "model_checkpoint_path")
         refuseUnfrozen("a part of a checkpoint");
     if (field == "ir_version")
-        refuseOnnx();
+        fail("this is an ONNX model as text. Save it in its binary form, with onnx.save");
 }
 
 /// Tells other messages apart by the numbers and kinds of their outermost fields.
 void refuseOtherBinary(std::string_view bytes)
 {
-    constexpr int onnxGraph = 7;
+
     protobuf::UnknownFieldSet fields;
     if (!fields.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
         return;
@@ -80,8 +75,7 @@ void refuseOtherBinary(std::string_view bytes)
         return byNumber.contains(number) && byNumber[number]->type() == protobuf::UnknownField::TYPE_LENGTH_DELIMITED;
     };
     const bool startsWithNumber = byNumber.contains(1) && !holdsMessage(1);
-    if (startsWithNumber && holdsMessage(onnxGraph))
-        refuseOnnx();
+
     if (startsWithNumber && holdsMessage(2))
         refuseUnfrozen("a SavedModel");
     if (proto::GraphDef inner;

@@ -1,7 +1,7 @@
 #include "core/formats/graphdef/types.h"
 
 #include "core/formats/graphdef/attributes.h"
-#include "core/formats/graphdef/conversion/draft.h"
+#include "core/formats/graphdef/conversion/source.h"
 #include "core/formats/graphdef/flow.h"
 #include "core/formats/graphdef/op_table.h"
 #include "core/graph/lists.h"
@@ -69,7 +69,7 @@ void inferTypes(const std::vector<Node>& nodes, std::vector<Value>& values)
     for (const Node& node : nodes) {
         learnInputTypes(node, values);
         try {
-            draft.translate(noNode, node, [&](ValueId id) -> const Value& { return values[indexOf(id)]; });
+            translate(draft, node, [&](ValueId id) -> const Value& { return values[indexOf(id)]; });
             for (const ValueId output : node.outputs)
                 values[indexOf(output)].type = draft.type(draft.tensorOf(output));
         } catch (const Error&) {
@@ -84,7 +84,7 @@ ShapeInference shapeInference(const Graph& graph)
     return [&graph, draft = std::make_shared<Draft>(Purpose::Run)](const Node& node) -> ShapeInference::result_type {
         if (!translationOf(node.op))
             return std::nullopt;
-        draft->translate(noNode, node, [&](ValueId id) -> const Value& { return graph.value(id); });
+        translate(*draft, node, [&](ValueId id) -> const Value& { return graph.value(id); });
         std::vector<std::optional<Shape>> shapes;
         for (const ValueId output : node.outputs) {
             const TensorType& type = draft->type(draft->tensorOf(output));

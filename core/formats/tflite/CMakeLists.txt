@@ -9,7 +9,7 @@ add_custom_command(
     COMMAND ${GRAFT_FLATC} --cpp --scoped-enums --binary --schema --bfbs-gen-embed --no-warnings -o ${generated} ${schemas}
     DEPENDS ${schemas})
 
-graft_library(tflite SOURCES file/*.cpp micro/*.cpp ops/*.cpp format.cpp LINKS Graft::files flatbuffers::flatbuffers)
+graft_library(tflite SOURCES conversion/*.cpp file/*.cpp micro/*.cpp ops/*.cpp format.cpp LINKS Graft::files flatbuffers::flatbuffers)
 target_sources(graft_tflite PRIVATE ${headers})
 target_include_directories(graft_tflite SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)
 # Tells the reader where the FlatBuffer ends and appended data begins.

@@ -79,9 +79,9 @@ const FileType& cSource()
 
 std::optional<Model> readAnyForm(const Buffer& file, const std::filesystem::path& path)
 {
-    // Looking through a large frozen graph would only take time.
+    // Looking through a large file of another format would only take time.
     const bool mayBeSource = !hasIdentifier(file) && file.text().substr(0, 4096).find('\0') == std::string_view::npos &&
-                             !extensionOf(path).starts_with(".pb");
+                             !extensionOf(path).starts_with(".pb") && extensionOf(path) != ".onnx";
     const Buffer bytes = (mayBeSource ? micro::modelInCSource(file.text()) : std::nullopt).value_or(file);
     return hasIdentifier(bytes) ? std::optional(withWeightsIn(read(bytes), path.parent_path())) : std::nullopt;
 }

@@ -274,7 +274,7 @@ std::filesystem::path libraryPath()
 
 const Backend& backend()
 {
-    static const Backend liteRt{"LiteRT", libraryPath, programOf, opTimesOf, certainShapes, withSizesFixed};
+    static const Backend liteRt{"LiteRT", libraryPath, programOf, opTimesOf, certainShapes, withSizesFixed, true};
     return liteRt;
 }
 

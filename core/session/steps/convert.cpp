@@ -20,7 +20,10 @@ Rewrite conversionOf(const Model& model)
 StepKind convertStep()
 {
     return {"convert", "", "Convert to TFLite", [](const Fields&, const Model& model, const StepContext& context) {
-                return unlessItFails(conversionOf(model), context);
+                Rewrite rewrite = conversionOf(model);
+                // With a runtime on either side, it is checked like any other step, and on the user's data.
+                return &backendOf(model) == &backendOf(rewrite.result) ? unlessItFails(std::move(rewrite), context)
+                                                                       : Applied{std::move(rewrite)};
             }};
 }
 

@@ -191,7 +191,7 @@ private Q_SLOTS:
         VERIFY_CONTAINS(refusal(metaGraph, "model.ckpt.meta"), "the graph of a checkpoint");
         VERIFY_CONTAINS(refusal("model_checkpoint_path: \"model.ckpt\"", "checkpoint"), "a part of a checkpoint");
         VERIFY_CONTAINS(refusal("any weights", "model.ckpt.data-00000-of-00001"), "a part of a checkpoint");
-        VERIFY_CONTAINS(refusal("\x08\x07" + field(2, "pytorch") + field(7, field(2, "main"))), "an ONNX model");
+        VERIFY_CONTAINS(refusal("ir_version: 7", "model.txt"), "an ONNX model as text");
         VERIFY_CONTAINS(refusal("\x89HDF\r\n\x1a\n", "model.h5"), "Keras");
         VERIFY_CONTAINS(refusal("PK\3\4 config.json", "model.keras"), ".keras");
 

@@ -64,7 +64,7 @@ private Q_SLOTS:
     {
         VERIFY_CONTAINS(errorOf([&] { loadModel(path("missing.tflite")); }), "missing.tflite: No such file");
         VERIFY_CONTAINS(errorOf([&] { loadModel(path(".")); }), "folder");
-        VERIFY_CONTAINS(errorOf([&] { saveModel(sampleModel(), path("out.onnx")); }), "must end in .tflite");
+        VERIFY_CONTAINS(errorOf([&] { saveModel(sampleModel(), path("out.h5")); }), "must end in .tflite");
     }
 
     void aMappedModelCanReplaceItsOwnFile()

@@ -54,7 +54,9 @@ private Q_SLOTS:
             "ARG_ CIRCULAR_BUFFER DISPATCH_OP TFLM_DECODE RESIZE_ STABLEHLO_ "
             // Not about TFLite's ops.
             "BGR EXPLICIT GLIBC_TUNABLES GRAFT_LITERT LRN M001 NCHW NHWC NMS RELEASE RGB SIZE TFL3 TFLITE_METADATA "
-            "XNNPACK");
+            "XNNPACK GRAFT_ONNXRUNTIME ORT_DISABLE_TELEMETRY ONNX "
+            // ONNX's own.
+            "CRD DCR DFT GRU NOTSET SAME_LOWER SAME_UPPER STFT");
         QCOMPARE(unknownAmong(words,
                               [&](const std::string& word) {
                                   return !tflite::builtinNamed(word).empty() ||

@@ -1,6 +1,6 @@
 // Element-wise ops, activations and reductions.
 
-#include "core/formats/graphdef/conversion/draft.h"
+#include "core/formats/graphdef/conversion/source.h"
 #include "core/formats/tflite/file/extras.h"
 #include "core/graph/lists.h"
 

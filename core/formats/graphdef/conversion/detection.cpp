@@ -1,6 +1,6 @@
 // The Object Detection API ends a frozen SSD with an op that only LiteRT has a kernel for.
 
-#include "core/formats/graphdef/conversion/draft.h"
+#include "core/formats/graphdef/conversion/source.h"
 #include "core/graph/lists.h"
 
 #include <flatbuffers/flexbuffers.h>

@@ -2,7 +2,7 @@
 
 #include "core/graph/fake_quant.h"
 
-#include "core/formats/graphdef/conversion/draft.h"
+#include "core/formats/graphdef/conversion/source.h"
 #include "core/formats/graphdef/settings.h"
 
 namespace graft::graphdef {

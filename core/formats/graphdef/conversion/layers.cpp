@@ -1,6 +1,6 @@
 // Convolutions, pools, matrix products and normalization.
 
-#include "core/formats/graphdef/conversion/draft.h"
+#include "core/formats/graphdef/conversion/source.h"
 #include "core/formats/graphdef/settings.h"
 #include "core/formats/tflite/file/reflection.h"
 #include "core/graph/permutation.h"

@@ -1,6 +1,6 @@
 // Ops that move, pick or make elements.
 
-#include "core/formats/graphdef/conversion/draft.h"
+#include "core/formats/graphdef/conversion/source.h"
 #include "core/formats/tflite/file/extras.h"
 #include "core/graph/lists.h"
 

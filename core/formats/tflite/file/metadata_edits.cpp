@@ -207,15 +207,16 @@ Buffer blankMetadata()
 
 Buffer changedMetadata(Buffer bytes, const Graph& graph, const MetadataChange& change)
 {
-    const auto input = change.means.empty() ? std::nullopt : std::optional(normalizedInput(graph, change));
+    const bool normalizes = !change.means.empty();
+    const std::size_t input = normalizes ? normalizedInput(graph, change) : 0;
     // A copy is aligned.
-    bytes = input ? withoutNormalization(Buffer::ofText(bytes.text()), *input, graph.inputs().size())
-                  : Buffer::ofText(bytes.text());
+    bytes = normalizes ? withoutNormalization(Buffer::ofText(bytes.text()), input, graph.inputs().size())
+                       : Buffer::ofText(bytes.text());
     MetadataWriter writer(bytes, graph);
     for (std::size_t position = 0; position < graph.inputs().size(); ++position)
         writer.describePicture(position, graph.shape(graph.inputs()[position]));
-    if (input)
-        writer.setNormalization(*input, change, graph.type(graph.inputs()[*input]).dtype);
+    if (normalizes)
+        writer.setNormalization(input, change, graph.type(graph.inputs()[input]).dtype);
     if (!change.labels.empty()) {
         const auto [output, kind] = labelledOutput(graph, change.labels.size());
         writer.setLabels(output, change.labelsName, kind);

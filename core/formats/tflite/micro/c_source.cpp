@@ -144,7 +144,7 @@ Written asCSource(const Model& model, Written binary, const std::filesystem::pat
     fmt::format_to(out, "\n}};\nconst unsigned int {}_len = {};\n", symbol, size);
     return {{Buffer::ofText({source.data(), source.size()})},
             std::move(binary.warnings),
-            {{header, Buffer::ofText(headerOf(model, symbol))}}};
+            {{header, {Buffer::ofText(headerOf(model, symbol))}}}};
 }
 
 std::optional<Buffer> modelInCSource(std::string_view text)

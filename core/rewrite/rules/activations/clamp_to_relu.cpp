@@ -1,5 +1,6 @@
 // min(max(x, -1), 1) or max(min(x, 1), -1)  =>  RELU_N1_TO_1(x), and likewise RELU6 and RELU_0_TO_1
 // max(x, 0)                                 =>  RELU(x)
+// any other bounds                          =>  Clip(x), where the format has that
 
 #include "core/rewrite/fusion.h"
 #include "core/rewrite/patterns.h"
@@ -12,7 +13,19 @@ namespace {
 
 bool isMinOrMax(const Graph& graph, NodeId id)
 {
-    return graph.node(id).kind == Kind::Minimum || graph.node(id).kind == Kind::Maximum;
+    return graph.node(id).kind == Kind::Minimum || graph.node(id).kind == Kind::Maximum ||
+           graph.node(id).kind == Kind::Clip;
+}
+
+Match becoming(const Graph& graph, std::vector<NodeId> nodes, const Op& replacement)
+{
+    std::string summary = fmt::format("{} → {}", opNames(graph, nodes), graph.dialect().opName(replacement.kind));
+    const ValueId result = graph.output(nodes.back());
+    return {std::move(nodes),
+            std::move(summary),
+            [=](Edit& edit) { edit.redefine(result, replacement); },
+            {},
+            {replacement.kind}};
 }
 
 /// A target may have an activation only in its fused form.
@@ -36,10 +49,14 @@ Outcome rewriteAs(const Graph& graph, std::vector<NodeId> nodes, const Clamp& cl
         return Declined{clamp.obstacle};
     const Value& input = graph.value(clamp.input);
     const ReluForm* relu = reluWithBounds(clamp.bounds, input);
+    const DType dtype = input.type.dtype;
+    if (graph.dialect().hasKernel(Kind::Clip, dtype) && !(relu && graph.dialect().hasKernel(relu->kind, dtype))) {
+        const FakeQuantRange range{{static_cast<float>(clamp.bounds.low)}, {static_cast<float>(clamp.bounds.high)}};
+        return becoming(graph, std::move(nodes), {Kind::Clip, {clamp.input}, {.range = range}});
+    }
     if (!relu)
         return Declined{fmt::format("no activation has the bounds [{}, {}]", numberText(clamp.bounds.low),
                                     numberText(clamp.bounds.high))};
-    const DType dtype = input.type.dtype;
     if (!graph.dialect().hasKernel(relu->kind, dtype))
         return Declined{graph.dialect().hasKernel(relu->kind, DType::Float32)
                             ? fmt::format("{} has no {} kernel", relu->name, nameOf(dtype))
@@ -51,14 +68,7 @@ Outcome rewriteAs(const Graph& graph, std::vector<NodeId> nodes, const Clamp& cl
         if (auto fused = fuseDirectly(graph, nodes, clamp))
             return std::move(*fused);
     }
-    const std::string summary = opNames(graph, nodes);
-    const ValueId result = graph.output(nodes.back());
-    const Op replacement{relu->kind, {clamp.input}};
-    return Match{std::move(nodes),
-                 fmt::format("{} → {}", summary, graph.dialect().opName(relu->kind)),
-                 [=](Edit& edit) { edit.redefine(result, replacement); },
-                 {},
-                 {relu->kind}};
+    return becoming(graph, std::move(nodes), {relu->kind, {clamp.input}});
 }
 
 /// The longest run of clamps that ends at a node and makes one activation; or else why its last two do not.
@@ -105,12 +115,13 @@ Outcome matchClamp(const Graph& graph, NodeId id, const RuleSettings& settings)
 
 Rule clampToRelu()
 {
-    return {.name = "clamp-to-relu",
-            .title = "Min and max become a ReLU",
-            .family = RuleFamily::Activations,
-            .description = "MINIMUM and MAXIMUM with constant bounds become one activation.",
-            .roots = {Kind::Minimum, Kind::Maximum, Kind::Relu, Kind::Relu6, Kind::ReluN1To1, Kind::Relu0To1},
-            .matchWith = matchClamp};
+    return {
+        .name = "clamp-to-relu",
+        .title = "Min and max become a ReLU",
+        .family = RuleFamily::Activations,
+        .description = "MINIMUM and MAXIMUM with constant bounds become one activation.",
+        .roots = {Kind::Minimum, Kind::Maximum, Kind::Relu, Kind::Relu6, Kind::ReluN1To1, Kind::Relu0To1, Kind::Clip},
+        .matchWith = matchClamp};
 }
 
 } // namespace graft::rules

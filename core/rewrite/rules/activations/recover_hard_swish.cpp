@@ -1,6 +1,7 @@
 // x × RELU6(x + 3) × 1/6, multiplied in any order or divided by 6  =>  HARD_SWISH(x)
 
 #include "core/graph/lists.h"
+#include "core/rewrite/clamp.h"
 #include "core/rewrite/patterns.h"
 
 #include <fmt/format.h>
@@ -45,9 +46,10 @@ struct Product {
 std::vector<NodeId> gateNodes(const Graph& graph, ValueId gate, ValueId x)
 {
     std::vector nodes{graph.producer(gate)};
-    const auto relu = graph.producerOp(gate, Kind::Relu6);
+    const auto clamp = clampOf(graph, nodes.front());
+    const bool relu = clamp && clamp->bounds == Bounds{0, 6};
     if (relu)
-        nodes.push_back(graph.producer(relu->operands.front()));
+        nodes.push_back(graph.producer(clamp->input));
     const auto sum = graph.fusedOp(nodes.back());
     if (!sum || sum->kind != Kind::Add || !contains(sum->operands, x))
         return {};

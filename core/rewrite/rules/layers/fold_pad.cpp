@@ -40,9 +40,34 @@ void fold(Edit& edit, NodeId id, Op conv, NodeId transpose, ValueId input, const
     edit.modify(id, conv);
 }
 
+/// For a convolution that has the channels first, and takes any amounts.
+Outcome addToOwnPadding(const Graph& graph, NodeId id, Op conv)
+{
+    const NodeId padding = graph.producer(conv.operands.front());
+    const auto pad = graph.producerOp(conv.operands.front(), Kind::Pad);
+    Params& window = conv.params;
+    if (!pad || pad->params.begin.size() != window.begin.size() + 2)
+        return NoMatch{};
+    if (!pad->params.padsWithZero)
+        return Declined{"the border is not zero"};
+    for (const auto amounts : {&Params::begin, &Params::end}) {
+        const Ints& added = pad->params.*amounts;
+        if (added[0] != 0 || added[1] != 0)
+            return Declined{"it also pads the batch or the channels"};
+        std::transform(added.begin() + 2, added.end(), (window.*amounts).begin(), (window.*amounts).begin(),
+                       std::plus());
+    }
+    conv.operands.front() = pad->operands.front();
+    return Match{{padding, id}, graph.node(padding).op + " into " + graph.node(id).op, [=](Edit& edit) {
+                     edit.modify(id, conv);
+                 }};
+}
+
 Outcome matchFoldPad(const Graph& graph, NodeId id)
 {
     const auto conv = graph.fusedOp(id);
+    if (conv && !conv->params.samePadding && graph.dialect().traits().padsExplicitly)
+        return addToOwnPadding(graph, id, *conv);
     if (!conv || conv->params.samePadding || !conv->params.begin.empty())
         return NoMatch{};
     ValueId padded = conv->operands.front();

@@ -65,18 +65,28 @@ std::optional<Chain> chainEndingAt(const Graph& graph, ValueId end)
     return chain;
 }
 
+/// Where an image has its height. Its width follows.
+using HeightAxis = std::size_t;
+
 /// Whether enlarging an image of this shape to `result` gives these runs.
-bool enlargesTo(const Shape& image, const Shape& result, const std::vector<Run>& runs)
+bool enlargesTo(const Shape& image, const Shape& result, const std::vector<Run>& runs, HeightAxis height)
 {
-    if (image.size() != 4 || image[0] != result[0] || image[3] != result[3] || image[1] <= 0 || image[2] <= 0 ||
-        result[1] % image[1] != 0 || result[2] % image[2] != 0)
+    if (image.size() != 4)
         return false;
-    const Shape spread{image[0], image[1], result[1] / image[1], image[2], result[2] / image[2], image[3]};
-    return runsOf(spread, {false, false, true, false, true, false}) == runs;
+    Shape spread;
+    std::vector<bool> repeats;
+    for (std::size_t axis = 0; axis < image.size(); ++axis) {
+        const bool grows = axis == height || axis == height + 1;
+        if (grows ? image[axis] <= 0 || result[axis] % image[axis] != 0 : image[axis] != result[axis])
+            return false;
+        spread.insert(spread.end(), {image[axis], grows ? result[axis] / image[axis] : 1});
+        repeats.insert(repeats.end(), {false, true});
+    }
+    return runsOf(spread, repeats) == runs;
 }
 
 /// The image that these runs enlarge, for when no tensor before them has its shape.
-std::optional<Shape> impliedImage(const Shape& result, const std::vector<Run>& runs)
+std::optional<Shape> impliedImage(const Shape& result, const std::vector<Run>& runs, HeightAxis height)
 {
     Ints factors{1};
     for (const Run& run : runs) {
@@ -85,24 +95,28 @@ std::optional<Shape> impliedImage(const Shape& result, const std::vector<Run>& r
     }
     for (const std::int64_t rows : factors) {
         for (const std::int64_t columns : factors) {
-            if (Shape image{result[0], result[1] / rows, result[2] / columns, result[3]};
-                enlargesTo(image, result, runs))
+            Shape image = result;
+            image[height] /= rows;
+            image[height + 1] /= columns;
+            if (enlargesTo(image, result, runs, height))
                 return image;
         }
     }
     return std::nullopt;
 }
 
-void resize(Edit& edit, ValueId source, const Shape& image, const ReluForm* relu, ValueId result)
+void resize(Edit& edit, ValueId source, const Shape& image, HeightAxis height, const ReluForm* relu, ValueId result)
 {
     const Shape target = edit.graph().shape(result);
     if (edit.graph().shape(source) != image)
         source = edit.add({Kind::Reshape, {source}, {.sizes = image}}, image, "image");
     if (relu)
         source = edit.add({relu->kind, {source}}, image, "activated");
-    const bool useCenters = !cornersAreExact(image[1], target[1]) || !cornersAreExact(image[2], target[2]);
-    edit.redefine(result,
-                  {Kind::ResizeNearest, {source}, {.sizes = {target[1], target[2]}, .halfPixelCenters = useCenters}});
+    const Ints sizes{target[height], target[height + 1]};
+    const bool useCenters = !cornersAreExact(image[height], sizes[0]) || !cornersAreExact(image[height + 1], sizes[1]);
+    edit.redefine(result, {Kind::ResizeNearest,
+                           {source},
+                           {.sizes = sizes, .halfPixelCenters = useCenters, .channelsFirst = height == 2}});
 }
 
 Outcome matchUpsampleToResize(const Graph& graph, NodeId id)
@@ -125,16 +139,19 @@ Outcome matchUpsampleToResize(const Graph& graph, NodeId id)
     if (std::ranges::any_of(chain->nodes, [&](NodeId node) { return graph.soleReader(graph.output(node)) == noNode; }))
         return Declined{"something else uses the repeated tensor"};
 
+    const HeightAxis height = graph.dialect().traits().resizesAnyAxes && impliedImage(target, runs, 2) ? 2 : 1;
     std::vector<NodeId> nodes = chain->nodes;
     ValueId source = whole.input;
     auto removed = std::ssize(nodes) + 1;
-    if (const auto spread = graph.producerOp(source, Kind::Reshape);
-        spread && !enlargesTo(graph.shape(source), target, runs)) {
+    const bool isAnyReshape = graph.dialect().traits().resizesAnyAxes && reshapedFrom(graph, source) != noValue;
+    if (const auto spread = isAnyReshape ? graph.op(graph.producer(source)) : graph.producerOp(source, Kind::Reshape);
+        spread && !enlargesTo(graph.shape(source), target, runs, height)) {
         removed += graph.soleReader(source) != noNode ? 1 : 0;
         nodes.push_back(graph.producer(source));
         source = spread->operands.front();
     }
-    const auto image = enlargesTo(graph.shape(source), target, runs) ? graph.shape(source) : impliedImage(target, runs);
+    const auto image = enlargesTo(graph.shape(source), target, runs, height) ? graph.shape(source)
+                                                                             : impliedImage(target, runs, height);
     if (!image)
         return Declined{"the copies are not neighbouring rows and columns"};
     const Value& input = graph.value(source);
@@ -146,12 +163,13 @@ Outcome matchUpsampleToResize(const Graph& graph, NodeId id)
         return Declined{"it would add ops"};
 
     nodes.push_back(id);
-    return Match{nodes,
-                 fmt::format("{} → RESIZE {}×{}", graph.node(nodes.front()).op, target[1] / (*image)[1],
-                             target[2] / (*image)[2]),
-                 [=, shape = *image, relu = whole.relu](Edit& edit) { resize(edit, source, shape, relu, result); },
-                 {},
-                 {Kind::ResizeNearest}};
+    return Match{
+        nodes,
+        fmt::format("{} → RESIZE {}×{}", graph.node(nodes.front()).op, target[height] / (*image)[height],
+                    target[height + 1] / (*image)[height + 1]),
+        [=, shape = *image, relu = whole.relu](Edit& edit) { resize(edit, source, shape, height, relu, result); },
+        {},
+        {Kind::ResizeNearest}};
 }
 
 } // namespace
@@ -161,7 +179,7 @@ Rule upsampleToResize()
     return {.name = "upsample-to-resize",
             .title = "Upsampling becomes a resize",
             .family = RuleFamily::Upsampling,
-            .description = "Upsampling spelled as a MUL by ones, or as PACKs, becomes RESIZE_NEAREST_NEIGHBOR.",
+            .description = "Upsampling spelled as a MUL by ones, a broadcast or PACKs becomes RESIZE_NEAREST_NEIGHBOR.",
             .roots = {Kind::Reshape},
             .match = matchUpsampleToResize};
 }

@@ -1,71 +1,11 @@
-#include "core/formats/graphdef/conversion/draft.h"
+#include "core/formats/tflite/conversion/draft.h"
 
-#include "core/formats/graphdef/attributes.h"
-#include "core/formats/graphdef/encoding.h"
-#include "core/formats/graphdef/op_table.h"
-#include "core/formats/graphdef/settings.h"
 #include "core/formats/tflite/file/extras.h"
 #include "core/formats/tflite/ops/op_table.h"
 #include "core/graph/lists.h"
 #include "core/graph/permutation.h"
 
-namespace graft::graphdef {
-namespace {
-
-struct Row {
-    Translation translation;
-    std::string_view target;
-};
-
-const Row* rowOf(std::string_view op)
-{
-    static const auto rows = [] {
-        std::unordered_map<std::string_view, Row> all;
-        for (const auto group : {arithmeticTranslations, layerTranslations, movementTranslations}) {
-            for (const Translation& translation : group()) {
-                for (const std::string_view word : wordsOf(translation.names))
-                    all[word.substr(0, word.find('='))] = {translation, word.substr(word.find('=') + 1)};
-            }
-        }
-        return all;
-    }();
-    const auto found = rows.find(op);
-    return found == rows.end() ? nullptr : &found->second;
-}
-
-[[noreturn]] void refuse(const Node& node)
-{
-    if (isVariable(node.op) || node.op == "ReadVariableOp")
-        fail("its weights are not in the file. {}", howToFreeze);
-    if (opInfo(node.op).family == Family::Control)
-        fail("loops, conditions and calls are not converted");
-    if (node.op == "RandomUniform")
-        fail("it is random. If it is dropout, the rule remove-dropout takes it out");
-    fail("Graft has no TFLite form for it");
-}
-
-} // namespace
-
-const Translation* translationOf(std::string_view op)
-{
-    return rowOf(op) ? &rowOf(op)->translation : nullptr;
-}
-
-void Draft::translate(NodeId id, const Node& node, const Lookup& lookup)
-{
-    const Row* row = rowOf(node.op);
-    if (!row)
-        refuse(node);
-    m_source = id;
-    Source source{*this, node, {}, row->target};
-    for (const ValueId input : node.inputs)
-        source.inputs.push_back(tensorOf(input, lookup));
-    const Tensors results = row->translation.translate(source);
-    if (results.size() < node.outputs.size())
-        fail("only its first result has a TFLite form");
-    for (std::size_t slot = 0; slot < node.outputs.size(); ++slot)
-        m_bySource[node.outputs[slot]] = results[slot];
-}
+namespace graft::tflite {
 
 ValueId Draft::tensorOf(ValueId source) const
 {
@@ -92,12 +32,12 @@ std::optional<Constant> Draft::foldable(ValueId id) const
 std::optional<Ints> Draft::knownInts(ValueId id) const
 {
     const auto& numbers = m_tensors[indexOf(id)].inferred.numbers;
-    return numbers && !contains(*numbers, tflite::unknownNumber) ? numbers : std::nullopt;
+    return numbers && !contains(*numbers, unknownNumber) ? numbers : std::nullopt;
 }
 
 ValueId Draft::add(Value value)
 {
-    tflite::Inferred inferred = tflite::inferredOf(value);
+    Inferred inferred = inferredOf(value);
     m_tensors.push_back({std::make_shared<const Value>(std::move(value)), std::move(inferred)});
     return idAt<ValueId>(m_tensors.size() - 1);
 }
@@ -105,18 +45,17 @@ ValueId Draft::add(Value value)
 std::vector<ValueId> Draft::ops(std::string_view name, std::vector<ValueId> inputs, const Attributes& options,
                                 const std::vector<DType>& dtypes)
 {
-    Node node = tflite::makeNode(name);
+    Node node = makeNode(name);
     for (const auto& [field, setting] : options.entries())
         node.attributes.set(field, setting);
-    std::vector<tflite::Inferred> known(inputs.size());
-    std::ranges::transform(inputs, known.begin(), [&](ValueId id) {
-        return id == noValue ? tflite::Inferred{} : m_tensors[indexOf(id)].inferred;
-    });
+    std::vector<Inferred> known(inputs.size());
+    std::ranges::transform(inputs, known.begin(),
+                           [&](ValueId id) { return id == noValue ? Inferred{} : m_tensors[indexOf(id)].inferred; });
     node.inputs = std::move(inputs);
     node.outputs.resize(dtypes.size());
-    std::vector<tflite::Inferred> results = tflite::infer(node, known).value();
+    std::vector<Inferred> results = infer(node, known).value();
     for (std::size_t slot = 0; slot < results.size(); ++slot) {
-        tflite::Inferred& result = results[slot];
+        Inferred& result = results[slot];
         node.outputs[slot] = add({.type = {dtypes[slot], result.shape.value_or(Shape{}), result.shape.has_value()}});
         if (dtypes[slot] == DType::Int32 || dtypes[slot] == DType::Int64)
             m_tensors.back().inferred = std::move(result);
@@ -137,14 +76,23 @@ ValueId Draft::op(std::string_view name, std::vector<ValueId> inputs, const Attr
 std::vector<ValueId> Draft::customOp(const std::string& name, std::vector<ValueId> inputs, Buffer options,
                                      const std::vector<Shape>& shapes)
 {
-    Node node = tflite::makeNode("CUSTOM");
-    auto extra = std::make_shared<tflite::OperatorExtra>(tflite::extraOf(node));
+    Node node = makeNode("CUSTOM");
+    auto extra = std::make_shared<OperatorExtra>(extraOf(node));
     node.op = extra->code.custom = name;
     extra->customOptions = std::move(options);
     node.native = std::move(extra);
     node.inputs = std::move(inputs);
-    for (const Shape& shape : shapes)
-        node.outputs.push_back(add({.type = {DType::Float32, shape}}));
+    std::vector<TensorType> results(shapes.size());
+    std::ranges::transform(shapes, results.begin(), [](const Shape& shape) {
+        return TensorType{DType::Float32, shape};
+    });
+    return typedOp(std::move(node), results);
+}
+
+Tensors Draft::typedOp(Node node, const std::vector<TensorType>& results)
+{
+    for (const TensorType& result : results)
+        node.outputs.push_back(add({.type = result}));
     m_steps.push_back({std::move(node), m_source});
     return m_steps.back().node.outputs;
 }
@@ -174,10 +122,16 @@ ValueId Draft::transposed(ValueId id, const Ints& permutation)
 
 ValueId Draft::reshaped(ValueId id, const Shape& shape)
 {
+    const ValueId stored = m_tensors[indexOf(id)].stored;
+    const Value& old = value(stored == noValue ? id : stored);
+    const std::int64_t axis = old.quantization.axis;
+    const bool keepsAxis =
+        !old.quantization.isPerAxis() ||
+        (axis < std::ssize(shape) && std::equal(shape.begin(), shape.begin() + axis + 1, old.type.shape.begin()));
     const auto reshape = [&](Value& weights) {
         weights.type.shape = shape;
         Quantization& quantization = weights.quantization;
-        if (!quantization.isPerAxis())
+        if (keepsAxis)
             return;
         const Quantization once = quantization;
         quantization.axis = std::ssize(shape) - 1;
@@ -186,7 +140,10 @@ ValueId Draft::reshaped(ValueId id, const Shape& shape)
             append(quantization.zeroPoints, once.zeroPoints);
         }
     };
-    const auto folded = elementCount(shape) == elementCount(type(id).shape) ? refolded(id, reshape) : std::nullopt;
+    const bool canRepeat = axis + 1 == std::ssize(old.type.shape) && !shape.empty() &&
+                           shape.back() % std::max<std::int64_t>(std::ssize(old.quantization.scales), 1) == 0;
+    const bool folds = elementCount(shape) == elementCount(type(id).shape) && (keepsAxis || canRepeat);
+    const auto folded = folds ? refolded(id, reshape) : std::nullopt;
     return folded ? *folded : op("RESHAPE", {id, ints(shape)});
 }
 
@@ -196,7 +153,20 @@ ValueId Draft::cast(ValueId id, DType dtype)
         return id;
     if (const auto numbers = dtype == DType::Int32 && value(id).isConstant() ? knownInts(id) : std::nullopt)
         return add(int32Constant("", type(id).shape, *numbers));
-    return op("CAST", {id}, {}, dtype);
+    if (const ValueId narrow = m_tensors[indexOf(id)].narrow; narrow != noValue)
+        return cast(narrow, dtype);
+    const ValueId result = op("CAST", {id}, {}, dtype);
+    if (dtype == DType::Int64 && type(id).dtype == DType::Int32)
+        m_tensors[indexOf(result)].narrow = id;
+    return result;
+}
+
+bool Draft::isNarrow(ValueId id) const
+{
+    // Known integers stop at the ends of int32.
+    const auto numbers = type(id).dtype == DType::Int64 && value(id).isConstant() ? knownInts(id) : std::nullopt;
+    return m_tensors[indexOf(id)].narrow != noValue ||
+           (numbers && !contains(*numbers, INT32_MIN) && !contains(*numbers, INT32_MAX));
 }
 
 ValueId Draft::dequantized(Value stored)
@@ -209,49 +179,40 @@ ValueId Draft::dequantized(Value stored)
 
 void Draft::setRange(ValueId id, float min, float max)
 {
-    Value ranged = value(id);
-    ranged.quantization.min = {min};
-    ranged.quantization.max = {max};
-    m_tensors[indexOf(id)].value = std::make_shared<const Value>(std::move(ranged));
+    Quantization ranged = value(id).quantization;
+    ranged.min = {min};
+    ranged.max = {max};
+    setQuantization(id, std::move(ranged));
 }
 
-ValueId Source::input(std::size_t slot) const
+void Draft::setQuantization(ValueId id, Quantization quantization)
 {
-    if (slot >= inputs.size())
-        fail("it has too few inputs");
-    return inputs[slot];
+    Value changed = value(id);
+    changed.quantization = std::move(quantization);
+    m_tensors[indexOf(id)].value = std::make_shared<const Value>(std::move(changed));
 }
 
-std::int64_t Source::axis(std::size_t slot) const
+void Draft::refine(ValueId id, const TensorType& known)
 {
-    const auto numbers = draft.knownInts(input(slot));
-    if (!numbers || numbers->size() != 1)
-        fail("its axis is not a constant");
-    return numbers->front();
+    if (!known.ranked || known.shape == type(id).shape)
+        return;
+    Value refined = value(id);
+    Shape& shape = refined.type.shape;
+    if (!std::exchange(refined.type.ranked, true))
+        shape = known.shape;
+    if (!std::ranges::equal(shape, known.shape, [](std::int64_t one, std::int64_t other) {
+            return one == other || std::min(one, other) < 0;
+        }))
+        fail("TFLite would give {} in the place of {}", shapeText(shape), shapeText(known.shape));
+    std::ranges::transform(shape, known.shape, shape.begin(), std::ranges::max);
+    m_tensors[indexOf(id)].inferred.shape = shape;
+    m_tensors[indexOf(id)].value = std::make_shared<const Value>(std::move(refined));
 }
 
-Attributes Source::copied(std::string_view names) const
+std::int64_t Draft::addSubgraph(Graph graph)
 {
-    Attributes options;
-    for (const std::string_view name : wordsOf(names)) {
-        const Attributes::Value* setting = node.attributes.find(name);
-        if (setting && (std::holds_alternative<bool>(*setting) || std::holds_alternative<std::int64_t>(*setting)))
-            options.set(name, *setting);
-    }
-    return options;
+    m_subgraphs.push_back(std::make_shared<const Graph>(std::move(graph)));
+    return std::ssize(m_subgraphs);
 }
 
-DType Source::dtype(std::string_view attribute, DType fallback) const
-{
-    return node.attributes.find(attribute) ? dtypeIn(node.attributes, attribute) : fallback;
-}
-
-ValueId inChannelsLast(const Source& source, ValueId image, const std::function<ValueId(ValueId)>& run)
-{
-    if (!isChannelsFirst(source.node))
-        return run(image);
-    return source.draft.op("TRANSPOSE",
-                           {run(source.draft.transposed(image, toChannelsLast)), source.draft.ints(toChannelsFirst)});
-}
-
-} // namespace graft::graphdef
+} // namespace graft::tflite

@@ -1,26 +1,30 @@
-// x × 0.5 × (1 + erf(x / √2)), or its form with TANH, in any order of the arithmetic  =>  GELU(x)
+#include "core/rewrite/gelu.h"
 
-#include "core/formats/tflite/rules/speller.h"
+#include "core/graph/lists.h"
+#include "core/graph/names.h"
+#include "core/rewrite/patterns.h"
 
 #include <cmath>
 #include <numbers>
 
-namespace graft::rules {
+namespace graft {
 namespace {
 
 constexpr int deepestFormula = 10;
 
 bool isSigmoid(const Node& node)
 {
-    return node.op == "TANH" || node.op == "FlexErf";
+    return isSameName(node.op, "tanh") || node.op.ends_with("Erf");
 }
 
 const Node* arithmeticOf(const Graph& graph, ValueId id)
 {
-    static const auto ops = wordsOf("ADD SUB MUL DIV POW SQUARE TANH FlexErf");
+    static const auto ops = wordsOf("add sub mul div pow square tanh erf flexerf");
     const Node* node = graph.sharedNode(graph.producer(id)).get();
-    const bool fits = node && contains(ops, node->op) && node->attributes.integer("fused_activation_function") == 0 &&
-                      isFloatOp(graph, graph.producer(id), isSigmoid(*node) || node->op == "SQUARE" ? 1 : 2);
+    const bool fits = node && contains(ops, lowerCase(node->op)) &&
+                      node->attributes.integer("fused_activation_function") == 0 && node->outputs.size() == 1 &&
+                      node->inputs.size() == (isSigmoid(*node) || isSameName(node->op, "square") ? 1U : 2U) &&
+                      !contains(node->inputs, noValue) && graph.type(node->inputs.front()).dtype == DType::Float32;
     return fits ? node : nullptr;
 }
 
@@ -54,7 +58,7 @@ struct Formula {
             nodes.push_back(graph.producer(id));
         const double first = at(node->inputs.front(), number, depth - 1);
         if (node->inputs.size() == 1 || std::isnan(first))
-            return node->op == "SQUARE" ? first * first : (node->op == "TANH" ? std::tanh(first) : std::erf(first));
+            return !isSigmoid(*node) ? first * first : (node->op.ends_with("Erf") ? std::erf(first) : std::tanh(first));
         const double second = at(node->inputs.back(), number, depth - 1);
         if (node->kind == Kind::Add || node->kind == Kind::Sub)
             return node->kind == Kind::Add ? first + second : first - second;
@@ -76,7 +80,9 @@ struct Formula {
     }
 };
 
-Outcome matchRecoverGelu(const Graph& graph, NodeId id, const RuleSettings& settings)
+} // namespace
+
+std::optional<SpelledGelu> geluEndingAt(const Graph& graph, NodeId id)
 {
     const ValueId result = graph.node(id).outputs.empty() ? noValue : graph.output(id);
     std::vector<ValueId> sources;
@@ -84,45 +90,15 @@ Outcome matchRecoverGelu(const Graph& graph, NodeId id, const RuleSettings& sett
     const auto sigmoid = std::ranges::find_if(
         sources, [&](ValueId each) { return arithmeticOf(graph, each) && isSigmoid(*arithmeticOf(graph, each)); });
     if (sigmoid == sources.end())
-        return NoMatch{};
-    const bool isApproximate = arithmeticOf(graph, *sigmoid)->op == "TANH";
+        return std::nullopt;
+    const bool isApproximate = isSameName(arithmeticOf(graph, *sigmoid)->op, "tanh");
     std::vector<ValueId> candidates;
     collectSources(graph, *sigmoid, 6, candidates);
     for (const ValueId x : candidates) {
-        Formula formula{graph, x};
-        if (!formula.isGelu(result, isApproximate))
-            continue;
-        const auto isInside = [&](NodeId reader) { return contains(formula.nodes, reader); };
-        if (std::ranges::any_of(std::span(formula.nodes).subspan(1), [&](NodeId inner) {
-                return graph.isPinned(graph.output(inner)) ||
-                       !std::ranges::all_of(graph.readers(graph.output(inner)), isInside);
-            }))
-            return Declined{"something else uses a part of the GELU"};
-        if (std::string reason = whyRefusedIfNew(settings, "GELU", DType::Float32); !reason.empty())
-            return Declined{std::move(reason)};
-        std::ranges::reverse(formula.nodes);
-        return spelled(formula.nodes, opNames(graph, formula.nodes) + " → GELU",
-                       [x, isApproximate, nodes = formula.nodes](Speller& s) {
-                           // A custom op would not go on its own.
-                           for (const NodeId inner : std::span(nodes).first(nodes.size() - 1))
-                               s.edit().remove(inner);
-                           return s.op("GELU", {x}, {{"approximate", isApproximate}});
-                       });
+        if (Formula formula{graph, x}; formula.isGelu(result, isApproximate))
+            return SpelledGelu{x, isApproximate, {formula.nodes.rbegin(), formula.nodes.rend()}};
     }
-    return NoMatch{};
+    return std::nullopt;
 }
 
-} // namespace
-
-Rule recoverGelu()
-{
-    return {.name = "recover-gelu",
-            .title = "Recover a GELU",
-            .family = RuleFamily::Activations,
-            .description = "The arithmetic of a GELU, with TANH or with TensorFlow's Erf, becomes one GELU.",
-            .fidelity = Fidelity::Rounding,
-            .roots = {Kind::Mul, Kind::Div},
-            .matchWith = matchRecoverGelu};
-}
-
-} // namespace graft::rules
+} // namespace graft
