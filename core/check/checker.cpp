@@ -5,6 +5,7 @@
 #include "core/check/step_regions.h"
 #include "core/graph/lists.h"
 #include "core/graph/region.h"
+#include "core/io/format.h"
 #include "core/run/slices.h"
 
 #include <fmt/format.h>
@@ -123,8 +124,11 @@ Verdict Checker::compare(const Side& before, const Side& after, const Standard& 
 {
     if (before.entry.outputs.empty())
         return Verdict::notChecked(Verdict::Gap::DoesNotRun, "it has no outputs");
+    // A converted model stores sizes that suit it, where its source has none.
+    const Side& sized =
+        differInRuntime(before.model, after.model) && !formatOf(after.model).conversion ? after : before;
     if (!standard.isWholeModel || !m_data || !m_data->fits(before.model, before.entry))
-        return onRandomInputs(before, [&](const auto& samples) { return compareOn(before, after, samples, standard); });
+        return onRandomInputs(sized, [&](const auto& samples) { return compareOn(before, after, samples, standard); });
     try {
         return compareOnData(before, after, standard);
     } catch (const Error& error) {

@@ -14,7 +14,7 @@ std::optional<Divergence::Pair> firstDifference(const Side& before, const Side& 
                                                 const std::stop_token& stop)
 {
     std::optional<Divergence::Pair> found;
-    onRandomInputs(before, [&](const std::vector<Sample>& samples) {
+    onRandomInputs(after, [&](const std::vector<Sample>& samples) {
         for (const Sample& sample : samples) {
             const Divergence divergence = divergenceOf(runtime, {before.model, before.entry, sample},
                                                        {after.model, after.entry, sample}, {}, stop);

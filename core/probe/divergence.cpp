@@ -63,9 +63,13 @@ Divergence divergenceOf(Runtime& runtime, const FedModel& before, const FedModel
         const Sample was = tap(runtime, before.model, before.entry, some, {before.inputs}, stop).at(0);
         const Sample is = tap(runtime, after.model, after.entry, some, {after.inputs}, stop).at(0);
         for (std::size_t slot = 0; slot < some.size(); ++slot) {
+            const Value& first = old.value(some[slot]);
+            const Value& second = present.value(some[slot]);
+            // ONNX keeps the scale of integers in the ops around them.
+            const bool lacksScale = first.type.dtype == second.type.dtype && first.quantization.empty();
             if (was[slot].shape == is[slot].shape)
-                found.pairs.push_back({some[slot], noiseBetween(numbersOf(was[slot], old.value(some[slot])),
-                                                                numbersOf(is[slot], present.value(some[slot])))});
+                found.pairs.push_back({some[slot], noiseBetween(numbersOf(was[slot], lacksScale ? second : first),
+                                                                numbersOf(is[slot], second))});
         }
     }
     return found;

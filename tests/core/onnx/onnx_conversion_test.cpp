@@ -114,6 +114,9 @@ private Q_SLOTS:
         addRows(
             13, "x: float32 1 30 4; s: float32 1 2 30",
             {"b ~ 1 30 4; u ~ 1 2 30; y = NonMaxSuppression(Add(x, b), Add(s, u), [100], Float([0.3]), Float([0.2]))"});
+        addRows(13, "x: float32 batch 3",
+                {"q s z = DynamicQuantizeLinear(x); y = MatMulInteger(q, Int8([[1, -2], [3, 4], [5, 60]]), z, Int8([0, "
+                 "3]))"});
         addRows(13, "ids: int64 batch tokens",
                 {"e ~ 20 4; y = Gather(e, ids)", "y = Where(Greater(ids, 0), ids, Neg(ids))"});
     }

@@ -203,6 +203,7 @@ private Q_SLOTS:
             "Reshape");
         add(13, tokens + "y = Add(ConstantOfShape(Shape(x)), Expand(s, Shape(Relu(x))))",
             "Shape ConstantOfShape Expand Add");
+        add(13, picture + "y = Add(Identity(x), RandomNormalLike(Identity(Neg(x))))", "Neg RandomNormalLike Add");
         add(17, norm, "LayerNormalization");
         add(16, norm, "ReduceMean Sub Pow ReduceMean Add Sqrt Div Mul Add");
         add(20, gelu, "Gelu");

@@ -53,8 +53,10 @@ private Q_SLOTS:
                 std::fprintf(stderr, "%s\n", qPrintable(error));
             QVERIFY2(error.isEmpty(), qPrintable(QString("seed %1").arg(seed)));
         }
+        // These graphs are TFLite's.
+        const RuleList ofOnnx = rulesNamed({"fold-sizes", "merge-slices", "recover-layer-norm"});
         for (const Rule* rule : defaultRules())
-            QVERIFY2(used.contains(rule), rule->name.data());
+            QVERIFY2(used.contains(rule) != contains(ofOnnx, rule), rule->name.data());
     }
 
     void everyMatchIsRightOnItsOwn()
@@ -81,4 +83,5 @@ private Q_SLOTS:
 };
 
 QTEST_GUILESS_MAIN(PropertyTest)
+#include "core/graph/lists.h"
 #include "property_test.moc"

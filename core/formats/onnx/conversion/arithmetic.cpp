@@ -217,6 +217,8 @@ std::vector<Translation> arithmeticTranslations()
         {"Dropout", dropout},
         {"Cast CastLike", castTo, "", Anything},
         {"QuantizeLinear", translateQuantize},
+        {"DynamicQuantizeLinear", translateDynamicQuantize},
+        {"MatMulInteger", translateIntegerProduct, "", Anything},
         {"DequantizeLinear", translateDequantize, "", Anything},
     };
 }

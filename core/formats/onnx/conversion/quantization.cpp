@@ -3,6 +3,7 @@
 #include "core/formats/onnx/conversion/spelling.h"
 #include "core/formats/onnx/ops/op_table.h"
 #include "core/graph/lists.h"
+#include "core/graph/permutation.h"
 
 #include <cmath>
 
@@ -111,6 +112,40 @@ Tensors translateDequantize(const Source& source)
     if (!draft.value(source.tensor()).quantization.empty())
         return {draft.op("DEQUANTIZE", {source.tensor()}, {}, DType::Float32)};
     return {spell("MUL(SUB(a, c), b)")};
+}
+
+Tensors translateDynamicQuantize(const Source& source)
+{
+    Spelling spell(source);
+    spell.over(identityPermutation(source.rank()), false)
+        .with("span", spell("SUB(RELU(REDUCE_MAX(a)), MINIMUM(REDUCE_MIN(a), 0))"));
+    spell.with("scale", spell("SELECT_V2(GREATER(span, 0), DIV(span, 255), 1)"));
+    spell.with("zero", spell("ROUND(DIV(NEG(MINIMUM(REDUCE_MIN(a), 0)), scale))"));
+    return {spell("MINIMUM(RELU(ADD(ROUND(DIV(a, scale)), zero)), 255)"), spell("scale"), spell("zero")};
+}
+
+/// TFLite's integer kernels need their scales ahead, so this works in float32. The weights stay bytes.
+Tensors translateIntegerProduct(const Source& source)
+{
+    Draft& draft = source.draft;
+    const auto weights = draft.constant(source.tensor(1));
+    const auto zero = source.has(3) ? draft.constant(source.tensor(3)) : std::nullopt;
+    if (!weights || source.rank(1) != 2 || (source.has(3) && !zero) ||
+        (source.has(2) && elementCount(source.shape(2)) != 1))
+        fail("it needs a constant matrix, and one zero point for its input");
+    Value stored = weights->value();
+    const std::size_t count = zero && !zero->uniform() ? zero->size() : 1;
+    if (!isByte(stored.type.dtype) || (count != 1 && std::cmp_not_equal(count, weights->shape()[1])))
+        fail("its zero points do not fit its weights");
+    stored.quantization = {std::vector<float>(count, 1), Ints(count), count == 1 ? 0 : 1};
+    for (std::size_t column = 0; zero && column < count; ++column)
+        stored.quantization.zeroPoints[column] = static_cast<std::int64_t>(zero->stored(column));
+    ValueId input = draft.cast(source.tensor(), DType::Float32);
+    if (source.has(2))
+        input = draft.op("SUB", {input, draft.cast(source.tensor(2), DType::Float32)});
+    return {draft.op("FULLY_CONNECTED",
+                     {input, draft.transposed(draft.dequantized(std::move(stored)), {1, 0}), noValue},
+                     {{"keep_num_dims", source.rank() != 2}})};
 }
 
 } // namespace graft::onnx

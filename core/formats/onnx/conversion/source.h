@@ -54,5 +54,7 @@ Tensors translateRecurrent(const Source& source);
 Tensors translateResize(const Source& source);
 Tensors translateQuantize(const Source& source);
 Tensors translateDequantize(const Source& source);
+Tensors translateDynamicQuantize(const Source& source);
+Tensors translateIntegerProduct(const Source& source);
 
 } // namespace graft::onnx

@@ -2,6 +2,7 @@
 
 #include "core/formats/tflite/ops/inference/graph_shapes.h"
 #include "core/graph/edit.h"
+#include "core/graph/lists.h"
 
 namespace graft::onnx {
 namespace {
@@ -21,8 +22,11 @@ bool fits(const Graph& graph, std::int64_t size, bool growsFirst)
     for (const ValueId id : graph.inputs())
         shapes.setShape(id, shapeAt(graph.shape(id), size, growsFirst));
     try {
-        for (const NodeId id : graph.order())
+        for (const NodeId id : graph.order()) {
             shapes.infer(graph.node(id));
+            if (contains(shapes.of(graph.output(id)).shape.value_or(Shape()), 0))
+                return false;
+        }
     } catch (const Error&) {
         return false;
     }

@@ -140,6 +140,13 @@ private:
             message.addText(NodeField::Name, name);
         message.addText(NodeField::Op, node.op);
         addAttributes(message, node, captured);
+        // Without a seed, ONNX Runtime takes one from the node's position, which any edit may change.
+        if (m_use == Purpose::Run && node.op.starts_with("Random") && extra.domain.empty() &&
+            !node.attributes.find("seed"))
+            message.addMessage(
+                NodeField::Attribute,
+                writeAttribute({"seed", static_cast<double>(std::hash<std::string>()(labelOf(m_graph, id)) % 65536)},
+                               m_weights));
         message.copyExcept(extra.stored,
                            {NodeField::Input, NodeField::Output, NodeField::Name, NodeField::Op, NodeField::Attribute});
         return message;
