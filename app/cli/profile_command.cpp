@@ -58,7 +58,10 @@ Status profile(const Arguments& arguments)
 {
     const Model model = chosenSession(arguments).model();
     Runtime runtime;
-    const Stopwatch watch{runtime, arguments.timing, arguments.choices.data.open()};
+    const Stopwatch watch{
+        runtime,
+        {backendOf(model).hasChoiceOfKernels ? arguments.timing.kernels : Kernels::Builtin, arguments.timing.threads},
+        arguments.choices.data.open()};
     Diagnostics warnings = unusedDataFlags(arguments.choices.data, model, model);
     if (watch.data)
         append(warnings, watch.data->warnings(model));
@@ -68,7 +71,7 @@ Status profile(const Arguments& arguments)
     printWarnings(warnings);
     if (!arguments.json) {
         say("{} for one run on {}{}", secondsText(found.seconds), countText(arguments.timing.threads, "thread"),
-            arguments.timing.kernels == Kernels::Xnnpack ? " · " + leftOutText(found.ops) : "");
+            watch.timing.kernels == Kernels::Xnnpack ? " · " + leftOutText(found.ops) : "");
         sayTimeRows(rows, totalSeconds(found.ops));
         return Status::Done;
     }

@@ -89,7 +89,7 @@ Verdict Checker::compareOn(const Side& before, const Side& after, const std::vec
     if (run(before, Kernels::Builtin) != all)
         return Verdict::notChecked(Verdict::Gap::Inconclusive,
                                    "the original gives other results each time that it runs");
-    if (standard.trustsReference && isRoundingOnly && !backendOf(before.model).hasReferenceKernels)
+    if (standard.trustsReference && isRoundingOnly && !backendOf(before.model).hasChoiceOfKernels)
         return {.basis = Verdict::Basis::WithinTolerance, .largestError = verdict.largestError};
     // A region has no later op to magnify a last-place difference, so there a larger one is real.
     if (standard.trustsReference && (isRoundingOnly || standard.isWholeModel)) {

@@ -27,8 +27,8 @@ struct Backend {
     /// The model for these samples alone: ops read the sizes that it computes from constants, so that no kernel resizes
     /// its result as it runs. Ops and tensors keep their ids.
     Model (*withSizesFixed)(const Model&, const Entry&, const std::vector<Sample>&);
-    /// Whether `Kernels::Reference` are others than `Kernels::Builtin`.
-    bool hasReferenceKernels = false;
+    /// Whether it has reference kernels and XNNPACK. Otherwise `Kernels::Xnnpack` only turns its own optimizations on.
+    bool hasChoiceOfKernels = false;
 };
 
 const Backend& backendOf(const Model& model);

@@ -221,13 +221,43 @@ def accuracy(bench: Bench) -> Iterator[Row]:
         yield Row(f"{work}, memory: 3,000 / 1,000 samples", costs[1].peak_bytes, costs[0].peak_bytes, bytes_text, 1.1)
 
 
-TABLE_PARTS = {part.__name__: part for part in (start, scale, growth, frames, rewrites, large, heap, rules, accuracy)}
+def onnx(bench: Bench) -> Iterator[Row]:
+    """Against onnxslim, which checks nothing by default, and against a published .tflite whose name starts alike."""
+    out = bench.scratch / "out"
+
+    def seconds_of(*command: object) -> float:
+        def once() -> float:
+            start = time.perf_counter()
+            subprocess.run([str(word) for word in command], check=True, capture_output=True)
+            return time.perf_counter() - start
+
+        return statistics.median(once() for _ in range(3))
+
+    def nodes_in(path: str) -> int:
+        return int(json.loads(bench.output("graft-cli", "info", path, "--json"))["operators"])
+
+    for model in (model for model in bench.models if model.suffix == ".onnx"):
+        theirs = seconds_of(Path(sys.executable).with_name("onnxslim"), model, f"{out}-slim.onnx")
+        ours = seconds_of(bench.programs / "graft-cli", "optimize", model, "-o", f"{out}.onnx", "--no-verify")
+        yield Row(f"Optimize `{model.name}`: onnxslim / Graft", theirs, ours, seconds_text, 10, is_floor=True)
+        yield Row("Its nodes: Graft / onnxslim", nodes_in(f"{out}.onnx"), nodes_in(f"{out}-slim.onnx"), str, 1)
+        for twin in (twin for twin in bench.models if twin.match(f"{model.stem}*.tflite")):
+            results = [f"{out}-converted.tflite", f"{out}-published.tflite"]
+            for source, result in zip((model, twin), results, strict=True):
+                bench.output("graft-cli", "optimize", source, "-o", result)
+            runs = [[bench.output("graft-cli", "profile", result, "--json") for result in results] for _ in range(5)]
+            converted, published = (min(json.loads(run[side])["seconds"] for run in runs) for side in (0, 1))
+            yield Row(f"Run `{model.stem}`: converted / published", converted, published, seconds_text, 1)
+
+
+PARTS = (start, scale, growth, frames, rewrites, large, heap, rules, accuracy, onnx)
+TABLE_PARTS = {part.__name__: part for part in PARTS}
 
 
 def main() -> None:
     names = [*TABLE_PARTS, "layout"]
     parser = argparse.ArgumentParser(prog="packaging/dev bench", description=__doc__)
-    parser.add_argument("models", metavar="MODEL", nargs="*", type=Path, help="for start, layout, rules and accuracy")
+    parser.add_argument("models", metavar="MODEL", nargs="*", type=Path, help="for the parts that take real ones")
     parser.add_argument("--only", action="append", choices=names, help="run just this part; may be repeated")
     parser.add_argument("--programs", type=Path, required=True, help=argparse.SUPPRESS)
     arguments = parser.parse_intermixed_args()

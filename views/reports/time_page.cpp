@@ -103,11 +103,13 @@ public:
         const std::vector<SharedStep> steps = host().steps();
         listBaselines(steps);
         const auto isCurrent = [&](const SharedStep& step) { return step.get() == &host().step(); };
+        const bool hasChoice = backendOf(host().step().model).hasChoiceOfKernels;
+        m_kernels->setVisible(hasChoice);
         TimeQuestion question{
             *std::ranges::find_if(steps, isCurrent),
             m_baseline->currentIndex() > 0 ? steps.at(static_cast<std::size_t>(m_baseline->currentIndex() - 1))
                                            : nullptr,
-            {m_kernels->currentIndex() == 0 ? Kernels::Xnnpack : Kernels::Builtin, m_threads->value()},
+            {hasChoice && m_kernels->currentIndex() == 0 ? Kernels::Xnnpack : Kernels::Builtin, m_threads->value()},
             host().choices().data};
         if (question.baseline == question.step)
             question.baseline.reset();
