@@ -33,7 +33,8 @@ void arrangeScreenshot(MainWindow& window, const QString& path)
             return;
         try {
             savePng(window.grab().toImage(), toPath(path));
-            QApplication::exit(0);
+            // There is nothing to save, so it need not wait for its jobs or take its widgets apart.
+            std::quick_exit(0);
         } catch (const Error& error) {
             QApplication::exit(refuse(error.what()));
         }

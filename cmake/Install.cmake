@@ -2,10 +2,13 @@
 
 include(CMakePackageConfigHelpers)
 
-# Graphviz keeps its layout plugin in a folder that the loader does not search.
-set_target_properties(graft-worker PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+# Graphviz keeps its layout plugin in a folder that the loader does not search. A path that changes on installing would be
+# padded with empty entries, and those load libraries from the working directory.
+cmake_path(GET GRAFT_DOT_PLUGIN PARENT_PATH plugin_folder)
+set_target_properties(graft-worker PROPERTIES INSTALL_RPATH ${plugin_folder})
+set_target_properties(graft graft-cli graft-worker PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
 
-# The programs find the worker beside them and LiteRT in ../lib/graft, so these folders are fixed.
+# The programs find the worker beside them and the runtimes in ../lib/graft, so these folders are fixed.
 install(TARGETS graft graft-cli graft-worker DESTINATION bin COMPONENT programs)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/graft DESTINATION lib COMPONENT programs)
 install(FILES README.md CHANGELOG.md DEVELOPERS.md LICENSE NOTICE.md DESTINATION share/doc/graft COMPONENT programs)
@@ -14,7 +17,20 @@ install(FILES resources/icons/graft.svg DESTINATION share/icons/hicolor/scalable
 install(FILES packaging/linux/graft.desktop DESTINATION share/applications COMPONENT programs)
 install(FILES packaging/linux/graft-mime.xml DESTINATION share/mime/packages RENAME graft.xml COMPONENT programs)
 install(FILES packaging/linux/app.graft.graft.metainfo.xml DESTINATION share/metainfo COMPONENT programs)
-install(FILES packaging/linux/graft.1 packaging/linux/graft-cli.1 DESTINATION share/man/man1 COMPONENT programs)
+install(FILES packaging/linux/graft.1 DESTINATION share/man/man1 COMPONENT programs)
+
+# Installs what graft-cli prints for the further arguments.
+function(graft_install_printed name folder)
+    set(file ${PROJECT_BINARY_DIR}/printed/${name})
+    file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/printed)
+    list(JOIN ARGN " " words)
+    install(CODE "execute_process(COMMAND \"$<TARGET_FILE:graft-cli>\" ${words} OUTPUT_FILE \"${file}\"
+                                  COMMAND_ERROR_IS_FATAL ANY)" COMPONENT programs)
+    install(FILES ${file} DESTINATION ${folder} COMPONENT programs)
+endfunction()
+graft_install_printed(graft-cli.1 share/man/man1 manual)
+graft_install_printed(graft-cli share/bash-completion/completions completion bash)
+graft_install_printed(graft-cli.fish share/fish/vendor_completions.d completion fish)
 
 foreach(name IN ITEMS graph files ${GRAFT_FORMATS} io rewrite notation)
     set_target_properties(graft_${name} PROPERTIES EXPORT_NAME ${name})

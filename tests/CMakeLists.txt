@@ -70,7 +70,7 @@ graft_suites(core
            core/graphdef/conversion core/onnx/onnx core/onnx/onnx_conversion core/quantize/quantize core/quantize/integer_ops core/edits/edits
            core/inspect/inspect core/outline/outline core/probe/probe core/session/recipe core/session/guards core/session/random_steps core/session/stepping_core
            core/data/sample_files core/quantize/signal core/quantize/precision core/notation/notation core/edits/surgery
-           app/cli fuzz/found_inputs
+           app/cli app/manual fuzz/found_inputs
     LINKS Graft::layout Graft::session Graft::outline Graft::probe Graft::exercise)
 graft_suites(window SUITES views/scene views/job_lane app/window app/editing app/random_actions app/adversity app/lost_work
     app/workspace app/stepping app/frame app/folding app/running app/surgery_window
@@ -79,6 +79,7 @@ foreach(suite IN ITEMS precision rules property driver tflite recipe random_step
     target_link_libraries(${suite}_test PRIVATE rule_tests)
 endforeach()
 add_dependencies(cli_test graft-cli graft)
+add_dependencies(manual_test graft-cli)
 add_dependencies(editing_test graft-cli)
 add_dependencies(adversity_test graft-cli)
 

@@ -99,6 +99,8 @@ void applyTheme(ThemeChoice choice)
     static const bool desktopIsDark = isDark(QApplication::palette());
     const bool dark = choice == ThemeChoice::Dark || (choice == ThemeChoice::System && desktopIsDark);
     const Theme& theme = dark ? Theme::dark() : Theme::light();
+    if (qApp->styleSheet() == styleSheetOf(theme))
+        return;
     // Setting a style polishes every widget again, and a style sheet hides which one is set.
     if (qApp->styleSheet().isEmpty() && QApplication::style()->name() != "fusion")
         QApplication::setStyle("Fusion");

@@ -2,6 +2,7 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/output.h"
+#include "app/cli/reference.h"
 #include "core/formats/tflite/ops/runtime_versions.h"
 #include "core/graph/names.h"
 #include "core/io/file.h"
@@ -45,6 +46,8 @@ public:
     {
         m_program.set_version_flag("--version", "graft-cli " GRAFT_VERSION);
         m_program.require_subcommand(1);
+        m_program.footer("The exit status is 0 when done, 1 if a check fails or the answer is no, 2 for bad input or "
+                         "usage, and 3 if a model could not be run.");
 
         withCut(withModel(command("info", "Describe a model", info)));
         addStructure();
@@ -126,6 +129,7 @@ public:
         rendering->add_flag("--names", m_arguments.showsNames, "Show the name of each op's result");
         rendering->add_flag("--attributes", m_arguments.showsAttributes, "Show each op's attributes");
         rendering->add_flag("--matches", m_arguments.highlight, "Highlight what the rules match");
+        addReference();
     }
 
     Status run(int count, char** words)
@@ -138,7 +142,14 @@ public:
             printErrorAsJson(error.what(), Status::BadInput, wantsJson(count, words));
             return Status::BadInput;
         }
-        return m_chosen(m_arguments);
+        if (m_chosen)
+            return m_chosen(m_arguments);
+        const bool isScript = m_program.got_subcommand("completion");
+        const std::string text = isScript
+                                     ? completionScript(m_program, m_topic)
+                                     : (m_topic.empty() ? manualPage(m_program) : referenceTable(m_program, m_topic));
+        m_arguments.json ? printJson({{"text", graft::jsonText(text)}}) : say("{}", graft::trimmed(text));
+        return Status::Done;
     }
 
 private:
@@ -154,7 +165,7 @@ private:
 
     CLI::App* command(const char* name, const char* description, Command run)
     {
-        CLI::App* added = m_program.add_subcommand(name, description);
+        CLI::App* added = m_program.add_subcommand(name, description)->footer("");
         added->add_flag("--json", m_arguments.json, "Report as JSON");
         return added->callback([this, run] { m_chosen = run; });
     }
@@ -180,6 +191,17 @@ private:
         using enum graft::SummedBy;
         addChoice(command, "--by", m_arguments.summedBy, "What a row is; op unless given",
                   {{"op", Op}, {"type", Type}, {"group", Group}});
+    }
+
+    void addReference()
+    {
+        oneOf(command("completion", "Print a script that completes these commands in a shell", nullptr)
+                  ->add_option("SHELL", m_topic, "The shell")
+                  ->required(),
+              {"bash", "zsh", "fish"});
+        oneOf(command("manual", "Print the manual page, or a table of the reference", nullptr)
+                  ->add_option("TABLE", m_topic, "Print this table in Markdown instead"),
+              {"commands", "flags", "rules"});
     }
 
     void addProfile()
@@ -445,7 +467,9 @@ private:
 
     CLI::App m_program{"Graft rewrites, checks and draws neural-network graphs.", "graft-cli"};
     Arguments m_arguments;
+    /// Null for the commands that describe the program itself.
     Command m_chosen = nullptr;
+    std::string m_topic;
 };
 
 } // namespace

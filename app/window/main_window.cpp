@@ -29,6 +29,12 @@ QStringList droppedFiles(const QMimeData& data)
     return paths.contains(QString()) ? QStringList() : paths;
 }
 
+const QStringList& themeNames()
+{
+    static const QStringList names{"system", "light", "dark"};
+    return names;
+}
+
 } // namespace
 
 MainWindow::MainWindow()
@@ -50,8 +56,10 @@ MainWindow::MainWindow()
     workspace().views().graph->canvas().setFocus();
 }
 
-QMainWindow& MainWindow::sized()
+QMainWindow& MainWindow::prepared()
 {
+    keepSettingsPrivate();
+    applyTheme(static_cast<ThemeChoice>(storedChoice("view/theme", themeNames())));
     // The window manager's frame needs room too.
     resize(QSize(1440, 900).boundedTo(screen()->availableSize() - QSize(8, 40)));
     return *this;
@@ -89,12 +97,11 @@ void MainWindow::setRuntime(const std::string& release)
 
 void MainWindow::restoreSettings()
 {
-    keepSettingsPrivate();
     const auto restyle = [this] {
         for (const auto& each : m_tabs.all())
             each->restyle();
     };
-    bindChoice(m_actions.themes, "view/theme", {"system", "light", "dark"}, [restyle](int index) {
+    bindChoice(m_actions.themes, "view/theme", themeNames(), [restyle](int index) {
         applyTheme(static_cast<ThemeChoice>(index));
         restyle();
     });

@@ -24,15 +24,16 @@ private:
     void dragEnterEvent(QDragEnterEvent* event) override;
     void dropEvent(QDropEvent* event) override;
 
-    QMainWindow& sized();
+    /// Themed and sized before it has any widget, since each would be polished again.
+    QMainWindow& prepared();
     void connectHelp();
     void restoreSettings();
     void showTitle();
     void setRuntime(const std::string& release);
 
     SceneSource m_scenes;
-    Actions m_actions{*this};
-    Panels m_panels{sized(), *m_actions.panels};
+    Actions m_actions{prepared()};
+    Panels m_panels{*this, *m_actions.panels};
     Tabs m_tabs{*this, m_actions, m_panels, m_scenes};
     /// On the way to quitting, the tabs whose steps the user has given up or exported.
     std::vector<const Workspace*> m_released;

@@ -83,9 +83,14 @@ void keepSettingsPrivate()
         file.setPermissions(readAndWrite);
 }
 
+int storedChoice(const char* key, const QStringList& names)
+{
+    return static_cast<int>(std::max<qsizetype>(names.indexOf(QSettings().value(key).toString()), 0));
+}
+
 void bindChoice(QActionGroup* group, const char* key, const QStringList& names, const std::function<void(int)>& apply)
 {
-    const auto stored = static_cast<int>(std::max<qsizetype>(names.indexOf(QSettings().value(key).toString()), 0));
+    const int stored = storedChoice(key, names);
     group->actions().at(stored)->setChecked(true);
     apply(stored);
     QObject::connect(group, &QActionGroup::triggered, group, [=](QAction* action) {

@@ -28,4 +28,7 @@ void setChosenRuntime(const std::string& release);
 /// Where the samples of this release are written when they are opened.
 std::filesystem::path samplesFolder();
 
+/// The index of the name that is stored under a key; 0 if there is none.
+int storedChoice(const char* key, const QStringList& names);
+
 } // namespace graft

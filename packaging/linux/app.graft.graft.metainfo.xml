@@ -7,7 +7,7 @@
   <project_license>Apache-2.0</project_license>
   <description>
     <p>
-      Graft draws a LiteRT model or a frozen TensorFlow graph, and highlights what can be rewritten. Each rewrite, edit
+      Graft draws a LiteRT or ONNX model or a frozen TensorFlow graph, and highlights what can be rewritten. Each rewrite, edit
       or quantization is a step with a diff, an undo and a check on the real runtime.
     </p>
   </description>

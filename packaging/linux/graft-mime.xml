@@ -5,6 +5,10 @@
     <magic><match type="string" offset="4" value="TFL3"/></magic>
     <glob pattern="*.tflite"/>
   </mime-type>
+  <mime-type type="application/x-onnx">
+    <comment>ONNX model</comment>
+    <glob pattern="*.onnx"/>
+  </mime-type>
   <!-- Other protocol buffers have these extensions too, so any other claim to them wins. -->
   <mime-type type="application/x-tensorflow-graph">
     <comment>Frozen TensorFlow graph</comment>

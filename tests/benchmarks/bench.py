@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -101,7 +102,8 @@ def start(bench: Bench) -> Iterator[Row]:
             theirs.append(netron_seconds(model))
             ours += [bench.cost("graft", model, "--screenshot", bench.scratch / "out.png").seconds for _ in range(3)]
         work = f"Start to picture of `{model.stem}`: Netron / Graft"
-        yield Row(work, statistics.median(theirs), statistics.median(ours), seconds_text, 15, is_floor=True)
+        goal = {"ssdmobilenetv2": 50, "dp_net": 100}.get(model.stem, 20)
+        yield Row(work, statistics.median(theirs), statistics.median(ours), seconds_text, goal, is_floor=True)
 
 
 def scale(bench: Bench) -> Iterator[Row]:
@@ -114,11 +116,47 @@ def scale(bench: Bench) -> Iterator[Row]:
     }
     models = [bench.transformer(50_000), bench.transformer(5_000)]
     for name, (program, *arguments) in commands.items():
-        runs = [[bench.cost(program, *arguments, model) for model in models] for _ in range(3)]
-        seconds = [statistics.median(run[side].seconds for run in runs) for side in (0, 1)]
-        peaks = [statistics.median(run[side].peak_bytes for run in runs) for side in (0, 1)]
-        yield Row(f"{name}, time: 50,000 / 5,000 ops", seconds[0], seconds[1], seconds_text, 12)
-        yield Row(f"{name}, memory: 50,000 / 5,000 ops", peaks[0], peaks[1], bytes_text, 12)
+        large, small = typical(*(partial(bench.cost, program, *arguments, model) for model in models))
+        yield from both_rows(name + ", {}: 50,000 / 5,000 ops", large, small, 12)
+
+
+def typical(*measure: Callable[[], Cost]) -> list[Cost]:
+    """The medians of three rounds, in which the measurements take turns."""
+    sides = zip(*([once() for once in measure] for _ in range(3)), strict=True)
+    return [Cost(statistics.median(c.seconds for c in s), statistics.median(c.peak_bytes for c in s)) for s in sides]
+
+
+def both_rows(work: str, figure: Cost, baseline: Cost, bound: float) -> Iterator[Row]:
+    yield Row(work.format("time"), figure.seconds, baseline.seconds, seconds_text, bound)
+    yield Row(work.format("memory"), figure.peak_bytes, baseline.peak_bytes, bytes_text, bound)
+
+
+def million(bench: Bench) -> Iterator[Row]:
+    """The generator may overshoot, so it is asked for a little less than the limit."""
+    large, small = bench.transformer(999_000), bench.transformer(99_900)
+    first, tenth, info = typical(
+        partial(bench.cost, "graft-window-benchmark", "first", large),
+        partial(bench.cost, "graft-window-benchmark", "first", small),
+        partial(bench.cost, "graft-cli", "info", small),
+    )
+    yield from both_rows("First folded picture, {}: 1,000,000 / 100,000 ops", first, tenth, 12)
+    yield Row("First folded picture / `info`, at 100,000 ops", tenth.seconds, info.seconds, seconds_text, 3)
+    figures = bench.window("folding", bench.transformer(500), large)
+    for work, key in (("A folded frame", "panning"), ("Unfold and fold a group", "toggling")):
+        yield Row(f"{work}: 1,000,000 / 500 ops", figures[key]["large"], figures[key]["small"], seconds_text, 2)
+
+
+def render(bench: Bench) -> Iterator[Row]:
+    """Both lay out every op, so the window is set to open the model unfolded."""
+    model, settings = bench.transformer(50_000), bench.scratch / "graft" / "graft.conf"
+    settings.parent.mkdir(exist_ok=True)
+    settings.write_text("[view]\nopensUnfolded=true\n")
+    rendered, opened = typical(
+        partial(bench.cost, "graft-cli", "render", model, "-o", bench.scratch / "out.svg"),
+        partial(bench.cost, "graft", model, "--screenshot", bench.scratch / "out.png"),
+    )
+    settings.unlink()
+    yield from both_rows("Render / open unfolded, {}, at 50,000 ops", rendered, opened, 1.5)
 
 
 def growth(bench: Bench) -> Iterator[Row]:
@@ -250,7 +288,7 @@ def onnx(bench: Bench) -> Iterator[Row]:
             yield Row(f"Run `{model.stem}`: converted / published", converted, published, seconds_text, 1)
 
 
-PARTS = (start, scale, growth, frames, rewrites, large, heap, rules, accuracy, onnx)
+PARTS = (start, scale, million, render, growth, frames, rewrites, large, heap, rules, accuracy, onnx)
 TABLE_PARTS = {part.__name__: part for part in PARTS}
 
 

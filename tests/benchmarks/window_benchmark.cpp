@@ -1,5 +1,6 @@
 // Measures the real window on generated graphs, and prints the figures as JSON. bench.py makes ratios of them.
-// Usage: graft-window-benchmark generate KIND SIZE OUT | frames SMALL LARGE | rewrites MODEL | heap WIDTH
+// Usage: graft-window-benchmark generate KIND SIZE OUT | first MODEL | frames|folding SMALL LARGE | rewrites MODEL |
+// heap WIDTH
 
 #include "core/io/model_file.h"
 #include "tests/benchmarks/timing.h"
@@ -23,11 +24,11 @@ using namespace graft::test;
 /// A window that is waited for without polling, which would add to the times.
 class TimedWindow {
 public:
-    TimedWindow()
+    /// A folded graph has a few boxes whatever its size, so most measurements want it unfolded.
+    explicit TimedWindow(bool opensUnfolded = true)
     {
         m_user.window.resize(1440, 900);
-        // A folded graph has a few boxes whatever its size, and would measure nothing.
-        m_user.find<QAction>("opensUnfolded").setChecked(true);
+        m_user.find<QAction>("opensUnfolded").setChecked(opensUnfolded);
         m_user.window.workspace().restyle();
         QObject::connect(&document(), &Document::failed, &document(),
                          [this](const QString& message) { m_failure = message; });
@@ -53,6 +54,27 @@ public:
     double open(const QString& path)
     {
         return secondsUntilShown(0, [&] { document().open(toPath(path)); });
+    }
+
+    /// The graph can be read and used then, while the rules still look for matches.
+    void openUntilPainted(const QString& path)
+    {
+        document().open(toPath(path));
+        runUntil([&] { return m_canvas.scene() != nullptr; });
+        paint();
+    }
+
+    /// Opens or closes a group.
+    double toggle(GroupId group)
+    {
+        const auto before = m_canvas.scene();
+        Folding folding = before->folding;
+        folding.toggle(group);
+        return secondsOf([&] {
+            m_user.window.workspace().graph().setFolding(folding);
+            runUntil([&] { return m_canvas.scene() != before; });
+            paint();
+        });
     }
 
     /// Applies the default match that lies a share of the way through their list.
@@ -153,6 +175,37 @@ QJsonObject measureFrames(const QString& small, const QString& large)
     return {{"zooming", zooming}, {"panning", panning}};
 }
 
+QJsonObject measureFolding(const QString& small, const QString& large)
+{
+    constexpr int rounds = 15;
+    std::array windows{TimedWindow(false), TimedWindow(false)};
+    std::array<std::vector<double>, 2> seconds;
+    windows[0].open(small);
+    windows[1].open(large);
+    for (int round = 0; round < rounds; ++round) {
+        for (const std::size_t side : {0, 1}) {
+            TimedWindow& window = windows.at(side);
+            window.rest();
+            std::vector<GroupId> groups;
+            for (const SceneBox& box : window.canvas().scene()->boxes) {
+                if (box.group && !box.isOpen)
+                    groups.push_back(box.group->id);
+            }
+            const GroupId group = groups.at(groups.size() * static_cast<std::size_t>(round) / rounds);
+            const double unfolding = window.toggle(group);
+            window.rest();
+            seconds.at(side).push_back(unfolding + window.toggle(group));
+        }
+    }
+    for (TimedWindow& window : windows)
+        window.rest();
+    const QJsonObject frames = framesOf(windows, [](const Scene& scene, double t) {
+        return viewAt(scene, scene.bounds.top() + t * scene.bounds.height(), 1);
+    });
+    return {{"toggling", QJsonObject{{"small", median(seconds[0])}, {"large", median(seconds[1])}}},
+            {"panning", frames}};
+}
+
 QJsonObject measureRewrites(const QString& path)
 {
     // Far more than the window keeps scenes of, so that most undos draw afresh.
@@ -223,11 +276,20 @@ QJsonObject measure(const QStringList& words, const QTemporaryDir& scratch)
     }
     if (is("frames", 2))
         return measureFrames(words[1], words[2]);
+    if (is("folding", 2))
+        return measureFolding(words[1], words[2]);
+    if (is("first", 1)) {
+        TimedWindow window(false);
+        window.openUntilPainted(words[1]);
+        std::filesystem::remove_all(toPath(scratch.path()));
+        std::quick_exit(0);
+    }
     if (is("rewrites", 1))
         return measureRewrites(words[1]);
     if (is("heap", 1))
         return measureHeap(words[1].toInt(), scratch.filePath("layers.tflite"));
-    fail("Usage: graft-window-benchmark generate KIND SIZE OUT | frames SMALL LARGE | rewrites MODEL | heap WIDTH");
+    fail("Usage: graft-window-benchmark generate KIND SIZE OUT | first MODEL | frames|folding SMALL LARGE | rewrites "
+         "MODEL | heap WIDTH");
 }
 
 } // namespace

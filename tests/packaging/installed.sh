@@ -4,11 +4,14 @@
 set -euo pipefail
 
 bin=$1/bin
-example=$(cd "$(dirname "${BASH_SOURCE[0]}")/../../examples/own_rule" && pwd)
+example=$(realpath --canonicalize-missing "$(dirname "${BASH_SOURCE[0]}")/../../examples/own_rule")
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 cd "$folder"
-unset GRAFT_LITERT DISPLAY WAYLAND_DISPLAY
+unset GRAFT_LITERT GRAFT_ONNXRUNTIME DISPLAY WAYLAND_DISPLAY
+
+# Nothing may load a library from the folder that it runs in.
+echo 'not a library' >libfmt.so.9
 
 float='attr { key: "T" value { type: DT_FLOAT } }'
 number() {
@@ -39,6 +42,12 @@ expect() {
 
 "$bin/graft-cli" convert model.pbtxt -o plain.tflite
 expect "Whole model: passed" "$bin/graft-cli" optimize plain.tflite -o model.tflite
+# y = Relu(x) in opset 13, field by field.
+printf '\x08\x08\x42\x02\x10\x0d\x3a\x27\x0a\x0c\x0a\x01x\x12\x01y\x22\x04Relu\x12\x01g' >model.onnx
+printf '\x5a\x0f\x0a\x01x\x12\x0a\x0a\x08\x08\x01\x12\x04\x0a\x02\x08\x04\x62\x03\x0a\x01y' >>model.onnx
+expect "Whole model: passed" "$bin/graft-cli" optimize model.onnx -o converted.tflite
+[[ -f $1/CMakeCache.txt ]] ||
+    expect optimize cat "$1/share/man/man1/graft-cli.1" "$1/share/bash-completion/completions/graft-cli"
 "$bin/graft-cli" render model.tflite -o model.svg
 expect HARD_SWISH cat model.svg
 XDG_CONFIG_HOME=$folder "$bin/graft" model.tflite --screenshot window.png

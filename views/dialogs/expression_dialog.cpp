@@ -64,7 +64,7 @@ void ExpressionDialog::addOpList()
     list->setObjectName("Ops");
     list->setAccessibleName(tr("Ops"));
     list->setFixedHeight(150);
-list->setProperty("role", "code");
+    list->setProperty("role", "code");
     list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     for (const OpForm& form : forms)
         list->addItem(shown(form.example));

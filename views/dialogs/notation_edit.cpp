@@ -21,7 +21,7 @@ NotationEdit::NotationEdit(bool isOneLine)
     if (isOneLine)
         setFixedHeight(62);
     m_completer->setWidget(this);
-m_completer->popup()->setProperty("role", "code");
+    m_completer->popup()->setProperty("role", "code");
     m_completer->setCompletionMode(QCompleter::UnfilteredPopupCompletion);
     connect(m_completer, qOverload<const QString&>(&QCompleter::activated), this, [this](const QString& word) {
         QTextCursor cursor = wordBeforeCursor();

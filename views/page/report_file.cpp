@@ -189,7 +189,7 @@ private:
         m_html += "<figure><div>\n";
         for (const PicturePart& part : pictureOfChanges(before, after, changes, m_scenes, m_stop))
             m_html += QString::fromUtf8(svgOf({part}, Theme::light()))
-                          .replace(start, R"(<svg role="img" width="\1" height="\2" viewBox="0 0 \1 \2">)");
+                          .replace(start, R"(<svg role="img" width="\1" height="\2" viewBox="0 0 \1 \2" fill="none">)");
         m_html += "</div>";
         element("figcaption", caption);
         m_html += "</figure>\n";

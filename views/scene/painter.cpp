@@ -1,10 +1,7 @@
 #include "views/scene/painter.h"
 #include "core/graph/lists.h"
+#include "views/scene/surface.h"
 #include "views/scene/tags.h"
-
-#include <QFontMetricsF>
-#include <QPainter>
-#include <functional>
 
 namespace graft {
 namespace {
@@ -38,8 +35,8 @@ QPainterPath capOf(const QRectF& strip, bool isTop)
 
 class ScenePainter {
 public:
-    ScenePainter(QPainter& painter, const Scene& scene, const Overlay& overlay, const Theme& theme, double zoom)
-        : m_painter(painter),
+    ScenePainter(Surface& surface, const Scene& scene, const Overlay& overlay, const Theme& theme, double zoom)
+        : m_surface(surface),
           m_scene(scene),
           m_overlay(overlay),
           m_theme(theme),
@@ -75,16 +72,16 @@ public:
 
     void paintFrame(const QRectF& rect, double opacity)
     {
-        m_painter.setRenderHint(QPainter::Antialiasing);
-        m_painter.setOpacity(opacity);
+        m_surface.setAntialiased(true);
+        m_surface.setOpacity(opacity);
         shape(rect, SceneStyle::radius + 2, withAlpha(m_theme.accent, m_theme.isDark ? 9 : 7),
               QPen(withAlpha(m_theme.edge, 130), stroke(1)));
-        m_painter.setOpacity(1);
+        m_surface.setOpacity(1);
     }
 
     void paintEdges(const QRectF& area)
     {
-        m_painter.setRenderHint(QPainter::Antialiasing, m_zoom >= smallestForCurves);
+        m_surface.setAntialiased(m_zoom >= smallestForCurves);
         for (const std::size_t index : m_scene.edgeIndex.within(area)) {
             const SceneEdge& edge = m_scene.edges[index];
             const Qt::PenStyle style = edge.change == ChangeKind::Removed ? Qt::DashLine : Qt::SolidLine;
@@ -97,11 +94,12 @@ public:
 
     void paintMovedBox(std::size_t index, const QPointF& offset, double opacity)
     {
-        m_painter.save();
-        m_painter.setOpacity(opacity);
-        m_painter.translate(offset);
+
+        m_surface.setOpacity(opacity);
+        m_surface.translate(offset);
         paintBox(index);
-        m_painter.restore();
+        m_surface.translate(-offset);
+        m_surface.setOpacity(1);
     }
 
     void paintSelection()
@@ -110,7 +108,7 @@ public:
         paintEmphasis(m_overlay.selected, m_theme.accent);
         for (const std::size_t index : m_overlay.picked) {
             const SceneBox& box = m_scene.boxes[index];
-            shape(grown(box.rect, 1), radiusOf(box) + 1, Qt::NoBrush, QPen(m_theme.accent, stroke(3)));
+            shape(grown(box.rect, 1), radiusOf(box) + 1, {}, QPen(m_theme.accent, stroke(3)));
         }
     }
 
@@ -126,28 +124,21 @@ private:
         return found == m_overlay.marks.end() || m_tints ? none : found->second;
     }
 
-    void write(const QString& text, double left, double middle, const QFont& font, const QColor& color)
+    void write(const QString& text, double left, double middle, const QFont& font, const QColor& color,
+               Surface::Anchor anchor = Surface::Anchor::Start)
     {
         constexpr double halfCapHeight = 0.36;
-        m_painter.setFont(font);
-        m_painter.setPen(color);
-        m_painter.drawText(QPointF(left, middle + halfCapHeight * font.pixelSize()), text);
+        m_surface.text(text, {left, middle + halfCapHeight * font.pixelSize()}, anchor, font, color);
     }
 
     void writeCentered(const QString& text, const QRectF& rect, const QFont& font, const QColor& color)
     {
-        write(text, rect.center().x() - QFontMetricsF(font).horizontalAdvance(text) / 2, rect.center().y(), font,
-              color);
+        write(text, rect.center().x(), rect.center().y(), font, color, Surface::Anchor::Middle);
     }
 
-    void shape(const QRectF& rect, double radius, const QBrush& brush, const QPen& pen = Qt::NoPen)
+    void shape(const QRectF& rect, double radius, const QColor& fill, const QPen& pen = Qt::NoPen)
     {
-        m_painter.setPen(pen);
-        m_painter.setBrush(brush);
-        if (m_zoom < smallestForCurves)
-            m_painter.drawRect(rect);
-        else
-            m_painter.drawRoundedRect(rect, radius, radius);
+        m_surface.rectangle(rect, m_zoom < smallestForCurves ? 0 : radius, fill, pen);
     }
 
     void paintWire(const QPainterPath& path, const QColor& color, double width, Qt::PenStyle style = Qt::SolidLine)
@@ -157,9 +148,7 @@ private:
             return;
         // Hairlines are much quicker to paint, and far out there are many.
         const bool isHairline = m_zoom < smallestForRows && width < 1.5;
-        m_painter.setPen(QPen(color, isHairline ? 0 : stroke(width), style, Qt::FlatCap));
-        m_painter.setBrush(Qt::NoBrush);
-        m_painter.drawPath(path);
+        m_surface.path(path, {}, QPen(color, isHairline ? 0 : stroke(width), style, Qt::FlatCap));
         if (m_zoom < smallestForTitles)
             return;
         const QPointF tip = path.elementAt(last);
@@ -168,9 +157,10 @@ private:
             shaft.setP2(path.elementAt(last - 3));
         shaft.setLength(7);
         const QPointF side(shaft.dy() * 0.45, -shaft.dx() * 0.45);
-        m_painter.setPen(Qt::NoPen);
-        m_painter.setBrush(color);
-        m_painter.drawPolygon(QPolygonF({tip, shaft.p2() + side, shaft.p2() - side}));
+        QPainterPath head(tip);
+        head.lineTo(shaft.p2() + side);
+        head.lineTo(shaft.p2() - side);
+        m_surface.path(head, color, Qt::NoPen);
     }
 
     void paintStub(const SceneStub& stub)
@@ -221,7 +211,7 @@ private:
             return;
         const SceneBox& box = m_scene.boxes[index];
         if (target.value == noValue || box.target == target)
-            shape(grown(box.rect, 1), radiusOf(box) + 1, Qt::NoBrush, QPen(color, stroke(box.isOpen ? 1.6 : 3)));
+            shape(grown(box.rect, 1), radiusOf(box) + 1, {}, QPen(color, stroke(box.isOpen ? 1.6 : 3)));
     }
 
     static double radiusOf(const SceneBox& box) { return box.isEnd() ? box.rect.height() / 2 : SceneStyle::radius; }
@@ -272,10 +262,10 @@ private:
 
     void paintBox(std::size_t index)
     {
-        const double opacity = m_painter.opacity();
-        m_painter.setOpacity(m_scene.boxes[index].isGone ? 0.72 * opacity : opacity);
+        const double opacity = m_surface.opacity();
+        m_surface.setOpacity(m_scene.boxes[index].isGone ? 0.72 * opacity : opacity);
         paintSolidBox(index);
-        m_painter.setOpacity(opacity);
+        m_surface.setOpacity(opacity);
     }
 
     void paintSolidBox(std::size_t index)
@@ -311,10 +301,12 @@ private:
         if (!box.canOpen)
             return;
         const QPointF center = box.toggle().center() + QPointF(1, 0);
-        m_painter.setPen(QPen(color, 1.5, Qt::SolidLine, Qt::RoundCap));
-        m_painter.drawLine(center - QPointF(arm, 0), center + QPointF(arm, 0));
-        if (!box.isOpen)
-            m_painter.drawLine(center - QPointF(0, arm), center + QPointF(0, arm));
+        QPainterPath sign;
+        for (const QPointF& reach : {QPointF(arm, 0), QPointF(0, box.isOpen ? 0 : arm)}) {
+            sign.moveTo(center - reach);
+            sign.lineTo(center + reach);
+        }
+        m_surface.path(sign, {}, QPen(color, 1.5, Qt::SolidLine, Qt::RoundCap));
     }
 
     void paintFrameTitle(const SceneBox& box)
@@ -336,13 +328,14 @@ private:
         const QRectF card = box.rect.adjusted(0, 0, -depth, -depth);
         for (int behind = depth > 0 ? 2 : 0; behind >= 0; --behind)
             shape(card.translated(QPointF(depth, depth) * behind / 2), SceneStyle::radius, m_theme.card, border);
-        m_painter.fillPath(capOf({card.topLeft(), QSizeF(card.width(), SceneStyle::headerHeight)}, true),
-                           isTinted ? color : withAlpha(color, m_theme.isDark ? 110 : 46));
+        m_surface.path(capOf({card.topLeft(), QSizeF(card.width(), SceneStyle::headerHeight)}, true),
+                       isTinted ? color : withAlpha(color, m_theme.isDark ? 110 : 46), Qt::NoPen);
         QRectF bar(card.left() + SceneStyle::padding, card.bottom() - SceneStyle::barHeight - 3, 0, 3);
         for (std::size_t family = 0; family < familyCount && !m_tints; ++family) {
             bar.setWidth((card.width() - 2 * SceneStyle::padding) * box.group->families.at(family) /
                          box.group->range.size());
-            m_painter.fillRect(bar, familyColor(static_cast<Family>(family)).lighter(m_theme.isDark ? 130 : 100));
+            if (bar.width() > 0)
+                shape(bar, 0, familyColor(static_cast<Family>(family)).lighter(m_theme.isDark ? 130 : 100));
             bar.moveLeft(bar.right());
         }
         if (m_zoom >= smallestForTitles)
@@ -352,11 +345,11 @@ private:
     void paintCard(const SceneBox& box, const QRectF& header, const QColor& color)
     {
         shape(grown(box.rect, -0.5), SceneStyle::radius, m_theme.card, QPen(withAlpha(color, 150), 1));
-        m_painter.fillPath(capOf(header, true), color);
+        m_surface.path(capOf(header, true), color, Qt::NoPen);
         const QRectF strip(box.rect.left(), box.rect.bottom() - SceneStyle::activationHeight, box.rect.width(),
                            SceneStyle::activationHeight);
         if (!box.activation.isEmpty())
-            m_painter.fillPath(capOf(strip, false), m_tints ? color : familyColor(Family::Activation));
+            m_surface.path(capOf(strip, false), m_tints ? color : familyColor(Family::Activation), Qt::NoPen);
         if (m_zoom < smallestForRows)
             return;
         if (!box.activation.isEmpty())
@@ -378,7 +371,7 @@ private:
         }
     }
 
-    QPainter& m_painter;
+    Surface& m_surface;
     const Scene& m_scene;
     const Overlay& m_overlay;
     const Theme& m_theme;
@@ -389,10 +382,17 @@ private:
 
 } // namespace
 
+void paintScene(Surface& surface, const Scene& scene, const Overlay& overlay, const Theme& theme, const QRectF& area,
+                double zoom)
+{
+    ScenePainter(surface, scene, overlay, theme, zoom).paint(area);
+}
+
 void paintScene(QPainter& painter, const Scene& scene, const Overlay& overlay, const Theme& theme, const QRectF& area,
                 double zoom)
 {
-    ScenePainter(painter, scene, overlay, theme, zoom).paint(area);
+    PainterSurface surface(painter);
+    paintScene(surface, scene, overlay, theme, area, zoom);
 }
 
 void paintMorph(QPainter& painter, const Morph& morph, const Scene& scene, const Overlay& overlay, const Theme& theme,
@@ -400,8 +400,9 @@ void paintMorph(QPainter& painter, const Morph& morph, const Scene& scene, const
 {
     const Scene& from = *morph.from;
     const Overlay plain;
-    ScenePainter old(painter, from, plain, theme, zoom);
-    ScenePainter next(painter, scene, overlay, theme, zoom);
+    PainterSurface surface(painter);
+    ScenePainter old(surface, from, plain, theme, zoom);
+    ScenePainter next(surface, scene, overlay, theme, zoom);
     const double rest = 1 - morph.progress;
     const auto paintFrameBetween = [&](const QRectF& before, const QRectF& after) {
         const QRectF start = before.translated(morph.shift);
@@ -451,7 +452,8 @@ void paintMorph(QPainter& painter, const Morph& morph, const Scene& scene, const
 
 void paintSelection(QPainter& painter, const Scene& scene, const Overlay& overlay, const Theme& theme, double zoom)
 {
-    ScenePainter(painter, scene, overlay, theme, zoom).paintSelection();
+    PainterSurface surface(painter);
+    ScenePainter(surface, scene, overlay, theme, zoom).paintSelection();
 }
 
 } // namespace graft

@@ -6,9 +6,14 @@ class QPainter;
 
 namespace graft {
 
+class Surface;
+
 /// Paints the part of a scene inside `area`, in scene coordinates. The smaller `zoom` is, the less detail it gets.
 void paintScene(QPainter& painter, const Scene& scene, const Overlay& overlay, const Theme& theme, const QRectF& area,
                 double zoom);
+void paintScene(Surface& surface, const Scene& scene, const Overlay& overlay, const Theme& theme, const QRectF& area,
+                double zoom);
+
 /// A moment on the way from one scene to the next.
 struct Morph {
     std::shared_ptr<const Scene> from;

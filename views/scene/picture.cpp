@@ -5,14 +5,15 @@
 #include "core/graph/print.h"
 #include "core/io/file.h"
 #include "views/scene/painter.h"
+#include "views/scene/svg_surface.h"
 
 #include <QBuffer>
 #include <QImage>
 #include <QPainter>
 #include <QPdfWriter>
-#include <QSvgGenerator>
 
 #include <cmath>
+#include <png.h>
 
 namespace graft {
 namespace {
@@ -45,15 +46,27 @@ public:
     {
         QPainter painter(&device);
         painter.scale(scale, scale);
-        painter.fillRect(QRectF({}, m_size), m_theme.canvas);
+        PainterSurface surface(painter);
+        paint(surface, detail);
+    }
+
+    std::vector<Buffer> svg() const
+    {
+        SvgSurface surface(m_size.toSize());
+        paint(surface, 1);
+        return std::move(surface).finish();
+    }
+
+    void paint(Surface& surface, double detail) const
+    {
+        surface.rectangle({{}, m_size}, 0, m_theme.canvas, Qt::NoPen);
         for (std::size_t index = 0; const PicturePart& part : m_picture) {
             const QRectF& area = m_areas[index++];
-            painter.setFont(SceneStyle().title);
-            painter.setPen(m_theme.muted);
-            painter.drawText(QRectF(0, 0, area.width(), captionHeight), Qt::AlignCenter, part.caption);
-            painter.translate(-area.topLeft());
-            paintScene(painter, *part.scene, part.overlay, m_theme, area, detail);
-            painter.translate(area.topRight());
+            surface.text(part.caption, {area.width() / 2, captionHeight * 2 / 3}, Surface::Anchor::Middle,
+                         SceneStyle().title, m_theme.muted);
+            surface.translate(-area.topLeft());
+            paintScene(surface, *part.scene, part.overlay, m_theme, area, detail);
+            surface.translate(area.topRight());
         }
     }
 
@@ -80,18 +93,6 @@ private:
     std::vector<QRectF> m_areas;
     QSizeF m_size{0, 0};
 };
-
-void paintSvg(const Subject& subject, QIODevice& output)
-{
-    QSvgGenerator generator;
-    generator.setOutputDevice(&output);
-    generator.setResolution(96);
-    generator.setSize(subject.size().toSize());
-    generator.setViewBox(QRectF({}, subject.size()));
-    generator.setTitle("Model graph");
-    generator.setDescription("Drawn by Graft");
-    subject.paint(generator, 1, 1);
-}
 
 void paintPdf(const Subject& subject, QIODevice& output)
 {
@@ -138,10 +139,10 @@ void checkPictureExtension(const std::filesystem::path& path)
 
 QByteArray svgOf(const Picture& picture, const Theme& theme)
 {
-    QBuffer output;
-    output.open(QIODevice::WriteOnly);
-    paintSvg({picture, theme}, output);
-    return output.data();
+    QByteArray text;
+    for (const Buffer& piece : Subject(picture, theme).svg())
+        text.append(QByteArrayView(piece.text()));
+    return text;
 }
 
 QImage imageOf(const Picture& picture, const Theme& theme)
@@ -154,11 +155,18 @@ StagedPicture stagePicture(const Picture& picture, const Theme& theme, const std
 {
     checkPictureExtension(path);
     const Subject subject(picture, theme);
+    if (extensionOf(path) == ".svg") {
+        return withFile("write", path, [&] {
+            const std::vector<Buffer> pieces = subject.svg();
+            StagedPicture staged{PendingFile(path, pieces, stop)};
+            for (const Buffer& piece : pieces)
+                staged.fileBytes += std::ssize(piece);
+            return staged;
+        });
+    }
     const double scale = extensionOf(path) == ".png" ? subject.imageScale() : 1;
     StagedPicture staged = stagePainted(path, stop, [&](QIODevice& output) {
-        if (extensionOf(path) == ".svg")
-            paintSvg(subject, output);
-        else if (extensionOf(path) == ".pdf")
+        if (extensionOf(path) == ".pdf")
             paintPdf(subject, output);
         else if (!subject.image().save(&output, "PNG"))
             fail("there is not enough memory for the picture");
@@ -172,12 +180,21 @@ StagedPicture stagePicture(const Picture& picture, const Theme& theme, const std
 
 void savePng(const QImage& image, const std::filesystem::path& path)
 {
-    // For a PNG, Qt takes this as zlib's quickest level.
-    constexpr int quality = 80;
-    stagePainted(path, {}, [&](QIODevice& output) {
-        if (!image.save(&output, "PNG", quality))
+    // Qt's writer tries every filter on every row, which takes longer than drawing the window.
+    const QImage pixels = image.convertToFormat(QImage::Format_RGB888);
+    png_image form{.version = PNG_IMAGE_VERSION,
+                   .width = static_cast<png_uint_32>(pixels.width()),
+                   .height = static_cast<png_uint_32>(pixels.height()),
+                   .format = PNG_FORMAT_RGB,
+                   .flags = PNG_IMAGE_FLAG_FAST};
+    png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(form);
+    std::vector<char> bytes(size);
+    withFile("write", path, [&] {
+        if (png_image_write_to_memory(&form, bytes.data(), &size, 0, pixels.constBits(),
+                                      static_cast<png_int_32>(pixels.bytesPerLine()), nullptr) == 0)
             fail("the picture is empty");
-    }).file.commit();
+        writeFile(path, {Buffer::of(std::move(bytes)).slice(0, size)});
+    });
 }
 
 } // namespace graft

@@ -1,7 +1,10 @@
 #include "views/scene/theme.h"
 
 #include "core/rewrite/rule.h"
+#include "core/worker/worker_process.h"
 
+#include <QDir>
+#include <QFontDatabase>
 #include <array>
 
 namespace graft {
@@ -113,6 +116,12 @@ QColor textOn(const QColor& background)
 
 QFont interfaceFont(int pixels, QFont::Weight weight)
 {
+    // The wheel brings its own.
+    [[maybe_unused]] static const bool areAdded = [] {
+        for (const QFileInfo& file : QDir(programFolder() / "../share/graft/fonts").entryInfoList(QDir::Files))
+            QFontDatabase::addApplicationFont(file.filePath());
+        return true;
+    }();
     QFont font;
     font.setFamilies({"Inter", "sans-serif"});
     font.setPixelSize(pixels);

@@ -1,15 +1,12 @@
 #include "core/run/interpreter.h"
 
-#include "core/formats/onnx/file/messages.h"
+#include "core/formats/onnx/file/data_types.h"
 #include "core/formats/onnx/format.h"
 #include "core/run/onnxruntime/api.h"
 #include "core/run/onnxruntime/profiler.h"
 
-#include <QDir>
-#include <QRegularExpression>
-#include <QTemporaryDir>
-
 #include <chrono>
+#include <regex>
 
 namespace graft::onnxruntime {
 namespace {
@@ -17,9 +14,24 @@ namespace {
 /// Without the places in ONNX Runtime's own sources, and on one line.
 std::string plainReason(const char* message)
 {
-    static const QRegularExpression place(
-        R"((/onnxruntime_src/\S+ (.*?\(.*?\)( const)?( \[with .*?\])? )?)|( Name:'\d+\.\d+' Status Message))");
-    return QString::fromUtf8(message).remove(place).simplified().remove(QRegularExpression(R"(\.$)")).toStdString();
+    // The matcher's stack grows with the text.
+    constexpr std::size_t longest = 1000;
+    static const std::regex place(
+        R"((/onnxruntime_src/\S+ (.*?\(.*?\)( const)?( \[with .*?\])? )?)|( Name:'\d+\.\d+' Status Message:?)|(\.?\s*$))");
+    return std::regex_replace(std::regex_replace(std::string(message).substr(0, longest), std::regex(R"(\s+)"), " "),
+                              place, "");
+}
+
+/// It is removed when the last copy goes.
+std::shared_ptr<const std::filesystem::path> temporaryFolder()
+{
+    std::string name = std::filesystem::temp_directory_path() / "graft-XXXXXX";
+    if (!mkdtemp(name.data()))
+        fail("there is no temporary folder for the profile");
+    return {new std::filesystem::path(name), [](const std::filesystem::path* folder) {
+                std::error_code ignored;
+                remove_all(*std::unique_ptr<const std::filesystem::path>(folder), ignored);
+            }};
 }
 
 class Session final : public Interpreter {
@@ -63,10 +75,8 @@ public:
     /// A session gives its profile only once, and in a file.
     Trace traceOfOneMoreRun() override
     {
-        const QTemporaryDir folder;
-        if (!folder.isValid())
-            fail("there is no temporary folder for the profile");
-        const Owned session = started(QFile::encodeName(folder.filePath("profile")).toStdString());
+        const auto folder = temporaryFolder();
+        const Owned session = started(*folder / "profile");
         // The first run of a session allocates its memory, and the second plans it.
         for (int count = 0; count < 3; ++count)
             invoke(session.get());

@@ -2,22 +2,17 @@
 
 #include "core/graph/limits.h"
 
-#include <QFile>
-#include <QJsonArray>
-#include <QJsonDocument>
-#include <QJsonObject>
-#include <QRegularExpression>
+#include <nlohmann/json.hpp>
 
+#include <fstream>
 #include <map>
+#include <regex>
 
 namespace graft::onnxruntime {
 
 Trace lastRunIn(const std::string& path)
 {
-    static const QRegularExpression kernelEvent(R"(^(\d+)\.(\d+)_kernel_time$)");
-    QFile file(QFile::decodeName(path.c_str()));
-    if (!file.open(QIODevice::ReadOnly))
-        fail("ONNX Runtime wrote no profile");
+    static const std::regex kernelEvent(R"((\d{1,9})\.(\d{1,9})_kernel_time)");
     struct Span {
         double start;
         double length;
@@ -27,19 +22,19 @@ Trace lastRunIn(const std::string& path)
     Microseconds last;
     // An event is listed when it ends, so those of a body come before that of the op that runs it.
     std::vector<Span> finished;
-    for (const auto& entry : QJsonDocument::fromJson(file.readAll()).array()) {
-        const QJsonObject event = entry.toObject();
-        if (event["name"] == "model_run")
+    for (const nlohmann::json& event : nlohmann::json::parse(std::ifstream(path))) {
+        const std::string name = event.at("name");
+        if (name == "model_run")
             last = std::exchange(running, {});
-        const auto match = kernelEvent.match(event["name"].toString());
-        if (!match.hasMatch() || match.captured(1).toLongLong() >= limits::subgraphs)
+        std::smatch match;
+        if (!std::regex_match(name, match, kernelEvent) || std::stol(match[1]) >= limits::subgraphs)
             continue;
-        const Span span{event["ts"].toDouble(), event["dur"].toDouble()};
+        const Span span{event.at("ts"), event.at("dur")};
         double own = span.length;
         for (; !finished.empty() && finished.back().start > span.start; finished.pop_back())
             own -= finished.back().length;
         finished.push_back(span);
-        running[{match.captured(1).toULongLong(), match.captured(2).toULongLong()}] += std::max(own, 0.0);
+        running[{std::stoul(match[1]), std::stoul(match[2])}] += std::max(own, 0.0);
     }
     Trace trace;
     for (const auto& [node, microseconds] : last) {

@@ -9,14 +9,6 @@
 namespace graft::onnx {
 namespace {
 
-/// By their codes.
-constexpr auto dataTypes = [] {
-    using enum DType;
-    return std::array{Unknown,  Float32,    UInt8,   Int8,       UInt16,  Int16,  Int32,     Int64,
-                      String,   Bool,       Float16, Float64,    UInt32,  UInt64, Complex64, Complex128,
-                      BFloat16, Float8E4M3, Unknown, Float8E5M2, Unknown, UInt4,  Int4};
-}();
-
 void requireRank(const Shape& shape)
 {
     if (std::ssize(shape) > limits::rank)
@@ -42,16 +34,6 @@ MessageWriter withName(const Buffer& tensor, const std::string& name, WeightWrit
 }
 
 } // namespace
-
-DType dtypeOf(std::int64_t code)
-{
-    return code >= 0 && code < std::ssize(dataTypes) ? dataTypes.at(static_cast<std::size_t>(code)) : DType::Unknown;
-}
-
-int codeOf(DType dtype)
-{
-    return static_cast<int>((std::ranges::find(dataTypes, dtype) - dataTypes.begin()) % std::ssize(dataTypes));
-}
 
 Value readTensor(const Buffer& tensor, const WeightFiles& files)
 {

@@ -1,13 +1,10 @@
 #pragma once
 
+#include "core/formats/onnx/file/data_types.h"
 #include "core/formats/onnx/file/extras.h"
 
 /// Tensors, types and attributes, to and from their messages.
 namespace graft::onnx {
-
-DType dtypeOf(std::int64_t code);
-/// Zero if ONNX has no such type.
-int codeOf(DType dtype);
 
 /// Its storage is `Encoded` unless it is an array of plain numbers. Throws `Error` if its size is wrong.
 Value readTensor(const Buffer& tensor, const WeightFiles& files);
