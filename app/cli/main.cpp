@@ -148,7 +148,7 @@ public:
         const std::string text = isScript
                                      ? completionScript(m_program, m_topic)
                                      : (m_topic.empty() ? manualPage(m_program) : referenceTable(m_program, m_topic));
-        m_arguments.json ? printJson({{"text", graft::jsonText(text)}}) : say("{}", graft::trimmed(text));
+        m_arguments.json ? printJson({{"text", graft::jsonText(text)}}) : fmt::print("{}", text);
         return Status::Done;
     }
 

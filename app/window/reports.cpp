@@ -14,12 +14,7 @@ Reports::Reports(Document& document, GraphPresenter& graph, FileCommands& files,
     setObjectName("Reports");
     setDocumentMode(true);
     tabBar()->setDrawBase(false);
-    for (const ReportKind& kind : reportKinds()) {
-        ReportPage* page = kind.make(*this);
-        addTab(page, page->objectName());
-        connect(page, &ReportPage::chosen, &graph, [&graph](const Location& location) { graph.goTo(location); });
-        connect(page, &ReportPage::highlightChanged, this, &Reports::applyHighlight);
-    }
+
     auto* close = new QToolButton;
     close->setIcon(themedIcon("close"));
     close->setToolTip(tr("Hide the reports"));
@@ -33,7 +28,7 @@ Reports::Reports(Document& document, GraphPresenter& graph, FileCommands& files,
     connect(&document, &Document::changed, this, &Reports::refresh);
     connect(&document, &Document::choicesChanged, this, &Reports::refresh);
     connect(&accuracies, &Accuracies::changed, this, [this] {
-        if (front().objectName() == "Accuracy")
+        if (isVisible() && front().objectName() == "Accuracy")
             refresh();
     });
     connect(&document, &Document::conversionRefused, this, [this] { open("Problems"); });
@@ -49,8 +44,29 @@ Reports::Reports(Document& document, GraphPresenter& graph, FileCommands& files,
     connect(&m_lane, &JobLane::cancelled, this, [this] { front().showMessage(tr("It was cancelled.")); });
 }
 
+/// Not before they are first shown, since they are a third of the time that a window takes to build.
+void Reports::makePages()
+{
+    if (count() > 0)
+        return;
+    const QSignalBlocker quiet(this);
+    for (const ReportKind& kind : reportKinds()) {
+        ReportPage* page = kind.make(*this);
+        addTab(page, page->objectName());
+        connect(page, &ReportPage::chosen, &m_graph, [this](const Location& location) { m_graph.goTo(location); });
+        connect(page, &ReportPage::highlightChanged, this, &Reports::applyHighlight);
+    }
+}
+
+void Reports::open(int index)
+{
+    makePages();
+    open(tabText(index));
+}
+
 void Reports::open(const QString& name)
 {
+    makePages();
     setCurrentWidget(findChild<ReportPage*>(name));
     Q_EMIT needed();
 }
@@ -77,6 +93,7 @@ void Reports::openSample(std::int64_t index)
 
 void Reports::showEvent(QShowEvent* event)
 {
+    makePages();
     QTabWidget::showEvent(event);
     refresh();
 }

@@ -17,6 +17,7 @@ public:
     Reports(Document& document, GraphPresenter& graph, FileCommands& files, Accuracies& accuracies, RuleBook& ruleBook);
 
     void open(const QString& name);
+    void open(int index);
     void timeAgainstOriginal();
 
 Q_SIGNALS:
@@ -60,6 +61,7 @@ private:
     void showEvent(QShowEvent* event) override;
     void hideEvent(QHideEvent* event) override;
     ReportPage& front() const { return *static_cast<ReportPage*>(currentWidget()); }
+    void makePages();
     void refresh();
     void applyHighlight();
 

@@ -82,7 +82,7 @@ void Workspace::bindViewActions()
 {
     on(m_actions.edits.showValues, [this] { m_reports.open("Values"); });
     for (int tab = 0; const QAction* action : m_actions.reports)
-        on(action, [this, name = m_reports.tabText(tab++)] { m_reports.open(name); });
+        on(action, [this, index = tab++] { m_reports.open(index); });
     on(m_actions.find, [this] {
         setDiffShown(false);
         showList(m_views.search);

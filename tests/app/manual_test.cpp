@@ -110,27 +110,25 @@ private Q_SLOTS:
 
     void bashCompletesCommandsFlagsAndValues()
     {
-        const auto completed =
-            [&](const QString& words) {
-            return shell(QString(R"(eval "$(graft-cli completion bash)"; COMP_WORDS=(graft-cli %1); COMP_CWORD=$((${
-#COMP_WORDS[@] } - 1))
-                _graft_cli || true; echo "${COMPREPLY[*]}")").arg(words)).trimmed();
+        const auto completed = [&](const QString& words) {
+            return shell("source <(graft-cli completion bash); COMP_WORDS=(graft-cli " + words + "); COMP_CWORD=" +
+                         QString::number(words.count(' ') + 1) + "; _graft_cli || true; echo ${COMPREPLY[*]}")
+                .trimmed();
         };
         QCOMPARE(completed("quan"), "quantize");
         QCOMPARE(completed("quantize model.tflite --min"), "--min-db");
         QCOMPARE(completed("check model.tflite --target m"), "micro");
         QCOMPARE(completed("optimize model.tflite --rules fold-p"), "fold-pad");
         QCOMPARE(completed("info mod"), "");
-            }
+    }
 
-        void
-        theManualPageHasEveryCommandWithItsFlags()
-        {
-            const QString manual = shell("graft-cli manual");
-            VERIFY_CONTAINS(manual, R"(join MODEL OTHER \-o FILE)");
-            VERIFY_CONTAINS(manual, R"(\-\-mode int8|int16)");
-        }
-    };
+    void theManualPageHasEveryCommandWithItsFlags()
+    {
+        const QString manual = shell("graft-cli manual");
+        VERIFY_CONTAINS(manual, R"(join MODEL OTHER \-o FILE)");
+        VERIFY_CONTAINS(manual, R"(\-\-mode int8|int16)");
+    }
+};
 
-    QTEST_GUILESS_MAIN(ManualTest)
+QTEST_GUILESS_MAIN(ManualTest)
 #include "manual_test.moc"

@@ -69,6 +69,8 @@ QColor boxColor(const Scene& scene, std::size_t box, const BoxTints* tints, cons
 Marks matchMarks(const Scene& scene, const Findings& findings, const Site* chosen, const Rule* chosenRule,
                  const std::vector<const Rule*>& skipped)
 {
+    // Following each of the matches in such a group to see whether it sticks out would hold up every unfolding.
+    constexpr Place largeGroup = 1000;
     Marks marks;
     const Rule* lastRule = nullptr;
     for (const FoundMatch& found : findings.matches) {
@@ -81,10 +83,14 @@ Marks matchMarks(const Scene& scene, const Findings& findings, const Site* chose
                   .isLatent = otherOpener(found) != nullptr,
                   .graph = graph};
         // A match that reaches into several groups counts where it starts.
+        bool isBuried = false;
         for (const std::size_t box : scene.boxesOf(graph, root)) {
             if (scene.hides(box, graph))
                 markInside(marks[box], mark);
+            isBuried = isBuried || (scene.boxes[box].group && scene.boxes[box].group->range.size() > largeGroup);
         }
+        if (isBuried && !mark.isChosen)
+            continue;
         std::vector<std::size_t> boxes;
         mark.isDot = !mark.isChosen;
         for (const NodeId node : found.match.nodes) {
