@@ -60,7 +60,9 @@ std::vector<Usage> usagesOf(const CLI::App& program)
     std::vector<Usage> usages;
     for (const CLI::App* command : program.get_subcommands({})) {
         Usage& usage = usages.emplace_back(Usage{command->get_name(), command->get_name(), command->get_description()});
-        for (const CLI::Option* option : command->get_options()) {
+        std::vector options = command->get_options();
+        std::ranges::stable_partition(options, &CLI::Option::get_positional);
+        for (const CLI::Option* option : options) {
             const Flag flag = flagOf(*option, allRules());
             if (option->get_positional()) {
                 usage.choices = flag.choices;

@@ -8,7 +8,7 @@ here=$(dirname "${BASH_SOURCE[0]}")
 if [[ ! -d $root ]]; then
     mirror=$(apt-get indextargets --format "\$(REPO_URI)" 'Label: Debian' 'Codename: bookworm' | sed -n 1p)
     # The libraries are those that manylinux leaves to the system.
-    debootstrap --variant=minbase --include=python3-venv,libglib2.0-0,libx11-6,libsm6,xvfb,xauth,xdotool bookworm "$root.new" "$mirror" >/dev/null
+    debootstrap --variant=minbase --include=python3-venv,libglib2.0-0,libx11-6,libx11-xcb1,libsm6,xvfb,xauth,xdotool bookworm "$root.new" "$mirror" >/dev/null
     mv "$root.new" "$root"
 fi
 if chroot "$root" dpkg-query --show | grep -E '^(libqt|libgvc|graphviz)'; then

@@ -132,7 +132,8 @@ void Inspector::setOffers(const std::vector<Offer>& offers)
         old->deleteLater();
     }
     for (const Offer& offer : m_edit->menu() ? offers : std::vector<Offer>()) {
-        auto* button = new QPushButton(offer.text);
+        // A button does not wrap, and the panel is narrow.
+        auto* button = new QPushButton(QString(offer.text).replace(", ", ",\n"));
         button->setObjectName(offer.text);
         button->setToolTip(plainTooltip(offer.explanation));
         button->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
