@@ -71,6 +71,7 @@ std::vector<Command> firstEditsIn(const Arguments& arguments)
 std::vector<Command> lastEditsIn(const Arguments& arguments)
 {
     std::vector<Command> edits;
+    edits.reserve(arguments.channelsLast.size());
     for (const std::string& ioTensor : arguments.channelsLast)
         edits.push_back({"channels-last", {{"tensor", jsonText(ioTensor)}}});
     if (!arguments.inputType.empty() || !arguments.outputType.empty())

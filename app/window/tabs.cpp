@@ -48,7 +48,8 @@ Tabs::Tabs(QMainWindow& window, const Actions& actions, Panels& panels, SceneSou
     window.statusBar()->setSizeGripEnabled(false);
     window.statusBar()->addWidget(m_summaries, 1);
     window.statusBar()->addPermanentWidget(m_progress);
-    m_progress->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Fixed);
+    // Otherwise it takes half of the room of a message.
+    m_progress->setSizePolicy(QSizePolicy::Maximum, QSizePolicy::Fixed);
 
     add();
     connect(m_bar, &QTabBar::currentChanged, this, &Tabs::showCurrent);

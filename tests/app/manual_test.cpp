@@ -33,7 +33,7 @@ class ManualTest : public QObject {
         process.setWorkingDirectory(m_folder.path());
         process.start("bash", {"-ec", "PATH=$0:$PATH\n" + script, QCoreApplication::applicationDirPath()});
         process.waitForFinished(-1);
-        const QString output = process.readAllStandardOutput();
+        QString output = process.readAllStandardOutput();
         if (process.exitStatus() != QProcess::NormalExit || process.exitCode() != 0)
             fail("{}{}", output.toStdString(), process.readAllStandardError().toStdString());
         return output;

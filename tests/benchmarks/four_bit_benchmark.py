@@ -70,7 +70,9 @@ class Bert:
     def converted(self) -> bytes:
         module = tf.Module()
         module.run = tf.function(self.encoded, input_signature=[tf.TensorSpec((1, LENGTH, self.config["hidden_size"]))])
-        return bytes(tf.lite.TFLiteConverter.from_concrete_functions([module.run.get_concrete_function()], module).convert())
+        return bytes(
+            tf.lite.TFLiteConverter.from_concrete_functions([module.run.get_concrete_function()], module).convert()
+        )
 
 
 def outputs_of(model: Path, samples: Floats) -> Floats:
@@ -113,7 +115,18 @@ def main() -> None:
             print(f"| {scales} | {name} | {output.stat().st_size / 1000:,.0f} | {decibels:.1f} |", flush=True)
 
         for block in (0, 32):
-            command = [arguments.graft, "quantize", model, "-o", output, "--mode", "int4", "--strict", "--block", str(block)]
+            command = [
+                arguments.graft,
+                "quantize",
+                model,
+                "-o",
+                output,
+                "--mode",
+                "int4",
+                "--strict",
+                "--block",
+                str(block),
+            ]
             for name, flags in (("Graft", ["--data", str(samples)]), ("Graft, with no data", [])):
                 subprocess.run([*command, *flags], check=True, capture_output=True)
                 report(block, name)

@@ -33,7 +33,7 @@ public:
         for (const std::string_view name : isLast ? names : std::vector<std::string_view>()) {
             MessageWriter info;
             info.addText(onnx::InfoField::Name, name);
-            m_graph.addMessage(onnx::GraphField::Output, std::move(info));
+            m_graph.addMessage(onnx::GraphField::Output, info);
         }
     }
 
@@ -49,16 +49,16 @@ private:
             MessageWriter size;
             word.front() > '9' ? size.addText(TypeField::Symbol, word)
                                : size.addInteger(TypeField::Size, std::stoll(std::string(word)));
-            shape.addMessage(TypeField::Dim, std::move(size));
+            shape.addMessage(TypeField::Dim, size);
         }
         std::array<MessageWriter, 3> nested;
         auto& [tensor, type, info] = nested;
         tensor.addInteger(TypeField::Element, code);
-        tensor.addMessage(TypeField::Shape, std::move(shape));
-        type.addMessage(TypeField::Tensor, std::move(tensor));
+        tensor.addMessage(TypeField::Shape, shape);
+        type.addMessage(TypeField::Tensor, tensor);
         info.addText(onnx::InfoField::Name, name);
-        info.addMessage(onnx::InfoField::Type, std::move(type));
-        m_graph.addMessage(onnx::GraphField::Input, std::move(info));
+        info.addMessage(onnx::InfoField::Type, type);
+        m_graph.addMessage(onnx::GraphField::Input, info);
     }
 
     std::string addConstant(const Value& value)
@@ -84,7 +84,7 @@ private:
         if (part.form == Expression::Form::Name || part.form == Expression::Form::AtHand)
             return part.form == Expression::Form::Name ? part.name : "";
         const auto [entry, isNew] = m_names.try_emplace(notation::print(part), fmt::format("t{}", m_names.size()));
-        const std::string name = entry->second;
+        const std::string& name = entry->second;
         const bool isWrapped = wrappers.contains(part.name);
         if (isNew && (isWrapped || part.form == Expression::Form::Numbers))
             addConstant(constantLike({.type = {isWrapped ? wrappers.at(part.name) : DType::Int64}},
@@ -118,7 +118,7 @@ private:
         for (const auto& [name, text] : op.settings)
             node.addMessage(NodeField::Attribute,
                             onnx::writeAttribute({name, name == "equation" ? text : valueOf(text)}, m_weights));
-        m_graph.addMessage(onnx::GraphField::Node, std::move(node));
+        m_graph.addMessage(onnx::GraphField::Node, node);
     }
 
     MessageWriter& m_graph;
@@ -135,7 +135,7 @@ OnnxText::OnnxText(int opset, std::string_view lines)
     MessageWriter entry;
     entry.addInteger(onnx::PairField::Value, opset);
     model.addInteger(onnx::ModelField::IrVersion, 8);
-    model.addMessage(onnx::ModelField::Opset, std::move(entry));
+    model.addMessage(onnx::ModelField::Opset, entry);
     graph.addText(onnx::GraphField::Name, "main");
     for (OnnxLines writer(graph); !lines.empty();) {
         const std::string_view line = lines.substr(0, lines.find(';'));

@@ -33,8 +33,8 @@ class OnnxConversionTest : public QObject {
                  "w ~ 8 1 3 2; y = Conv(x, w, group=4, pads=[2, 0, 1, 1], dilations=[2, 1])",
                  "w ~ 6 2 3 3; y = Conv(x, w, group=2, auto_pad=SAME_UPPER, strides=[2, 2])",
                  "w ~ 4 3 4 4; b ~ 3; y = ConvTranspose(x, w, b, strides=[2, 2], pads=[1, 1, 1, 1])",
-                 "w ~ 4 3 3 3; b ~ 6; y = ConvTranspose(x, w, b, group=2, strides=[2, 3], pads=[1, 0, 1, 0], "
-                 "output_padding=[1, 2])",
+                 "w ~ 4 3 3 3; b ~ 6; y = ConvTranspose(x, w, b, group=2, pads=[1, 0, 1, 0])",
+                 "w ~ 4 3 3 3; y = ConvTranspose(x, w, strides=[2, 3], pads=[1, 0, 1, 0], output_padding=[1, 2])",
                  "y = MaxPool(x, kernel_shape=[3, 3], strides=[2, 2], pads=[1, 1, 1, 1])",
                  "y = AveragePool(x, kernel_shape=[3, 3], pads=[1, 1, 1, 1], count_include_pad=1)",
                  "y = AveragePool(x, kernel_shape=[3, 3], pads=[1, 1, 1, 1])",

@@ -5,6 +5,7 @@
 #include "core/formats/tflite/file/reflection.h"
 #include "core/graph/lists.h"
 #include "core/graph/permutation.h"
+#include <ranges>
 
 namespace graft::onnx {
 
@@ -80,8 +81,8 @@ ValueId withoutAxes(Draft& draft, ValueId id, const Ints& axes)
     if (axes.empty())
         return id;
     Shape shape = shapeOf(draft, id);
-    for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis)
-        shape.erase(shape.begin() + *axis);
+    for (const std::int64_t axis : axes | std::views::reverse)
+        shape.erase(shape.begin() + axis);
     return dynamicCount(shape) > 1 ? draft.op("SQUEEZE", {id}, {{"squeeze_dims", axes}}) : draft.reshaped(id, shape);
 }
 

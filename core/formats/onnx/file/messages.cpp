@@ -159,16 +159,16 @@ MessageWriter writeValueInfo(const Value& value, const std::string& name)
             dimension.addInteger(TypeField::Size, value.type.shape[axis]);
         else if (old.sizeNames.size() == value.type.rank() && !old.sizeNames[axis].empty())
             dimension.addText(TypeField::Symbol, old.sizeNames[axis]);
-        shape.addMessage(TypeField::Dim, std::move(dimension));
+        shape.addMessage(TypeField::Dim, dimension);
     }
     MessageWriter tensor;
     tensor.addInteger(TypeField::Element, codeOf(value.type.dtype));
     if (value.type.ranked)
-        tensor.addMessage(TypeField::Shape, std::move(shape));
+        tensor.addMessage(TypeField::Shape, shape);
     MessageWriter type;
-    type.addMessage(TypeField::Tensor, std::move(tensor));
+    type.addMessage(TypeField::Tensor, tensor);
     if (codeOf(value.type.dtype) != 0)
-        info.addMessage(InfoField::Type, std::move(type));
+        info.addMessage(InfoField::Type, type);
     info.copyExcept(extra.info, {InfoField::Name, InfoField::Type});
     return info;
 }

@@ -154,7 +154,7 @@ void WeightWriter::addExternal(MessageWriter& tensor, const Buffer& data)
         MessageWriter entry;
         entry.addText(PairField::Key, key);
         entry.addText(PairField::Value, text);
-        tensor.addMessage(TensorField::External, std::move(entry));
+        tensor.addMessage(TensorField::External, entry);
     }
     tensor.addInteger(TensorField::Location, 1);
     m_size += m_pieces.emplace_back(data).size();

@@ -124,7 +124,7 @@ void MessageWriter::addBytes(int number, const Buffer& bytes)
     addPiece(bytes);
 }
 
-void MessageWriter::addMessage(int number, MessageWriter message)
+void MessageWriter::addMessage(int number, const MessageWriter& message)
 {
     addHeader(number, message.size());
     for (const Buffer& piece : message.m_pieces)

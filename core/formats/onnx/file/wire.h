@@ -38,7 +38,7 @@ public:
     void addFloat(int number, float value);
     void addText(int number, std::string_view text);
     void addBytes(int number, const Buffer& bytes);
-    void addMessage(int number, MessageWriter message);
+    void addMessage(int number, const MessageWriter& message);
     void copy(const Field& field);
     void copyExcept(const Buffer& message, std::initializer_list<int> numbers);
 

@@ -98,7 +98,7 @@ private:
                 copy.addText(NodeField::Input, name);
                 copy.addText(NodeField::Output, name = freshName(name));
                 copy.addText(NodeField::Op, "Identity");
-                m_message.addMessage(GraphField::Node, std::move(copy));
+                m_message.addMessage(GraphField::Node, copy);
             }
         }
         m_message.addMessage(GraphField::Output, writeValueInfo(value, name));
@@ -165,7 +165,7 @@ private:
                 MessageWriter attribute;
                 attribute.copyExcept(field.payload, {AttributeField::Graph});
                 attribute.addMessage(AttributeField::Graph, writeBody(body->graph, captured));
-                message.addMessage(field.number, std::move(attribute));
+                message.addMessage(field.number, attribute);
             } else if (const auto* value = rest.find(old.name); value && *value == old.value) {
                 m_weights.copy(message, MessageType::Node, field);
                 rest.erase(old.name);
@@ -219,7 +219,7 @@ MessageWriter modelAround(MessageWriter graph, const ModelExtra& origin, std::in
 {
     MessageWriter message;
     message.addInteger(ModelField::IrVersion, version);
-    message.addMessage(ModelField::Graph, std::move(graph));
+    message.addMessage(ModelField::Graph, graph);
     forEachField(origin.stored, [&](const Field& field) {
         if (field.number != ModelField::IrVersion && field.number != ModelField::Graph)
             weights.copy(message, MessageType::Model, field);
@@ -227,7 +227,7 @@ MessageWriter modelAround(MessageWriter graph, const ModelExtra& origin, std::in
     if (fieldOf(origin.stored, ModelField::Opset).number == 0) {
         MessageWriter entry;
         entry.addInteger(PairField::Value, opset);
-        message.addMessage(ModelField::Opset, std::move(entry));
+        message.addMessage(ModelField::Opset, entry);
     }
     if (message.size() > INT32_MAX)
         fail("it would be larger than the 2 GB that an ONNX file can have");

@@ -115,6 +115,7 @@ public:
         completeOptions();
         m_node.outputs.assign(m_node.op == "TOPK_V2" ? 2 : 1, noValue);
         std::vector<Inferred> inputs;
+        inputs.reserve(m_node.inputs.size());
         for (const ValueId id : m_node.inputs)
             inputs.push_back(id == noValue ? Inferred{} : inferredOf(graph().value(id)));
         const auto results = infer(m_node, inputs).value_or(std::vector<Inferred>(m_node.outputs.size()));
