@@ -178,6 +178,14 @@ private Q_SLOTS:
         VERIFY_CONTAINS(
             errorOf([] { converted(13, "x: float32 1 1 h w; y = Resize(x, _, Float([1, 1, 2, 2]), mode=cubic)"); }),
             "Pin the sizes");
+        VERIFY_CONTAINS(errorOf([] { converted(13, "x: float32 4; y = Pad(x, [0, -9000000000000000000])"); }),
+                        "out of range");
+        VERIFY_CONTAINS(
+            errorOf([] { converted(14, "x: float32 2 3 3; w ~ 1 15 3; r ~ 1 15 5; b ~ 1; y h = GRU(x, w, r, b)"); }),
+            "too few dimensions");
+        VERIFY_CONTAINS(
+            errorOf([] { converted(13, "x: float32 1 1000000000 1 1; y = DepthToSpace(x, blocksize=2, mode=CRD)"); }),
+            "Graft's limit");
         // The ops after one that is in the way are not to blame.
         VERIFY_CONTAINS(errorOf([] { converted(13, "x: float32 2 2; y = Softmax(Relu(Det(x)))"); }), "1 op cannot");
     }

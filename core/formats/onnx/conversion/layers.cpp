@@ -230,6 +230,7 @@ Tensors maximumPool(const Source& source)
 std::vector<float> correctionsAlong(const Slide& slide, std::size_t axis, bool countsPadding)
 {
     const Window& window = slide.window;
+    requireListable(slide.results[axis]);
     std::vector<float> factors;
     for (std::int64_t index = 0; index < slide.results[axis]; ++index) {
         const std::int64_t start = index * window.strides[axis] - window.before[axis];

@@ -98,13 +98,14 @@ ValueId borderOf(const Source& source)
 
 ValueId paddedFromInside(const Source& source, const Ints& amounts, bool wraps)
 {
-    constexpr std::int64_t longest = 1 << 20;
+
     ValueId result = source.tensor();
     for (std::size_t axis = 0; axis < source.rank(); ++axis) {
         const std::int64_t size = source.shape(0)[axis];
         if (amounts[2 * axis] == 0 && amounts[2 * axis + 1] == 0)
             continue;
-        if (!Symbols::isNumber(size) || source.resultShape()[axis] > longest)
+        requireListable(source.resultShape()[axis]);
+        if (!Symbols::isNumber(size))
             fail("its TFLite form needs static sizes. Pin the sizes of the inputs first");
         Ints indices;
         for (std::int64_t index = -amounts[2 * axis]; index < size + amounts[2 * axis + 1]; ++index)
@@ -213,6 +214,7 @@ Tensors byBlocks(const Source& source)
     const std::int64_t depth = (widens ? shapeOf(draft, source.tensor()) : source.resultShape()).at(1);
     if (block < 1 || (isByChannel && (depth < 0 || depth % (block * block) != 0)))
         fail("its channels are dynamic, or do not fit its blocks");
+    requireListable(depth);
     // TFLite keeps together the channels of one position of a block, and CRD the positions of one channel.
     Ints order;
     for (std::int64_t index = 0, channels = depth / (block * block); isByChannel && index < depth; ++index)

@@ -241,7 +241,8 @@ Tensors translateRecurrent(const Source& source)
     if (source.integer("input_forget") != 0)
         fail("its input and forget gates are coupled");
     const bool isBatchFirst = source.integer("layout") != 0;
-    source.shape(2, 3);
+    if (source.rank(0) != 3 || source.rank(1) != 3 || source.rank(2) != 3)
+        fail("its input and its weights need three dimensions");
     const ValueId sequence = isBatchFirst ? draft.transposed(source.tensor(), {1, 0, 2}) : source.tensor();
     const std::string direction = source.node.attributes.text("direction", "forward");
     Tensors results = oneDirection(source, sequence, 0, direction == "reverse");

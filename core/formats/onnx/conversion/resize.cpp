@@ -31,6 +31,7 @@ public:
         for (std::size_t axis = 0; axis < m_input.size(); ++axis) {
             if (m_sizes.empty() ? m_scales[axis] != 1 : m_sizes[axis] != source.shape(0)[axis])
                 m_axes.push_back(axis);
+            requireListable(m_result[axis]);
         }
     }
 
@@ -164,9 +165,7 @@ private:
 
     ValueId resampled(ValueId id, std::size_t axis) const
     {
-        constexpr std::int64_t longest = 1 << 20;
-        if (m_result[axis] > longest)
-            fail("its result is too long to list its samples");
+
         const std::size_t count = m_mode == "nearest" ? 1 : (m_mode == "cubic" ? 4 : 2);
         std::vector<Ints> indices(count);
         std::vector<std::vector<float>> weights(count);

@@ -8,6 +8,22 @@
 #include <ranges>
 
 namespace graft::onnx {
+namespace {
+
+void requireAxes(const Shape& shape, std::size_t count)
+{
+    if (shape.size() < count)
+        fail("one of its inputs has too few dimensions");
+}
+
+} // namespace
+
+void requireListable(std::int64_t size)
+{
+    constexpr std::int64_t longest = 1 << 20;
+    if (size > longest)
+        fail("one of its axes is longer than Graft's limit of {} for it", longest);
+}
 
 const Shape& shapeOf(const Draft& draft, ValueId id)
 {
@@ -39,6 +55,7 @@ ValueId settled(Draft& draft, ValueId list)
 
 ValueId sizesOf(Draft& draft, ValueId id, std::size_t first, std::size_t count)
 {
+    requireAxes(shapeOf(draft, id), first + count);
     const auto sizes = std::span(shapeOf(draft, id)).subspan(first, count);
     if (!contains(sizes, dynamicSize))
         return draft.ints({sizes.begin(), sizes.end()});
@@ -69,6 +86,7 @@ ValueId withAxes(Draft& draft, ValueId id, const Ints& axes)
 {
     Shape shape = shapeOf(draft, id);
     for (const std::int64_t axis : axes) {
+        requireAxes(shape, static_cast<std::size_t>(axis));
         shape.insert(shape.begin() + axis, 1);
         if (dynamicCount(shape) > 1)
             id = draft.op("EXPAND_DIMS", {id, draft.ints({axis})});
@@ -81,6 +99,7 @@ ValueId withoutAxes(Draft& draft, ValueId id, const Ints& axes)
     if (axes.empty())
         return id;
     Shape shape = shapeOf(draft, id);
+    requireAxes(shape, static_cast<std::size_t>(axes.back()) + 1);
     for (const std::int64_t axis : axes | std::views::reverse)
         shape.erase(shape.begin() + axis);
     return dynamicCount(shape) > 1 ? draft.op("SQUEEZE", {id}, {{"squeeze_dims", axes}}) : draft.reshaped(id, shape);
@@ -96,7 +115,8 @@ ValueId alongAxis(Draft& draft, ValueId list, std::size_t axis, std::size_t rank
 ValueId sliced(Draft& draft, ValueId id, std::size_t axis, std::int64_t first, std::int64_t count)
 {
     Shape sizes = shapeOf(draft, id);
-    const std::int64_t whole = std::exchange(sizes.at(axis), count);
+    requireAxes(sizes, axis + 1);
+    const std::int64_t whole = std::exchange(sizes[axis], count);
     if (first == 0 && count == whole)
         return id;
     if (first < 0 || count < 0 || (whole >= 0 && first + count > whole))
@@ -168,6 +188,7 @@ ValueId diagonalsOf(Draft& draft, ValueId id)
 Ints movingLast(std::size_t axis, std::size_t rank)
 {
     Ints order = identityPermutation(rank);
+    requireAxes(order, axis + 1);
     std::rotate(order.begin() + static_cast<std::ptrdiff_t>(axis),
                 order.begin() + static_cast<std::ptrdiff_t>(axis) + 1, order.end());
     return order;

@@ -13,6 +13,10 @@ const Shape& shapeOf(const Draft& draft, ValueId id);
 /// Throws `Error` if a size from `first` on is dynamic.
 const Shape& staticShapeOf(const Draft& draft, ValueId id, std::size_t first = 0);
 
+/// For a translation that writes a constant with an entry for each index along an axis. Throws `Error` if that is too
+/// long.
+void requireListable(std::int64_t size);
+
 ValueId scalarOf(Draft& draft, DType dtype, double number);
 /// The int32 list of the sizes of some neighbouring axes.
 ValueId sizesOf(Draft& draft, ValueId id, std::size_t first, std::size_t count = 1);

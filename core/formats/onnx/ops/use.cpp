@@ -183,6 +183,10 @@ Ints Use::pads() const
     const Ints axes = has(3) ? constants("", 3) : identityPermutation(rank);
     if (given.size() != 2 * axes.size())
         fail("its pads do not fit its input");
+    if (std::ranges::any_of(given, [](std::int64_t amount) {
+            return Symbols::isNumber(amount) && (amount < -INT32_MAX || amount > INT32_MAX);
+        }))
+        fail("its pads are out of range");
     Ints all(2 * rank);
     for (std::size_t index = 0; index < axes.size(); ++index) {
         all[axisIn(axes[index], rank)] = given[index];
