@@ -56,6 +56,11 @@ void Reports::makePages()
         connect(page, &ReportPage::chosen, &m_graph, [this](const Location& location) { m_graph.goTo(location); });
         connect(page, &ReportPage::highlightChanged, this, &Reports::applyHighlight);
     }
+    // New widgets come last for the Tab key, far from their tabs.
+    for (QWidget* previous = tabBar(); QWidget * control : widget(0)->parentWidget()->findChildren<QWidget*>()) {
+        if ((control->focusPolicy() & Qt::TabFocus) != 0 && !control->focusProxy() && control->window() == window())
+            setTabOrder(std::exchange(previous, control), control);
+    }
 }
 
 void Reports::open(int index)

@@ -100,9 +100,11 @@ private Q_SLOTS:
                 const QString target =
                     found.captured(1).isEmpty() ? name : QFileInfo(name).path() + "/" + found.captured(1);
                 QVERIFY2(QFileInfo::exists(pathOfPage(target)), qPrintable(name + ": " + target));
+                if (found.captured(2).isEmpty())
+                    continue;
                 const QString headings =
                     page(target).toLower().remove(QRegularExpression("[^-#a-z0-9 \n]")).replace(' ', '-');
-                QVERIFY2(found.captured(2).isEmpty() || headings.contains("#-" + found.captured(2) + "\n"),
+                QVERIFY2(headings.contains("#-" + found.captured(2) + "\n"),
                          qPrintable(name + ": " + found.captured()));
             }
         }
