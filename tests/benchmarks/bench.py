@@ -1,4 +1,4 @@
-"""Measures Graft against its speed goals, and prints the table of docs/measurements.md."""
+"""Measures Graft against its speed goals, and prints the figures that docs/measurements.md sums up."""
 
 import argparse
 import json
