@@ -38,19 +38,19 @@ class OnnxConversionTest : public QObject {
                  "y = MaxPool(x, kernel_shape=[3, 3], strides=[2, 2], pads=[1, 1, 1, 1])",
                  "y = AveragePool(x, kernel_shape=[3, 3], pads=[1, 1, 1, 1], count_include_pad=1)",
                  "y = AveragePool(x, kernel_shape=[3, 3], pads=[1, 1, 1, 1])",
-                 "y = Resize(x, _, Float([1, 1, 3, 2]), mode=nearest, coordinate_transformation_mode=asymmetric, "
-                 "nearest_mode=floor)",
+                 ("y = Resize(x, _, Float([1, 1, 3, 2]), mode=nearest, coordinate_transformation_mode=asymmetric, "
+                  "nearest_mode=floor)"),
                  "y = Resize(x, _, Float([1, 1, 2, 2]), mode=linear)",
-                 "y = Resize(x, _, _, Concat(Slice(Shape(x), [0], [2]), [5, 9], axis=0), mode=linear, "
-                 "coordinate_transformation_mode=align_corners)",
+                 ("y = Resize(x, _, _, Concat(Slice(Shape(x), [0], [2]), [5, 9], axis=0), mode=linear, "
+                  "coordinate_transformation_mode=align_corners)"),
                  "s ~ 4; b ~ 4; y = InstanceNormalization(x, s, b)",
                  "s ~ 4; y = BatchNormalization(x, s, s, s, Abs(s))",
                  "s ~ 4 1 1; y = PRelu(x, s)",
                  "y = Flatten(GlobalAveragePool(x))",
                  "y = Flatten(x, axis=2)",
                  "y = Softmax(x, axis=1)",
-                 "g ~ 1 3 5 2; y = GridSample(x, Tile(Mul(g, Float(3)), Concat(Slice(Shape(x), [0], [1]), [1, 1, 1], "
-                 "axis=0)))",
+                 ("g ~ 1 3 5 2; y = GridSample(x, Tile(Mul(g, Float(3)), Concat(Slice(Shape(x), [0], [1]), [1, 1, 1], "
+                  "axis=0)))"),
                  "y = DepthToSpace(Concat(x, Neg(x), axis=1), blocksize=2, mode=CRD)",
                  "y = Pad(x, [0, 0, 1, 2, 0, 0, 3, 0], Float(2))",
                  "y = Slice(x, [1, -1], [9223372036854775000, -9223372036854775000], [1, 3], [2, -1])",
@@ -63,13 +63,13 @@ class OnnxConversionTest : public QObject {
     {
         addRows(14, x,
                 {"w ~ 1 20 6; r ~ 1 20 5; b ~ 1 40; y h c = LSTM(x, w, r, b, hidden_size=5)",
-                 "w ~ 2 20 6; r ~ 2 20 5; p ~ 2 15; y h c = LSTM(x, w, r, _, _, _, _, p, hidden_size=5, "
-                 "direction=bidirectional, clip=0.8)",
-                 "w ~ 2 15 6; r ~ 2 15 5; b ~ 2 30; y h = GRU(x, w, r, b, hidden_size=5, direction=bidirectional, "
-                 "linear_before_reset=1)",
+                 ("w ~ 2 20 6; r ~ 2 20 5; p ~ 2 15; y h c = LSTM(x, w, r, _, _, _, _, p, hidden_size=5, "
+                  "direction=bidirectional, clip=0.8)"),
+                 ("w ~ 2 15 6; r ~ 2 15 5; b ~ 2 30; y h = GRU(x, w, r, b, hidden_size=5, direction=bidirectional, "
+                  "linear_before_reset=1)"),
                  "w ~ 1 18 6; r ~ 1 18 6; b ~ 1 36; y h = GRU(x, w, r, b, _, Slice(x, [0], [1]), hidden_size=6)",
-                 "w ~ 1 5 6; r ~ 1 5 5; y h = RNN(x, w, r, _, Expand(Int32(1), Slice(Shape(x), [1], [2])), "
-                 "hidden_size=5, direction=reverse)"});
+                 ("w ~ 1 5 6; r ~ 1 5 5; y h = RNN(x, w, r, _, Expand(Int32(1), Slice(Shape(x), [1], [2])), "
+                  "hidden_size=5, direction=reverse)")});
     }
 
     static void addTokenRows(const std::string& x)

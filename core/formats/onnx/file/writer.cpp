@@ -214,7 +214,7 @@ const ModelExtra& originOf(const Model& model, const Graph& graph)
     return none;
 }
 
-MessageWriter modelAround(MessageWriter graph, const ModelExtra& origin, std::int64_t version, int opset,
+MessageWriter modelAround(const MessageWriter& graph, const ModelExtra& origin, std::int64_t version, int opset,
                           WeightWriter& weights)
 {
     MessageWriter message;
