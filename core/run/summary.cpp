@@ -6,7 +6,8 @@
 #include <numeric>
 
 // Each column is summed in the same order either way, so results do not depend on the processor.
-#if defined(__x86_64__) && !defined(__clang__)
+// The choice is made while the program loads, which is too early for ThreadSanitizer.
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
 #define GRAFT_WIDEST_VECTORS [[gnu::target_clones("avx2", "default")]]
 #else
 #define GRAFT_WIDEST_VECTORS
