@@ -1,6 +1,7 @@
 #include "app/cli/job.h"
 #include "core/edits/edits.h"
 #include "core/graph/lists.h"
+#include "core/session/fields.h"
 
 namespace graft::cli {
 namespace {

@@ -1,5 +1,6 @@
 #include "core/rewrite/rounding.h"
 
+#include "core/graph/constant.h"
 #include "core/graph/lists.h"
 
 namespace graft {

@@ -1,6 +1,7 @@
 #include "core/run/slices.h"
 
 #include "core/graph/constant.h"
+#include "core/graph/lists.h"
 #include "core/graph/region.h"
 
 #include <span>

@@ -5,6 +5,7 @@
 #include "core/formats/graphdef/types.h"
 #include "core/graph/error.h"
 #include "core/graph/lists.h"
+#include <map>
 
 namespace graft::graphdef {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "core/graph/lists.h"
 #include "core/graph/permutation.h"
+#include <utility>
 
 namespace graft {
 namespace {

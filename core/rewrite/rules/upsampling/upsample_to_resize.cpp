@@ -1,6 +1,7 @@
 // RESHAPE(MUL(RESHAPE(x, [N,H,1,W,1,C]), ones[1,1,a,1,b,1]), [N,aH,bW,C])  =>  RESIZE_NEAREST_NEIGHBOR(x, [aH,bW])
 // RESHAPE(PACK(a × PACK(b × x, axis 3), axis 2), [N,aH,bW,C])              =>  the same
 
+#include "core/rewrite/patterns.h"
 #include "core/rewrite/repetition.h"
 #include "core/rewrite/rule.h"
 
