@@ -1,6 +1,7 @@
 #include "app/cli/job.h"
 
 #include "app/cli/drawing.h"
+#include "app/cli/output.h"
 #include "core/formats/tflite/ops/runtime_versions.h"
 #include "core/formats/tflite/targets/target.h"
 #include "core/graph/lists.h"

@@ -2,6 +2,7 @@
 
 #include "app/cli/groups.h"
 #include "app/cli/job.h"
+#include "app/cli/output.h"
 #include "core/graph/lists.h"
 #include "core/io/format.h"
 #include "core/rewrite/catalog.h"

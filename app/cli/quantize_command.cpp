@@ -1,4 +1,5 @@
 #include "app/cli/job.h"
+#include "app/cli/output.h"
 #include "core/edits/edits.h"
 #include "core/graph/print.h"
 #include "core/io/format.h"

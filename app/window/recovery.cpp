@@ -1,5 +1,6 @@
 #include "app/window/recovery.h"
 
+#include "core/graph/lists.h"
 #include "core/graph/print.h"
 #include "core/io/bundle.h"
 #include "views/dialogs/messages.h"
