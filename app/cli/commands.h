@@ -58,7 +58,8 @@ struct Arguments {
     std::string group;
     bool allCopies = false;
     SummedBy summedBy = SummedBy::Op;
-    Timing timing;
+    std::optional<Kernels> kernels;
+    int threads = 1;
     bool dark = false;
     bool allEdges = false;
     bool highlight = false;

@@ -40,6 +40,12 @@ bool wantsJson(int count, char** words)
                                [](std::string_view word) { return word == "--json"; });
 }
 
+Status printText(const std::string& text, const Arguments& arguments)
+{
+    arguments.json ? printJson({{"text", graft::jsonText(text)}}) : fmt::print("{}", text);
+    return Status::Done;
+}
+
 class Grammar {
 public:
     Grammar()
@@ -142,18 +148,11 @@ public:
             printErrorAsJson(error.what(), Status::BadInput, wantsJson(count, words));
             return Status::BadInput;
         }
-        if (m_chosen)
-            return m_chosen(m_arguments);
-        const bool isScript = m_program.got_subcommand("completion");
-        const std::string text = isScript
-                                     ? completionScript(m_program, m_topic)
-                                     : (m_topic.empty() ? manualPage(m_program) : referenceTable(m_program, m_topic));
-        m_arguments.json ? printJson({{"text", graft::jsonText(text)}}) : fmt::print("{}", text);
-        return Status::Done;
+        return m_chosen(m_arguments);
     }
 
 private:
-    using Command = Status (*)(const Arguments&);
+    using Command = std::function<Status(const Arguments&)>;
 
     static constexpr const char* modelOutput = "The .tflite, .cc, .onnx, .pb or .pbtxt file to write";
 
@@ -163,7 +162,7 @@ private:
         return command->add_option(name, into, description)->delimiter(',')->allow_extra_args(false)->type_name("A,B");
     }
 
-    CLI::App* command(const char* name, const char* description, Command run)
+    CLI::App* command(const char* name, const char* description, const Command& run)
     {
         CLI::App* added = m_program.add_subcommand(name, description)->footer("");
         added->add_flag("--json", m_arguments.json, "Report as JSON");
@@ -195,11 +194,17 @@ private:
 
     void addReference()
     {
-        oneOf(command("completion", "Print a script that completes these commands in a shell", nullptr)
+        const auto complete = [this](const Arguments& arguments) {
+            return printText(completionScript(m_program, m_topic), arguments);
+        };
+        const auto describe = [this](const Arguments& arguments) {
+            return printText(m_topic.empty() ? manualPage(m_program) : referenceTable(m_program, m_topic), arguments);
+        };
+        oneOf(command("completion", "Print a script that completes these commands in a shell", complete)
                   ->add_option("SHELL", m_topic, "The shell")
                   ->required(),
               {"bash", "zsh", "fish"});
-        oneOf(command("manual", "Print the manual page, or a table of the reference", nullptr)
+        oneOf(command("manual", "Print the manual page, or a table of the reference", describe)
                   ->add_option("TABLE", m_topic, "Print this table in Markdown instead"),
               {"commands", "flags", "rules"});
     }
@@ -208,9 +213,9 @@ private:
     {
         using enum graft::Kernels;
         CLI::App* added = withCut(withModel(command("profile", "Measure the time of each op", profile)));
-        addChoice(added, "--kernels", m_arguments.timing.kernels, "xnnpack unless given",
+        addChoice(added, "--kernels", m_arguments.kernels, "For LiteRT; xnnpack unless given",
                   {{"xnnpack", Xnnpack}, {"builtin", Builtin}});
-        added->add_option("--threads", m_arguments.timing.threads, "1 unless given")
+        added->add_option("--threads", m_arguments.threads, "1 unless given")
             ->check(CLI::Range(1, graft::Timing::mostThreads).description(""))
             ->type_name("N");
         withSums(added);
@@ -467,8 +472,7 @@ private:
 
     CLI::App m_program{"Graft rewrites, checks and draws neural-network graphs.", "graft-cli"};
     Arguments m_arguments;
-    /// Null for the commands that describe the program itself.
-    Command m_chosen = nullptr;
+    Command m_chosen;
     std::string m_topic;
 };
 

@@ -58,10 +58,10 @@ Status profile(const Arguments& arguments)
 {
     const Model model = chosenSession(arguments).model();
     Runtime runtime;
+    if (const Backend& backend = backendOf(model); arguments.kernels && !backend.hasChoiceOfKernels)
+        failFully("--kernels does not apply to {}, since {} has one set of kernels.", arguments.model, backend.name);
     const Stopwatch watch{
-        runtime,
-        {backendOf(model).hasChoiceOfKernels ? arguments.timing.kernels : Kernels::Builtin, arguments.timing.threads},
-        arguments.choices.data.open()};
+        runtime, {arguments.kernels.value_or(Kernels::Xnnpack), arguments.threads}, arguments.choices.data.open()};
     Diagnostics warnings = unusedDataFlags(arguments.choices.data, model, model);
     if (watch.data)
         append(warnings, watch.data->warnings(model));
@@ -70,8 +70,8 @@ Status profile(const Arguments& arguments)
     const std::vector<TimeRow> rows = timeRows(*structure, found.ops, arguments.summedBy);
     printWarnings(warnings);
     if (!arguments.json) {
-        say("{} for one run on {}{}", secondsText(found.seconds), countText(arguments.timing.threads, "thread"),
-            watch.timing.kernels == Kernels::Xnnpack ? " · " + leftOutText(found.ops) : "");
+        say("{} for one run on {}{}", secondsText(found.seconds), countText(arguments.threads, "thread"),
+            found.usesXnnpack ? " · " + leftOutText(found.ops) : "");
         sayTimeRows(rows, totalSeconds(found.ops));
         return Status::Done;
     }

@@ -120,7 +120,8 @@ Profile Stopwatch::profile(const Model& model) const
         if (progress)
             progress(round + 1, 2 * std::int64_t{rounds});
     }
-    Profile found{timed.entry().graph, quantileOf(seconds, 0.5), timed.opTimes()};
+    Profile found{timed.entry().graph, quantileOf(seconds, 0.5), timed.opTimes(),
+                  timing.kernels == Kernels::Xnnpack && backendOf(model).hasChoiceOfKernels};
     restoreFractions(found);
     discountCallers(found, model);
     return found;

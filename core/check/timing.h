@@ -20,6 +20,8 @@ struct Profile {
     /// For one run, with no profiler.
     double seconds = 0;
     OpTimes ops;
+    /// Only then does it tell anything that an op ran on the builtin kernels.
+    bool usesXnnpack = false;
 };
 
 /// Its calls block, and throw `Error` if a model cannot run.

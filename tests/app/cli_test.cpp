@@ -2,6 +2,7 @@
 #include "resources/sample.h"
 #include "tests/support/generated_graphs.h"
 #include "tests/support/numpy_files.h"
+#include "tests/support/onnx_models.h"
 #include "tests/support/support.h"
 
 #include <QImage>
@@ -275,6 +276,17 @@ private Q_SLOTS:
         QCOMPARE(run("quantize sample.tflite -o half.tflite --mode float16").status, 0);
         QVERIFY(run("diff sample.tflite half.tflite --values --json").json()["first_apart"].isObject());
         QVERIFY(run("diff sample.tflite sample.tflite --values --json").json()["first_apart"].isNull());
+    }
+
+    void profileRefusesKernelsThatTheRuntimeLacks()
+    {
+        writeText(path("model.onnx"), OnnxText(13, "x: float32 1 4; y = Relu(x)").bytes().text());
+        const Result plain = run("profile model.onnx");
+        QCOMPARE(plain.status, 0);
+        QVERIFY(!plain.output.contains("XNNPACK"));
+        const Result chosen = run("profile model.onnx --kernels xnnpack");
+        QCOMPARE(chosen.status, 2);
+        VERIFY_CONTAINS(chosen.errors, "ONNX Runtime has one set of kernels");
     }
 
     void optimizeSaysWhatItsCheckLeavesOpenAndWhyARuleDidNothing()

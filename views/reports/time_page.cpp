@@ -109,7 +109,7 @@ public:
             *std::ranges::find_if(steps, isCurrent),
             m_baseline->currentIndex() > 0 ? steps.at(static_cast<std::size_t>(m_baseline->currentIndex() - 1))
                                            : nullptr,
-            {hasChoice && m_kernels->currentIndex() == 0 ? Kernels::Xnnpack : Kernels::Builtin, m_threads->value()},
+            {hasChoice && m_kernels->currentIndex() == 1 ? Kernels::Builtin : Kernels::Xnnpack, m_threads->value()},
             host().choices().data};
         if (question.baseline == question.step)
             question.baseline.reset();
@@ -189,9 +189,7 @@ private:
         m_table->setColumnHidden(timeColumn + 1, !hasBaseline);
         const std::string whole =
             timed.latency ? latencyText(*timed.latency) : secondsText(timed.profile.seconds) + " for one run";
-        setSummary(shown(timed.question.timing.kernels == Kernels::Xnnpack
-                             ? whole + " · " + leftOutText(timed.profile.ops)
-                             : whole));
+        setSummary(shown(timed.profile.usesXnnpack ? whole + " · " + leftOutText(timed.profile.ops) : whole));
     }
 
     void colorByTime(const Timed& timed)
@@ -202,7 +200,7 @@ private:
         double largest = 1e-12;
         for (std::size_t index = 0; const auto& ops : withBodies(*timed.structure, timed.profile.ops)) {
             for (const auto& [id, time] : ops) {
-                const bool isLeftOut = time.kernels != timed.question.timing.kernels;
+                const bool isLeftOut = timed.profile.usesXnnpack && time.kernels == Kernels::Builtin;
                 if (time.seconds > 0 || isLeftOut)
                     highlight->tints[index][id] = {
                         {}, highlight->sumText(time.seconds) + (isLeftOut ? tr(" · builtin") : ""), time.seconds};
