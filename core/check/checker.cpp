@@ -43,11 +43,6 @@ bool breaksBaseline(const Pass& pass)
     return pass.fidelity >= Fidelity::Lossy || pass.feedsRounding;
 }
 
-bool differInRuntime(const Model& first, const Model& second)
-{
-    return &backendOf(first) != &backendOf(second);
-}
-
 /// Runtimes treat NaN and infinity in ways of their own, so samples that stay clear of those decide, if there are any.
 void dropUndefined(std::vector<Sample>& was, std::vector<Sample>& is)
 {

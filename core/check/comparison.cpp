@@ -16,18 +16,23 @@ std::optional<Constant> numbersOf(const Tensor& tensor, const Quantization& quan
         std::make_shared<const Value>(Value{.type = type, .quantization = quantization, .data = tensor.data}));
 }
 
+template <typename Test>
+bool hasFloat(const Tensor& tensor, Test test)
+{
+    const auto numbers = isFloat(tensor.dtype) ? Constant::of(tensor) : std::nullopt;
+    return numbers && std::ranges::any_of(numbers->reals(), test);
+}
+
 } // namespace
 
 bool hasNaN(const Tensor& tensor)
 {
-    const auto numbers = isFloat(tensor.dtype) ? Constant::of(tensor) : std::nullopt;
-    return numbers && std::ranges::any_of(numbers->reals(), [](float number) { return std::isnan(number); });
+    return hasFloat(tensor, [](float number) { return std::isnan(number); });
 }
 
 bool isFinite(const Tensor& tensor)
 {
-    const auto numbers = isFloat(tensor.dtype) ? Constant::of(tensor) : std::nullopt;
-    return !numbers || std::ranges::all_of(numbers->reals(), [](float number) { return std::isfinite(number); });
+    return !hasFloat(tensor, [](float number) { return !std::isfinite(number); });
 }
 
 bool hasNoNumber(const Tensor& tensor)

@@ -10,6 +10,11 @@ const Backend& backendOf(const Model& model)
     return **std::ranges::find(registry, formatOf(model).backend, &Backend::name);
 }
 
+bool differInRuntime(const Model& first, const Model& second)
+{
+    return &backendOf(first) != &backendOf(second);
+}
+
 std::vector<Shape> shapesOf(const Sample& sample)
 {
     std::vector<Shape> shapes(sample.size());

@@ -32,6 +32,7 @@ struct Backend {
 };
 
 const Backend& backendOf(const Model& model);
+bool differInRuntime(const Model& first, const Model& second);
 /// The shapes of the inputs, if all samples have the same.
 std::optional<std::vector<Shape>> commonShapes(const std::vector<Sample>& samples);
 std::vector<Shape> shapesOf(const Sample& sample);

@@ -63,7 +63,7 @@ std::vector<std::string> caveatsOf(const Verdict& verdict, const std::vector<Pas
         caveats.emplace_back("A later op magnifies a step's rounding, so the whole model only had to run.");
     if (std::ranges::any_of(passes, [](const Pass& pass) {
             return pass.replacement && pass.replacement->changesFormat() &&
-                   &backendOf(pass.replacement->before) == &backendOf(pass.replacement->after);
+                   !differInRuntime(pass.replacement->before, pass.replacement->after);
         }))
         caveats.emplace_back("The conversion itself was not compared with TensorFlow.");
     return caveats;

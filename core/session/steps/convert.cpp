@@ -22,8 +22,8 @@ StepKind convertStep()
     return {"convert", "", "Convert to TFLite", [](const Fields&, const Model& model, const StepContext& context) {
                 Rewrite rewrite = conversionOf(model);
                 // With a runtime on either side, it is checked like any other step, and on the user's data.
-                return &backendOf(model) == &backendOf(rewrite.result) ? unlessItFails(std::move(rewrite), context)
-                                                                       : Applied{std::move(rewrite)};
+                return differInRuntime(model, rewrite.result) ? Applied{std::move(rewrite)}
+                                                              : unlessItFails(std::move(rewrite), context);
             }};
 }
 
