@@ -6,9 +6,12 @@
 
 #include <QApplication>
 #include <QCommandLineParser>
+#include <QFontDatabase>
 
 #include <csignal>
+#include <future>
 #include <iostream>
+#include <thread>
 
 namespace {
 
@@ -29,17 +32,39 @@ void arrangeScreenshot(MainWindow& window, const QString& path)
     QObject::connect(&window.workspace().document(), &Document::failed, &window,
                      [](const QString& message) { QApplication::exit(refuse(message)); });
     const auto save = [&window, path] {
-        if (Document& document = window.workspace().document(); !document.isOpen() || document.jobs().isUserWaiting())
+        Document& document = window.workspace().document();
+        if (!document.isOpen() || document.jobs().isUserWaiting())
             return;
+        // Work in the background would only slow the rest.
+        document.jobs().disconnect();
+        document.jobs().finishAll();
         try {
             savePng(window.grab().toImage(), toPath(path));
-            // There is nothing to save, so it need not wait for its jobs or take its widgets apart.
+            // There is nothing to save, so it need not take its widgets apart.
             std::quick_exit(0);
         } catch (const Error& error) {
             QApplication::exit(refuse(error.what()));
         }
     };
     QObject::connect(&window.workspace(), &Workspace::stateChanged, &window, save, Qt::QueuedConnection);
+}
+
+/// Qt's arguments are Unicode, and a file's name need not be.
+std::vector<std::filesystem::path> pathsOf(const QStringList& names, std::span<char*> words)
+{
+    std::vector<std::filesystem::path> paths;
+    for (const QString& name : names) {
+        const auto word = std::ranges::find(words, name, [](const char* each) { return QString::fromLocal8Bit(each); });
+        paths.push_back(word == words.end() ? toPath(name) : *word);
+    }
+    return paths;
+}
+
+ModelReader startReading(const std::filesystem::path& path)
+{
+    return [file = std::async(std::launch::async, openModelOrSample, path).share()](const std::filesystem::path&) {
+        return file.get();
+    };
 }
 
 bool hasDisplay()
@@ -81,18 +106,19 @@ int main(int count, char** words)
     if (parser.isSet(screenshot) && extensionOf(toPath(parser.value(screenshot))) != ".png")
         return refuse("Cannot write " + parser.value(screenshot) + ": the name of a screenshot must end in .png.");
 
+    const std::vector<std::filesystem::path> paths =
+        pathsOf(models, std::span(words, static_cast<std::size_t>(count)).subspan(1));
+    // Neither needs the window, which takes longer to build.
+    const std::jthread fonts([] { QFontDatabase::families(); });
+    ModelReader readFirst = paths.empty() ? ModelReader() : startReading(paths.front());
+
     MainWindow window;
     if (parser.isSet(screenshot)) {
         arrangeScreenshot(window, parser.value(screenshot));
         window.resize(1440, 900);
     }
-    // Qt's arguments are Unicode, and a file's name need not be.
-    const std::span given(words, static_cast<std::size_t>(count));
-    for (const QString& name : models) {
-        const auto word =
-            std::ranges::find(given.subspan(1), name, [](const char* each) { return QString::fromLocal8Bit(each); });
-        window.tabs().open(word == given.end() ? toPath(name) : *word);
-    }
+    for (const std::filesystem::path& path : paths)
+        window.tabs().open(path, std::exchange(readFirst, openModelOrSample));
     if (models.isEmpty() && parser.isSet(screenshot))
         window.tabs().open({});
     window.show();

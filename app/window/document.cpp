@@ -80,15 +80,13 @@ void Document::setChoices(RuleChoices choices)
     Q_EMIT choicesChanged();
 }
 
-void Document::open(const std::filesystem::path& path, const std::function<void()>& prepare)
+void Document::open(const std::filesystem::path& path, const ModelReader& read)
 {
     stopRunningStep();
     m_opening.start(
         tr("Opening"),
-        [path, prepare](const std::stop_token&) {
-            if (prepare)
-                withFile("write", path, prepare);
-            return attempted([&](StepsMade& made) { made.session.emplace(openModelOrSample(path)); });
+        [path, read](const std::stop_token&) {
+            return attempted([&](StepsMade& made) { made.session.emplace(read(path)); });
         },
         [this, path](StepsMade made) {
             try {

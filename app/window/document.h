@@ -8,6 +8,12 @@
 
 namespace graft {
 
+using ModelReader = std::function<ModelFile(const std::filesystem::path&)>;
+
+std::filesystem::path toPath(const QString& path);
+/// The model at a path, or the sample for an empty one.
+ModelFile openModelOrSample(const std::filesystem::path& path);
+
 /// The open session. Every change is made in the background, on a copy of it, and arrives as a signal.
 class Document : public QObject {
     Q_OBJECT
@@ -43,8 +49,8 @@ public:
     const QString& runningStep() const { return m_rewriting.label(); }
     Jobs& jobs() { return m_jobs; }
 
-    /// An empty path is the sample. `prepare` runs first, in the background.
-    void open(const std::filesystem::path& path, const std::function<void()>& prepare = {});
+    /// An empty path is the sample. `read` runs in the background.
+    void open(const std::filesystem::path& path, const ModelReader& read = openModelOrSample);
     /// Makes a session in the background, and leaves it to `done` whether to adopt it. The failure is empty if the
     /// session is whole, and the session if not even its model opened.
     void rebuild(const QString& label, std::function<void(std::optional<Session>&, const StepContext&)> job,
@@ -128,9 +134,5 @@ private:
     JobLane m_matching{m_jobs};
     JobLane m_trying{m_jobs, JobLane::Order::Background};
 };
-
-std::filesystem::path toPath(const QString& path);
-/// The model at a path, or the sample for an empty one.
-ModelFile openModelOrSample(const std::filesystem::path& path);
 
 } // namespace graft

@@ -177,7 +177,7 @@ Workspace& Tabs::emptyWorkspace()
     return current();
 }
 
-void Tabs::open(const std::filesystem::path& path)
+void Tabs::open(const std::filesystem::path& path, const ModelReader& read)
 {
     for (const auto& workspace : m_workspaces) {
         // One with steps, such as an export over its own file, no longer shows what the file holds.
@@ -186,7 +186,7 @@ void Tabs::open(const std::filesystem::path& path)
             document.isOpen() && document.stepCount() == 1 && equivalent(document.path(), path, ignored))
             return bringToFront(*workspace);
     }
-    emptyWorkspace().document().open(path);
+    emptyWorkspace().document().open(path, read);
 }
 
 void Tabs::openSample(const SampleModel& sample)
@@ -198,12 +198,14 @@ void Tabs::openSample(const SampleModel& sample)
     choices.target = sample.target;
     document.setChoices(choices);
     // As a file, it can have recipes and be recovered like any other model.
-    const std::filesystem::path path = samplesFolder() / sample.fileName;
-    document.open(path, [path, &sample] {
-        makePrivateFolder(samplesFolder().parent_path());
-        makePrivateFolder(samplesFolder());
-        if (std::error_code ignored; !exists(path, ignored))
-            saveModel(sample.make(), path);
+    document.open(samplesFolder() / sample.fileName, [&sample](const std::filesystem::path& path) {
+        withFile("write", path, [&] {
+            makePrivateFolder(samplesFolder().parent_path());
+            makePrivateFolder(samplesFolder());
+            if (std::error_code ignored; !exists(path, ignored))
+                saveModel(sample.make(), path);
+        });
+        return openModelOrSample(path);
     });
 }
 

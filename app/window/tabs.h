@@ -31,7 +31,7 @@ public:
     /// The current one if it is empty, or else a new one, which is then in front.
     Workspace& emptyWorkspace();
     /// Goes to the tab that has the file, if there is one. An empty path is the sample with every pattern.
-    void open(const std::filesystem::path& path);
+    void open(const std::filesystem::path& path, const ModelReader& read = openModelOrSample);
     void openSample(const SampleModel& sample);
     void bringToFront(const Workspace& workspace);
     /// Asks first if work would be lost, and waits for the files that are being written.

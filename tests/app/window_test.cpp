@@ -18,6 +18,8 @@
 
 #include <csignal>
 
+#include <ranges>
+
 using namespace graft;
 using namespace graft::test;
 
@@ -320,6 +322,17 @@ private Q_SLOTS:
         m_user->find<QAbstractButton>("Cancel work").click();
         m_user->settle();
         QCOMPARE(m_user->document().stepCount(), 1);
+    }
+
+    void noThemeTurnsLigaturesOn()
+    {
+        for (QAction* theme : m_user->find<QActionGroup>("themes").actions() | std::views::reverse) {
+            theme->trigger();
+            for (const QLabel* label : m_user->window.findChildren<QLabel*>()) {
+                QCOMPARE(label->font().family(), "Inter");
+                QCOMPARE(label->font().styleStrategy(), QFont::PreferNoShaping);
+            }
+        }
     }
 
     void theThemeAndTheLayoutAreRemembered()

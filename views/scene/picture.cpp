@@ -188,12 +188,13 @@ void savePng(const QImage& image, const std::filesystem::path& path)
                    .format = PNG_FORMAT_RGB,
                    .flags = PNG_IMAGE_FLAG_FAST};
     png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(form);
-    std::vector<char> bytes(size);
+    // Little of it is used, so it is not cleared.
+    const auto bytes = std::make_unique_for_overwrite<std::uint8_t[]>(size); // NOLINT(*-avoid-c-arrays)
     withFile("write", path, [&] {
-        if (png_image_write_to_memory(&form, bytes.data(), &size, 0, pixels.constBits(),
+        if (png_image_write_to_memory(&form, bytes.get(), &size, 0, pixels.constBits(),
                                       static_cast<png_int_32>(pixels.bytesPerLine()), nullptr) == 0)
             fail("the picture is empty");
-        writeFile(path, {Buffer::of(std::move(bytes)).slice(0, size)});
+        writeFile(path, {Buffer(nullptr, {bytes.get(), size})});
     });
 }
 
