@@ -7,6 +7,7 @@
 #include "core/session/export.h"
 #include "core/session/survey.h"
 #include "views/page/report_file.h"
+#include "views/scene/match_marks.h"
 #include "views/scene/picture.h"
 #include "views/scene/scene_source.h"
 
@@ -45,8 +46,9 @@ Status render(const Arguments& arguments)
         {structure, folding}, {longEdges, arguments.isLeftToRight, arguments.showsNames, arguments.showsAttributes});
     Overlay overlay;
     if (Runtime runtime; arguments.highlight)
-        overlay.marks =
-            matchMarks(*scene, surveyOf(model, allRules(), {}, {.evaluator = runtime.evaluator()}).findings);
+        overlay.marks = MatchMarker(std::make_shared<const Survey>(
+                                        surveyOf(model, allRules(), {}, {.evaluator = runtime.evaluator()})))
+                            .marksOn(*scene);
     const auto [file, fileBytes, warning] =
         stagePicture({{scene, overlay}}, arguments.dark ? Theme::dark() : Theme::light(), arguments.output);
     reportAndCommit(arguments, {{"boxes", qint64{std::ssize(scene->boxes)}}},

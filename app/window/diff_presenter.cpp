@@ -224,7 +224,7 @@ void DiffPresenter::showDivergence()
     m_goesToDivergence = false;
     canvas.select({.node = node});
     canvas.reveal(canvas.scene()->boxesOf(graph, node), true);
-    m_widgets.inspector.setPage(describe(after, m_document.name(), {graph, {.node = node}}));
+    m_widgets.pages.show(after, {graph, {.node = node}});
 }
 
 void DiffPresenter::redraw()
@@ -309,7 +309,7 @@ void DiffPresenter::inspect(const Target& target, bool isBefore)
     if (!m_comparison || !m_drawnGraph)
         return;
     if (const Group* folded = m_after->outline(*m_drawnGraph).find(target.group))
-        return m_widgets.inspector.setPage(describe(*m_after, *m_drawnGraph, *folded));
+        return m_widgets.pages.show(m_after, *m_drawnGraph, *folded);
     const auto holdsIt = [&](const ChangeGroup& group) {
         return group.graph == m_drawnGraph && target.node != noNode &&
                std::ranges::any_of(group.changes,
@@ -321,8 +321,7 @@ void DiffPresenter::inspect(const Target& target, bool isBefore)
         return m_widgets.list.choose(row);
     const Graph& later = m_comparison->after.graph(*m_drawnGraph);
     const bool isGone = !target.empty() && !later.has(target.node) && !later.has(target.value);
-    m_widgets.inspector.setPage(describe(isBefore || isGone ? m_comparison->before : m_comparison->after,
-                                         m_document.name(), {*m_drawnGraph, target}));
+    m_widgets.pages.show(isBefore || isGone ? m_comparison->before : m_comparison->after, {*m_drawnGraph, target});
 }
 
 } // namespace graft

@@ -17,6 +17,7 @@ public:
         DiffView& view;
         ChangeList& list;
         Inspector& inspector;
+        PagePresenter& pages;
     };
 
     DiffPresenter(Document& document, SceneSource& scenes, const GraphPresenter& graph, const Widgets& widgets);

@@ -275,8 +275,7 @@ void GraphPresenter::inspect(Location location)
     m_selected = location;
     if (scene)
         m_widgets.canvas.select(scene->targetOf(location));
-    m_widgets.inspector.setPage(group ? describe(*scene->structure, location.graph, *group)
-                                      : describe(model, m_document.name(), location));
+    group ? m_widgets.pages.show(scene->structure, location.graph, *group) : m_widgets.pages.show(model, location);
     m_reach.reset();
     setHighlight(m_highlight);
     Q_EMIT selectionChanged();

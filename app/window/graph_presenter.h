@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/window/document.h"
+#include "app/window/page_presenter.h"
 #include "core/inspect/reach.h"
 #include "views/panels/inspector_pages.h"
 #include "views/scene/highlight.h"
@@ -22,6 +23,7 @@ public:
     struct Widgets {
         Canvas& canvas;
         Inspector& inspector;
+        PagePresenter& pages;
         SearchBox& search;
         QComboBox& graphs;
     };

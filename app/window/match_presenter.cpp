@@ -53,6 +53,8 @@ MatchPresenter::MatchPresenter(Document& document, SceneSource& scenes, GraphPre
 {
     connect(&document, &Document::opened, this, [this] {
         m_sequel.reset();
+        m_marker.reset();
+        m_groupOffers.reset();
         m_widgets.panel.setSurvey(nullptr, m_document.choices());
     });
     connect(&document, &Document::changed, &m_previewing, &JobLane::drop);
@@ -74,6 +76,8 @@ MatchPresenter::MatchPresenter(Document& document, SceneSource& scenes, GraphPre
 
 void MatchPresenter::onSurveyChanged()
 {
+    m_marker.emplace(m_document.survey());
+    m_groupOffers.reset();
     m_widgets.panel.setSurvey(m_document.survey(), m_document.choices());
     if (m_sequel && m_document.runningStep().isEmpty()) {
         const auto [rule, row, step] = *std::exchange(m_sequel, {});
@@ -95,12 +99,11 @@ void MatchPresenter::toggleSkip(const Rule* rule)
 
 void MatchPresenter::mark()
 {
-    if (!m_graph.isSceneCurrent() || !m_document.survey())
+    if (!m_graph.isSceneCurrent() || !m_document.survey() || !m_marker)
         return;
     const MatchesModel::Entry chosen = m_widgets.panel.chosen();
-    m_widgets.canvas.setMarks(matchMarks(*m_widgets.canvas.scene(), m_document.survey()->findings, chosen.site(),
-                                         chosen.rule,
-                                         rulesNamed(m_document.choices().skipped, m_document.choices().own)));
+    m_widgets.canvas.setMarks(m_marker->marksOn(*m_widgets.canvas.scene(), chosen.site(), chosen.rule,
+                                                rulesNamed(m_document.choices().skipped, m_document.choices().own)));
 }
 
 void MatchPresenter::onChoiceChanged()
@@ -188,17 +191,22 @@ std::vector<Inspector::Offer> MatchPresenter::offers()
     const auto& [graph, target] = m_graph.selection();
     if (target.group == noGroup || !m_graph.isSceneCurrent() || !m_document.survey())
         return offers;
-    const Outline& outline = m_widgets.canvas.scene()->structure->outline(graph);
-    const Group* group = outline.find(target.group);
+    const auto outline = m_widgets.canvas.scene()->structure->parts.at(graph).outline;
+    const Group* group = outline->find(target.group);
     if (!group)
         return offers;
-    const std::vector<const Group*> copies = outline.copiesOf(*group);
+    const Rule* chosenRule = m_widgets.panel.chosen().rule;
+    if (m_groupOffers && m_groupOffers->outline == outline && m_groupOffers->group == group->id &&
+        m_groupOffers->chosenRule == chosenRule)
+        return m_groupOffers->offers;
+    const std::vector<const Group*> copies = outline->copiesOf(*group);
     const auto here = offersIn({group}, tr("Here"));
     const auto inAll = copies.size() > 1 ? offersIn(copies, tr("in All %1 Copies").arg(copies.size())) : offers;
     for (std::size_t index = 0; index < std::max(here.size(), inAll.size()); ++index) {
         for (const auto* list : {&here, &inAll})
             append(offers, *list | std::views::drop(index) | std::views::take(1));
     }
+    m_groupOffers = {outline, group->id, chosenRule, offers};
     return offers;
 }
 

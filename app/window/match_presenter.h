@@ -2,6 +2,7 @@
 
 #include "app/window/graph_presenter.h"
 #include "views/panels/inspector.h"
+#include "views/scene/match_marks.h"
 
 #include <optional>
 
@@ -43,6 +44,14 @@ private:
         int step = 0;
     };
 
+    /// They take a look at every match, so they are kept while the group opens and closes.
+    struct GroupOffers {
+        std::shared_ptr<const Outline> outline;
+        GroupId group = noGroup;
+        const Rule* chosenRule = nullptr;
+        std::vector<Inspector::Offer> offers;
+    };
+
     void onSurveyChanged();
     void onChoiceChanged();
     void toggleSkip(const Rule* rule);
@@ -61,6 +70,8 @@ private:
     GraphPresenter& m_graph;
     Widgets m_widgets;
     std::optional<Sequel> m_sequel;
+    std::optional<MatchMarker> m_marker;
+    std::optional<GroupOffers> m_groupOffers;
     JobLane m_previewing{m_document.jobs()};
 };
 

@@ -115,13 +115,14 @@ private:
     ProgressStatus m_progress{m_document.jobs()};
     Checks m_checks{m_document};
     Accuracies m_accuracies{m_document};
+    PagePresenter m_pages{m_document, *m_views.inspector};
     GraphPresenter m_graph{
-        m_document, m_scenes, {m_views.graph->canvas(), *m_views.inspector, *m_views.search, *m_views.graphs}};
+        m_document, m_scenes, {m_views.graph->canvas(), *m_views.inspector, m_pages, *m_views.search, *m_views.graphs}};
     MatchPresenter m_matches{
         m_document, m_scenes, m_graph, {*m_views.matches, m_views.graph->canvas(), *m_views.inspector}};
     FoldingPresenter m_folding{
         m_document, m_graph, m_actions.folds, {m_window, m_views.graph->canvas(), *m_views.outline}};
-    DiffPresenter m_diff{m_document, m_scenes, m_graph, {*m_views.diff, *m_views.changes, *m_views.inspector}};
+    DiffPresenter m_diff{m_document, m_scenes, m_graph, {*m_views.diff, *m_views.changes, *m_views.inspector, m_pages}};
     FileCommands m_files{m_window, m_document, m_checks};
     HandoverCommands m_handover{m_document, m_scenes, m_checks, m_files, m_diff, *m_views.changes};
     EditCommands m_edits{m_window, m_document, m_graph, m_files, m_actions.edits};

@@ -1,12 +1,15 @@
 #include "core/io/model_file.h"
 #include "core/outline/folding.h"
+#include "core/rewrite/catalog.h"
 #include "tests/support/generated_graphs.h"
 #include "tests/support/support.h"
 #include "tests/support/window_driver.h"
 #include "views/canvas/breadcrumb.h"
+#include "views/scene/match_marks.h"
 #include "views/scene/tags.h"
 
 #include <QComboBox>
+#include <QPushButton>
 #include <QTemporaryDir>
 #include <QToolButton>
 #include <flatbuffers/flexbuffers.h>
@@ -344,6 +347,59 @@ private Q_SLOTS:
         find("odml");
         QCOMPARE(m_user->selectedTitle(), "odml.norm");
         VERIFY_CONTAINS(m_user->rowsOf("Inspector"), "0.5");
+    }
+
+    void aClosedGroupCountsTheMatchesThatStartInIt()
+    {
+        SceneSource scenes;
+        std::mt19937 random(1);
+        const Model model = Model::of(maskedLayers(15'000));
+        const auto structure = Outliner().structureOf(model, 0);
+        const auto survey = std::make_shared<const Survey>(surveyOf(model, defaultRules(), {}, {}));
+        const std::vector<FoundMatch>& matches = survey->findings.matches;
+        MatchMarker marker(survey);
+        int most = 0;
+        for (Folding folding{.isFolded = true}; folding.open.size() < 8;) {
+            const auto scene = scenes.sceneOf({structure, folding});
+            const Site& chosen = matches.at(random() % matches.size()).site;
+            Marks marks = marker.marksOn(*scene, &chosen);
+            std::vector<GroupId> closed;
+            for (std::size_t box = 0; box < scene->boxes.size(); ++box) {
+                if (!scene->boxes[box].group || scene->boxes[box].isOpen)
+                    continue;
+                closed.push_back(scene->boxes[box].group->id);
+                const Mark mark = marks[box].empty() ? Mark() : marks[box].front();
+                QCOMPARE(mark.inside, std::ranges::count(matches, box, [&](const FoundMatch& found) {
+                             return scene->boxOf(found.site.root);
+                         }));
+                QCOMPARE(mark.isChosen, scene->boxOf(chosen.root) == box);
+                most = std::max(most, mark.inside);
+            }
+            folding.toggle(closed.at(random() % closed.size()));
+        }
+        QVERIFY(most > 200);
+    }
+
+    void theInspectorCountsALargeModelInTheBackground()
+    {
+        open(Model::of(maskedLayers(21'000)));
+        const QString ofModel = m_user->rowsOf("Inspector");
+        VERIFY_CONTAINS(ofModel, "Operators");
+        const auto group = std::ranges::find_if(scene().boxes, [](const SceneBox& box) { return box.group; });
+        m_user->canvas().pick(group->target);
+        QCOMPARE(m_user->rowsOf("Inspector"), "");
+        m_user->settle();
+        VERIFY_CONTAINS(m_user->rowsOf("Inspector"), "Costs");
+        QVERIFY(m_user->find<Inspector>().findChild<QPushButton*>("Optimize Here")->isVisible());
+
+        // A count that ends late leaves the page that has come since.
+        m_user->canvas().pick({});
+        m_user->canvas().pick({.value = scene().graph->inputs().front()});
+        const QString ofTensor = m_user->rowsOf("Inspector");
+        m_user->settle();
+        QCOMPARE(m_user->rowsOf("Inspector"), ofTensor);
+        m_user->canvas().pick({});
+        QCOMPARE(m_user->rowsOf("Inspector"), ofModel);
     }
 
     void anyFoldingIsLaidOutSoundly()

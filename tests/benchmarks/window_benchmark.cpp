@@ -64,14 +64,14 @@ public:
         paint();
     }
 
-    /// Opens or closes a group.
+    /// Opens or closes a group, as the second half of a double click does.
     double toggle(GroupId group)
     {
+        m_canvas.pick({.group = group});
+        rest();
         const auto before = m_canvas.scene();
-        Folding folding = before->folding;
-        folding.toggle(group);
         return secondsOf([&] {
-            m_user.window.workspace().graph().setFolding(folding);
+            m_canvas.toggle({.group = group});
             runUntil([&] { return m_canvas.scene() != before; });
             paint();
         });
@@ -193,7 +193,6 @@ QJsonObject measureFolding(const QString& small, const QString& large)
             }
             const GroupId group = groups.at(groups.size() * static_cast<std::size_t>(round) / rounds);
             const double unfolding = window.toggle(group);
-            window.rest();
             seconds.at(side).push_back(unfolding + window.toggle(group));
         }
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "views/scene/morph.h"
 #include "views/scene/overlay.h"
 #include "views/scene/overview.h"
 #include "views/scene/painter.h"

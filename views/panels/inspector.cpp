@@ -146,6 +146,18 @@ void Inspector::setOffers(const std::vector<Offer>& offers)
 void Inspector::setPage(const InspectorPage& page)
 {
     setOffers({});
+    fill(page);
+}
+
+void Inspector::completePage(const InspectorPage& page)
+{
+    if (m_isPending)
+        fill(page);
+}
+
+void Inspector::fill(const InspectorPage& page)
+{
+    m_isPending = page.isPending;
     m_fullTitle = page.title;
     m_title->setToolTip(plainTooltip(page.title));
     m_subtitle->setText(page.subtitle);

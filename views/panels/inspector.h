@@ -27,6 +27,8 @@ public:
     Inspector();
 
     void setPage(const InspectorPage& page);
+    /// Replaces a pending page and keeps its offers. It does nothing if another page has come since.
+    void completePage(const InspectorPage& page);
     /// They go with the page.
     void setOffers(const std::vector<Offer>& offers);
     /// Shows a button that opens the edits of what the page is about.
@@ -39,8 +41,10 @@ protected:
     void resizeEvent(QResizeEvent* event) override;
 
 private:
+    void fill(const InspectorPage& page);
     void elideTitle();
 
+    bool m_isPending = false;
     QString m_fullTitle;
     std::vector<Location> m_links;
     QLabel* m_title;

@@ -23,6 +23,8 @@ struct InspectorPage {
     QString subtitle;
     QStringList warnings;
     std::vector<Section> sections;
+    /// It stands in for one that is still being made.
+    bool isPending = false;
 };
 
 /// The page of an op or a tensor, or else the summary of the model.

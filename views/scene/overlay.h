@@ -7,9 +7,6 @@
 
 namespace graft {
 
-struct Findings;
-struct Site;
-
 /// A ring around a box: of a rule that matches there, or of a change.
 struct Mark {
     const Rule* rule = nullptr;
@@ -37,9 +34,8 @@ struct Mark {
 /// By box.
 using Marks = std::unordered_map<std::size_t, std::vector<Mark>>;
 
-/// A rule that is optional, or skipped, is marked only while it is `chosenRule`.
-Marks matchMarks(const Scene& scene, const Findings& findings, const Site* chosen = nullptr,
-                 const Rule* chosenRule = nullptr, const std::vector<const Rule*>& skipped = {});
+/// A folded box has one mark for all that is inside.
+void markInside(std::vector<Mark>& marks, const Mark& mark, int count = 1);
 Marks changeMarks(const Scene& scene, const std::vector<NodeChange>& changes,
                   const std::vector<std::size_t>& chosen = {});
 

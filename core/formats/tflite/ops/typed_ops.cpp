@@ -326,14 +326,17 @@ private:
 
 std::vector<OpForm> opForms()
 {
-    std::vector<OpForm> forms;
-    for (const auto& [op, typing] : typings()) {
-        OpForm& form = forms.emplace_back(OpForm{std::string(op), fmt::format("{}(_{})", op, typing.example)});
-        for (const Node node = makeNode(op); const auto& [name, value] : node.attributes.entries())
-            form.settings.push_back(name);
-    }
-    std::ranges::sort(forms, {}, &OpForm::op);
-    return forms;
+    static const std::vector<OpForm> all = [] {
+        std::vector<OpForm> forms;
+        for (const auto& [op, typing] : typings()) {
+            OpForm& form = forms.emplace_back(OpForm{std::string(op), fmt::format("{}(_{})", op, typing.example)});
+            for (const Node node = makeNode(op); const auto& [name, value] : node.attributes.entries())
+                form.settings.push_back(name);
+        }
+        std::ranges::sort(forms, {}, &OpForm::op);
+        return forms;
+    }();
+    return all;
 }
 
 ValueId addTypedOp(Edit& edit, const NewOp& op)
