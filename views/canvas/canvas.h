@@ -90,6 +90,8 @@ protected:
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
+    static constexpr double readableZoom = 0.6;
+
     Target targetAt(const QPointF& position) const;
     std::optional<Tag> tagAt(const QPointF& position) const;
     QString tooltipAt(const QPointF& position) const;

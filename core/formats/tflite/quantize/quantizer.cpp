@@ -1,10 +1,11 @@
 #include "core/formats/tflite/quantize/quantizer.h"
 
 #include "core/edits/edits.h"
-#include "core/formats/tflite/ops/constraints.h"
 #include "core/formats/tflite/quantize/errors.h"
+#include "core/formats/tflite/quantize/listed_ops.h"
 #include "core/formats/tflite/quantize/low_values.h"
 #include "core/formats/tflite/quantize/preparation.h"
+#include "core/formats/tflite/quantize/protection.h"
 #include "core/formats/tflite/quantize/ranking.h"
 #include "core/formats/tflite/quantize/recurrent_ranges.h"
 #include "core/formats/tflite/quantize/rescue.h"
@@ -14,47 +15,10 @@
 #include "core/io/format.h"
 #include "core/probe/evaluation.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace graft::quantize {
 namespace {
-
-bool wasUint8(const Graph& original, const Graph& graph, NodeId id)
-{
-    const auto reads = [&](const Graph& owner, DType dtype) {
-        return std::ranges::any_of(owner.node(id).inputs,
-                                   [&](ValueId input) { return owner.has(input) && owner.type(input).dtype == dtype; });
-    };
-    return original.has(id) && graph.dialect().family(graph.node(id)) != Family::Quantization &&
-           reads(original, DType::UInt8) && reads(graph, DType::Int8);
-}
-
-std::vector<OpReport> listedOps(const Model& original, const Model& floats, const Plan& plan, const Options& options)
-{
-    std::vector<OpReport> ops;
-    for (std::size_t index = 0; index < floats.graphs.size(); ++index) {
-        const Graph& graph = floats.graph(index);
-        const auto& inFloat = plan.graphs[index].leftInFloat;
-        for (const NodeId id : graph.order()) {
-            const bool isWide = plan.wide[index].quantized.contains(id);
-            const GraphPlan& part = (isWide ? plan.wide : plan.graphs)[index];
-            const bool isQuantized = part.quantized.contains(id) && graph.node(id).kind != Kind::FakeQuant;
-            if (!isQuantized && !inFloat.contains(id) && !wasUint8(original.graph(index), graph, id))
-                continue;
-            OpReport& op = ops.emplace_back(
-                OpReport{index, id, graph.node(id).op, labelOf(graph, id), inFloat.contains(id) ? inFloat.at(id) : ""});
-            op.isWide = isWide;
-            const auto& results = graph.node(id).outputs;
-            if (const auto result =
-                    std::ranges::find_if(results, [&](ValueId each) { return isActivation(graph, each); });
-                result != results.end())
-                op.result = *result;
-            if (const auto scale = part.scales.find(op.result); scale != part.scales.end())
-                op.range = representedBy(scale->second, isWide ? DType::Int16 : options.activationType());
-        }
-    }
-    return ops;
-}
 
 void refuseFloatOps(const Report& report)
 {
@@ -77,44 +41,6 @@ void requireSomeRange(const Plan& plan, const Calibration& calibration)
         fail("no range could be measured: {}. The dynamic and float16 modes need none", calibration.gap);
     fail("it stores no ranges for its tensors. Give it sample inputs (--data), or choose the dynamic or float16 mode, "
          "which need none");
-}
-
-std::string_view waivingFlag(const Options& options)
-{
-    return options.isStrict ? "--strict" : "--plain";
-}
-
-/// The ops to keep in float for the signal's sake. Options that forgo that get warnings instead.
-std::vector<KeptOps> protectFragileOps(const Model& floats, Report& report)
-{
-    const Options& options = report.options;
-    std::vector<KeptOps> kept(floats.graphs.size());
-    for (std::size_t index = 0; options.needsRanges() && index < floats.graphs.size(); ++index) {
-        const Graph& graph = floats.graph(index);
-        Fragile fragile = fragileIn(graph, RangeSource(graph, index, report.calibration), options);
-        for (const auto& [ioTensor, why] : fragile.ioTensors) {
-            const bool isInput = contains(graph.inputs(), ioTensor);
-            const DType dtype = isInput ? options.inputType : options.outputType;
-            if (dtype == DType::Float32 || (dtype == DType::Int16 && why.fitsInt16) || isCalled(floats, index))
-                continue;
-            const std::string harm = fmt::format("{} would ruin the {} '{}': {}", nameOf(dtype),
-                                                 isInput ? "input" : "output", labelOf(graph, ioTensor), why.reason);
-            if (options.protectsSignal())
-                throw Refused(harm + (isInput ? ". Leave it in float"
-                                              : ". Leave it in float, or make its parts separate outputs"));
-            warn(report.warnings, "lost-signal", "{}. {} allows that.", harm, waivingFlag(options));
-        }
-        for (const NodeId id : options.protectsSignal() ? std::vector<NodeId>() : fragile.causes)
-            report.warnings.push_back(
-                {"lost-signal",
-                 fmt::format(
-                     "The signal may not survive {} '{}': {}. Without {}, Graft would keep what it needs in float.",
-                     graph.node(id).op, labelOf(graph, id), fragile.ops.at(id), waivingFlag(options)),
-                 index, id});
-        if (options.protectsSignal())
-            kept[index] = std::move(fragile.ops);
-    }
-    return kept;
 }
 
 /// One model, from its calibration to the mix that is taken.
