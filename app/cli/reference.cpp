@@ -100,7 +100,8 @@ std::string bashScript(const std::vector<Usage>& usages)
     case ${{COMP_WORDS[1]}}:${{COMP_WORDS[COMP_CWORD - 1]}}:$typed in
 {}{}    esac
     ((COMP_CWORD > 1)) || words='{}--help --version'
-    COMPREPLY=($(compgen -W "$words" -- "$typed"))
+    local item=${{typed##*,}}
+    COMPREPLY=($(compgen -P "${{typed%"$item"}}" -W "$words" -- "$item"))
 }}
 complete -o default -F _graft_cli graft-cli
 )script",
@@ -110,7 +111,9 @@ complete -o default -F _graft_cli graft-cli
 std::string fishScript(const std::vector<Usage>& usages)
 {
     const auto quoted = [](const std::string& text) { return "'" + replaced(text, R"((['\\]))", R"(\\1)") + "'"; };
-    const auto among = [](const std::vector<std::string>& choices) {
+    const auto among = [](const std::vector<std::string>& choices, bool isList = false) {
+        if (isList && !choices.empty())
+            return fmt::format(" -f -a '(__fish_append , {})'", fmt::join(choices, " "));
         return choices.empty() ? "" : fmt::format(" -f -a '{}'", fmt::join(choices, " "));
     };
     std::string script;
@@ -120,8 +123,9 @@ std::string fishScript(const std::vector<Usage>& usages)
                               quoted(usage.meaning));
         script += usage.choices.empty() ? "" : start + among(usage.choices) + "\n";
         for (const Flag& flag : usage.flags)
-            script += fmt::format("{} -l {}{}{} -d {}\n", start, flag.names.back().substr(2),
-                                  flag.value.empty() ? "" : " -r", among(flag.choices), quoted(flag.meaning));
+            script +=
+                fmt::format("{} -l {}{}{} -d {}\n", start, flag.names.back().substr(2), flag.value.empty() ? "" : " -r",
+                            among(flag.choices, contains(flag.value, ',')), quoted(flag.meaning));
     }
     return script;
 }
@@ -178,7 +182,8 @@ std::string completionScript(const CLI::App& program, std::string_view shell)
 {
     if (shell == "fish")
         return fishScript(usagesOf(program));
-    return (shell == "zsh" ? "autoload -U bashcompinit && bashcompinit\n" : "") + bashScript(usagesOf(program));
+    constexpr auto likeBash = "autoload -U compinit bashcompinit\n(($+functions[compdef])) || compinit\nbashcompinit\n";
+    return (shell == "zsh" ? likeBash : "") + bashScript(usagesOf(program));
 }
 
 std::string manualPage(const CLI::App& program)

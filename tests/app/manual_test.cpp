@@ -121,6 +121,7 @@ private Q_SLOTS:
         QCOMPARE(completed("quantize model.tflite --min"), "--min-db");
         QCOMPARE(completed("check model.tflite --target m"), "micro");
         QCOMPARE(completed("optimize model.tflite --rules fold-p"), "fold-pad");
+        QCOMPARE(completed("optimize model.tflite --rules clamp-to-relu,fold-p"), "clamp-to-relu,fold-pad");
         QCOMPARE(completed("info mod"), "");
     }
 
