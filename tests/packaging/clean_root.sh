@@ -25,7 +25,10 @@ python3 -m venv tools
 tools/bin/pip install --quiet --no-index ./*.whl
 ./installed.sh ~/tools
 xvfb-run --auto-servernum bash -euc '
-    tools/bin/graft &
+    QT_QPA_PLATFORM=wayland WAYLAND_DISPLAY=wayland-0 XDG_SESSION_TYPE=wayland tools/bin/graft 2>errors &
     timeout 30 xdotool search --sync --onlyvisible --name Graft >/dev/null
     kill $!' </dev/null
+if grep -iE 'fontconfig|wayland' errors; then
+    exit 1
+fi
 INSIDE
