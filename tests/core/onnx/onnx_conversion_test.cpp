@@ -190,6 +190,15 @@ private Q_SLOTS:
         VERIFY_CONTAINS(errorOf([] { converted(13, "x: float32 2 2; y = Softmax(Relu(Det(x)))"); }), "1 op cannot");
     }
 
+    void aModelThatRunsAtOneSizeOnlyAsksForIt()
+    {
+        Session session({.model = OnnxText(13, "x: float32 1 length; w ~ 77 3; y = MatMul(x, w)").read()});
+        session.add({"convert"}, {runtime()});
+        const Verdict verdict = session.check({runtime()}).verdict;
+        QCOMPARE(verdict.status, Verdict::Status::NotChecked);
+        VERIFY_CONTAINS(QString::fromStdString(verdict.reason), "only at certain sizes");
+    }
+
     void aWrongConversionFailsAndIsTracedToItsOp()
     {
         const Model source = OnnxText(13, "x: float32 2 3; middle = Tanh(Neg(x)); y = Abs(middle)").read();
