@@ -43,12 +43,6 @@ bool breaksBaseline(const Pass& pass)
     return pass.fidelity >= Fidelity::Lossy || pass.feedsRounding;
 }
 
-bool mayNeedCertainSizes(const Side& side)
-{
-    const auto isDynamic = [&](ValueId id) { return !side.graph().type(id).isStatic(); };
-    return std::ranges::any_of(valuesOf(side.entry.inputs), isDynamic) && customOps(side.model).empty();
-}
-
 /// Runtimes treat NaN and infinity in ways of their own, so samples that stay clear of those decide, if there are any.
 void dropUndefined(std::vector<Sample>& was, std::vector<Sample>& is)
 {
@@ -131,7 +125,7 @@ Verdict Checker::compare(const Side& before, const Side& after, const Standard& 
     if (!standard.isWholeModel || !m_data || !m_data->fits(before.model, before.entry)) {
         Verdict verdict =
             onRandomInputs(sized, [&](const auto& samples) { return compareOn(before, after, samples, standard); });
-        if (standard.isWholeModel && verdict.gap == Verdict::Gap::DoesNotRun && mayNeedCertainSizes(before))
+        if (standard.isWholeModel && verdict.gap == Verdict::Gap::DoesNotRun && before.mayNeedCertainSizes())
             verdict.reason += ". If it runs only at certain sizes, pin those or give it data";
         return verdict;
     }

@@ -38,10 +38,12 @@ public:
         }
     }
 
+    bool runsAtAll() const { return !m_samples.empty(); }
+
     /// Empty if nothing goes wrong, or if the model does not run at all.
     std::string flawOn(Kernels kernels)
     {
-        if (m_samples.empty())
+        if (!runsAtAll())
             return {};
         // Slices have memory plans of their own, so Graft's account of the planner has to do.
         if (const Graph& graph = m_side.graph(); kernels == Kernels::Builtin && takesTooLongToLoad(graph)) {
@@ -109,7 +111,12 @@ Verdict checkEntry(const Model& original, const Side& result, const std::optiona
         const Side source{original, same != entries.end()
                                         ? *same
                                         : entryOf(original, std::min(result.entry.graph, original.graphs.size() - 1))};
-        if (formatOf(original).conversion || DeployedRuns(source, data, runtime, stop).flawOn(kernels).empty())
+        // TFLite's dense layer takes sizes that its source refuses, and then goes wrong later.
+        const bool hasWrongSizes = differInRuntime(original, result.model) && source.mayNeedCertainSizes() &&
+                                   !(data && data->fits(result.model, result.entry)) && result.mayNeedCertainSizes() &&
+                                   !DeployedRuns(source, data, runtime, stop).runsAtAll();
+        if (!hasWrongSizes &&
+            (formatOf(original).conversion || DeployedRuns(source, data, runtime, stop).flawOn(kernels).empty()))
             return Verdict::failed(text);
         verdict.merge(Verdict::notChecked(Verdict::Gap::Inconclusive, text + "; the original goes wrong there too"));
     }

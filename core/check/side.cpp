@@ -19,6 +19,12 @@ std::string differenceText(const std::string& name, const Tensor& was, const Ten
 
 } // namespace
 
+bool Side::mayNeedCertainSizes() const
+{
+    const auto isDynamic = [&](ValueId id) { return !graph().type(id).isStatic(); };
+    return std::ranges::any_of(valuesOf(entry.inputs), isDynamic) && customOps(model).empty();
+}
+
 std::vector<Shape> Side::inputShapes(InputStyle style) const
 {
     std::vector<Shape> shapes;

@@ -16,6 +16,8 @@ struct Side {
     const Graph& graph() const { return model.graph(entry.graph); }
     const Value& input(std::size_t slot) const { return graph().value(entry.inputs[slot].value); }
     const Value& output(std::size_t slot) const { return graph().value(entry.outputs[slot].value); }
+    /// Whether its dynamic sizes could be why it does not run on random inputs.
+    bool mayNeedCertainSizes() const;
     std::vector<Shape> inputShapes(InputStyle style) const;
     std::vector<Sample> randomSamples(InputStyle style) const;
 };
