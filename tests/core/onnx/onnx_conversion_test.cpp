@@ -186,6 +186,7 @@ private Q_SLOTS:
         VERIFY_CONTAINS(
             errorOf([] { converted(13, "x: float32 1 1000000000 1 1; y = DepthToSpace(x, blocksize=2, mode=CRD)"); }),
             "Graft's limit");
+        VERIFY_CONTAINS(errorOf([] { converted(13, "x: float32 4; y = Gather(x, Float([1]))"); }), "must be integers");
         // The ops after one that is in the way are not to blame.
         VERIFY_CONTAINS(errorOf([] { converted(13, "x: float32 2 2; y = Softmax(Relu(Det(x)))"); }), "1 op cannot");
     }

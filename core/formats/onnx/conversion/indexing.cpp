@@ -11,6 +11,8 @@ namespace {
 ValueId fromStart(const Source& source, std::size_t slot, ValueId sizes)
 {
     Draft& draft = source.draft;
+    if (isFloat(draft.type(source.tensor(slot)).dtype))
+        fail("its indices must be integers");
     const auto stored = draft.constant(source.tensor(slot));
     const auto known = draft.knownInts(sizes);
     Ints numbers;

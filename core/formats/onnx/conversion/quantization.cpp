@@ -17,6 +17,8 @@ std::optional<Quantization> scalesOf(const Graph& graph, const Node& node)
     const auto zeros = constantOf(graph, inputAt(node, 2));
     if (!scales || scales->size() == 0 || (inputAt(node, 2) != noValue && (!zeros || zeros->size() != scales->size())))
         return std::nullopt;
+    if (zeros && isFloat(zeros->value().type.dtype))
+        return std::nullopt;
     Quantization found{scales->reals(), Ints(scales->size())};
     for (std::size_t index = 0; zeros && index < zeros->size(); ++index)
         found.zeroPoints[index] = static_cast<std::int64_t>(zeros->stored(index));
@@ -135,7 +137,8 @@ Tensors translateIntegerProduct(const Source& source)
         fail("it needs a constant matrix, and one zero point for its input");
     Value stored = weights->value();
     const std::size_t count = zero && !zero->uniform() ? zero->size() : 1;
-    if (!isByte(stored.type.dtype) || (count != 1 && std::cmp_not_equal(count, weights->shape()[1])))
+    if (!isByte(stored.type.dtype) || (zero && !isByte(zero->value().type.dtype)) ||
+        (count != 1 && std::cmp_not_equal(count, weights->shape()[1])))
         fail("its zero points do not fit its weights");
     stored.quantization = {std::vector<float>(count, 1), Ints(count), count == 1 ? 0 : 1};
     for (std::size_t column = 0; zero && column < count; ++column)
