@@ -47,7 +47,8 @@ void Checks::checkNextStep()
         m_steps.start(
             tr("Checking step %1").arg(index),
             [&runtime = m_runtime, step](const std::stop_token& stop) {
-                return Checker(runtime, stop).checkStep(step->passes);
+                // On noise, the error of a quantized model says nothing.
+                return Checker(runtime, stop, DataChoice::of(step->command).open()).checkStep(step->passes);
             },
             [this](const Verdict& verdict) { settle(verdict); });
     }

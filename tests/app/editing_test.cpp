@@ -279,6 +279,15 @@ private Q_SLOTS:
         QVERIFY(!m_user->rowsOf("Changes").contains("CONV_2D"));
     }
 
+    void aQuantizationIsCheckedOnItsOwnData()
+    {
+        quantizeOnRandomData();
+        const SharedStep step = m_user->document().step(m_user->document().currentIndex());
+        const Checker onItsData(runtime(), {}, DataChoice::of(step->command).open());
+        QCOMPARE(m_user->window.workspace().checks().verdictOf(step).value().largestError,
+                 onItsData.checkStep(step->passes).largestError);
+    }
+
     void theWorstOpsAreKeptInFloatByRedoingTheStep()
     {
         WindowDriver& user = *m_user;
