@@ -42,7 +42,8 @@ std::vector<const Application*> ownMatches(const std::vector<Pass>& passes)
 std::string placeOf(const Command& command, const std::vector<const Application*>& matches)
 {
     if (!matches.empty())
-        return matches.front()->place + (matches.size() > 1 ? fmt::format(" and {} more", matches.size() - 1) : "");
+        return matches.size() == 1 ? matches.front()->place
+                                   : fmt::format("at '{}' and {} more", matches.front()->place, matches.size() - 1);
     QStringList tensors{command.arguments["at"].toString(), command.arguments["tensor"].toString()};
     for (const char* name : {"inputs", "outputs"})
         tensors += command.arguments[name].toVariant().toStringList();

@@ -22,7 +22,7 @@ struct Step {
     std::vector<std::string> notes;
     Diagnostics warnings;
     std::shared_ptr<const quantize::Report> report;
-    /// The tensor at which it was made, or in how many places; or nothing.
+    /// The tensor at which it was made, or the first of several; or nothing.
     std::string place;
 };
 

@@ -5,6 +5,7 @@
 #include "core/graph/error.h"
 #include "core/graph/lists.h"
 #include "core/graph/names.h"
+#include "core/graph/print.h"
 
 #include <fmt/format.h>
 
@@ -191,7 +192,7 @@ std::string oldestRuntimeText(const Model& model, const OldestRuntime& oldest)
 {
     const Graph& graph = model.graph(oldest.graph);
     return fmt::format("The oldest runtime that loads it is {}, for version {} of {} at '{}'.", oldest.release,
-                       oldest.opVersion, graph.node(oldest.node).op, labelOf(graph, oldest.node));
+                       oldest.opVersion, graph.node(oldest.node).op, shortened(labelOf(graph, oldest.node)));
 }
 
 bool isOlderRelease(std::string_view first, std::string_view second)
