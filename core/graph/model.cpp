@@ -4,7 +4,7 @@
 #include "core/graph/lists.h"
 
 #include <map>
-#include <unordered_set>
+#include <utility>
 
 namespace graft {
 
@@ -52,15 +52,19 @@ bool isCalled(const Model& model, std::size_t index)
 ModelSize sizeOf(const Model& model)
 {
     ModelSize size;
-    std::unordered_set<const std::uint8_t*> counted;
+    // Weights lie mostly in order, so sorting them misses the cache less than a hash set would.
+    std::vector<std::string_view> weights;
     for (const auto& graph : model.graphs) {
         size.ops += std::ssize(graph->order());
         for (const ValueId id : graph->values()) {
             const auto& data = graph->value(id).data;
-            if (data && !data->empty() && counted.insert(data->data()).second)
-                size.weightBytes += static_cast<std::int64_t>(data->size());
+            if (data && !data->empty())
+                weights.push_back(data->text());
         }
     }
+    std::ranges::stable_sort(weights, {}, [](std::string_view bytes) { return bytes.data(); });
+    for (const char* counted = nullptr; const std::string_view bytes : weights)
+        size.weightBytes += std::exchange(counted, bytes.data()) == bytes.data() ? 0 : std::ssize(bytes);
     return size;
 }
 

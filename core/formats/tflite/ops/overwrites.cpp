@@ -6,7 +6,6 @@
 #include "core/graph/lists.h"
 #include "core/graph/order.h"
 
-#include <unordered_map>
 #include <unordered_set>
 
 namespace graft::tflite {
@@ -23,7 +22,10 @@ struct Chain {
 class Planner {
 public:
     explicit Planner(const Graph& graph)
-        : m_graph(graph), m_positions(positionsOf(graph)), m_outputs(graph.outputs().begin(), graph.outputs().end())
+        : m_graph(graph),
+          m_positions(positionsOf(graph)),
+          m_outputs(graph.outputs().begin(), graph.outputs().end()),
+          m_chainOf(graph.valueLimit(), noChain)
     {
     }
 
@@ -36,22 +38,25 @@ public:
             const ValueId input = sharedInput(node, writes);
             if (input == noValue)
                 continue;
-            const auto [entry, isNew] = m_chainOf.try_emplace(input, m_chains.size());
-            const std::size_t index = entry->second;
-            if (isNew)
+            std::size_t& index = m_chainOf[indexOf(input)];
+            if (index == noChain) {
+                index = m_chains.size();
                 join(m_chains.emplace_back(), input);
+            }
             Chain& chain = m_chains[index];
             if (writes && uses(chain.tensors.front()) > 1)
                 continue;
             if (writes && chain.lastRead > m_positions[indexOf(id)])
                 overwrites.push_back({id, chain.longestLived, chain.tensors});
-            m_chainOf[node.outputs.front()] = index;
+            m_chainOf[indexOf(node.outputs.front())] = index;
             join(chain, node.outputs.front());
         }
         return overwrites;
     }
 
 private:
+    static constexpr std::size_t noChain = SIZE_MAX;
+
     static std::size_t writableInputs(const Node& node)
     {
         if (contains(std::array{Kind::Add, Kind::Sub, Kind::Mul, Kind::Div}, node.kind))
@@ -116,7 +121,8 @@ private:
     std::vector<std::size_t> m_positions;
     std::unordered_set<ValueId> m_outputs;
     std::vector<Chain> m_chains;
-    std::unordered_map<ValueId, std::size_t> m_chainOf;
+    /// By value id.
+    std::vector<std::size_t> m_chainOf;
 };
 
 } // namespace
