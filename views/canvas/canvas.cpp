@@ -114,7 +114,9 @@ void Canvas::changeScene(std::shared_ptr<const Scene> scene, const Target& ancho
         };
         camera.center += startOf(scene->boxes[now].rect) - startOf(m_scene->boxes[was].rect);
     } else {
-        camera.center += displacement(*m_scene, *scene, camera.center, false);
+        // Ops that come or go near the start must not push the input out of sight.
+        const QPointF input = m_scene->boxes.empty() ? camera.center : m_scene->boxes.front().rect.center();
+        camera.center += displacement(*m_scene, *scene, visibleArea().contains(input) ? input : camera.center, false);
     }
     auto old = std::exchange(m_scene, std::move(scene));
     m_overlay = {.selected = m_overlay.selected};
