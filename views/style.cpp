@@ -5,7 +5,7 @@
 #include <QIconEngine>
 #include <QLabel>
 #include <QPainter>
-#include <QStyle>
+#include <QProxyStyle>
 #include <QSvgRenderer>
 #include <QTreeView>
 
@@ -56,6 +56,19 @@ private:
     std::map<std::tuple<int, int, QRgb>, QPixmap> m_pixmaps;
 };
 
+/// Fusion, but for the icon of a bar that is too short. Fusion's own is dark in both themes, and reading it loads every
+/// image plugin.
+class BaseStyle : public QProxyStyle {
+public:
+    BaseStyle() : QProxyStyle("Fusion") {}
+
+    QIcon standardIcon(StandardPixmap icon, const QStyleOption* option, const QWidget* widget) const override
+    {
+        return icon == SP_ToolBarHorizontalExtensionButton ? themedIcon("more")
+                                                           : QProxyStyle::standardIcon(icon, option, widget);
+    }
+};
+
 QPalette paletteOf(const Theme& theme)
 {
     QPalette palette(theme.card, theme.panel);
@@ -101,9 +114,9 @@ void applyTheme(ThemeChoice choice)
     const Theme& theme = dark ? Theme::dark() : Theme::light();
     if (qApp->styleSheet() == styleSheetOf(theme))
         return;
-    // Setting a style polishes every widget again, and a style sheet hides which one is set.
-    if (qApp->styleSheet().isEmpty() && QApplication::style()->name() != "fusion")
-        QApplication::setStyle("Fusion");
+    // Setting a style polishes every widget again.
+    if (qApp->styleSheet().isEmpty())
+        QApplication::setStyle(new BaseStyle);
     QApplication::setFont(interfaceFont(13));
     QApplication::setPalette(paletteOf(theme));
     qApp->setStyleSheet(styleSheetOf(theme));

@@ -18,7 +18,8 @@
 namespace graft {
 
 Tabs::Tabs(QMainWindow& window, const Actions& actions, Panels& panels, SceneSource& scenes)
-    : m_window(window),
+    : QWidget(&window),
+      m_window(window),
       m_actions(actions),
       m_panels(panels),
       m_scenes(scenes),

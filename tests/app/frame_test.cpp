@@ -9,6 +9,7 @@
 #include <QTabBar>
 #include <QTemporaryDir>
 #include <QTextBrowser>
+#include <QToolButton>
 
 using namespace graft;
 using namespace graft::test;
@@ -179,6 +180,31 @@ private Q_SLOTS:
             QVERIFY2(2 * size.width() * size.height() >= 1280 * 720, action);
             QCOMPARE(m_user->window.size(), QSize(1280, 720));
         }
+    }
+
+    void aToolBarThatIsTooShortShowsThatThereIsMore()
+    {
+        m_user->trigger("openSample");
+        m_user->window.resize(760, 600);
+        m_user->settle();
+        auto& more = m_user->find<QToolButton>("qt_toolbar_ext_button");
+        QVERIFY(more.isVisible());
+        const QImage drawn = more.grab().toImage();
+        more.setIcon({});
+        QVERIFY(drawn != more.grab().toImage());
+    }
+
+    void anInputInViewStaysWhereItIs()
+    {
+        m_user->open(saved(clampedLayers(20, 4), "long.tflite"));
+        const Canvas& canvas = m_user->canvas();
+        const auto input = [&] { return canvas.toView(canvas.scene()->boxes.front().rect.center()); };
+        const QPointF position = input();
+        for (const char* action : {"optimize", "undo"}) {
+            m_user->trigger(action);
+            QCOMPARE(input(), position);
+        }
+        QCOMPARE(m_user->document().stepCount(), 2);
     }
 
     void findMarksItsResultsAndKnowsTheRuntimesNumbers()
