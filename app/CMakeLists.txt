@@ -5,7 +5,7 @@ file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(graft-cli ${commands})
 target_link_libraries(graft-cli PRIVATE Graft::inspect Graft::session Graft::scene CLI11::CLI11)
 # Optimizing the parser of the command line would take longer than all the rest, and gain nothing.
-set_source_files_properties(cli/main.cpp cli/reference.cpp
+set_source_files_properties(cli/main.cpp cli/reference.cpp cli/shared_options.cpp
                             PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 target_precompile_headers(graft-cli PRIVATE ${GRAFT_STANDARD_HEADERS} <QJsonArray> <QJsonObject>)
 

@@ -1,37 +1,18 @@
-// graft-cli: the grammar of the command line.
+// graft-cli: its commands, and the options that are their own.
 
 #include "app/cli/commands.h"
 #include "app/cli/output.h"
 #include "app/cli/reference.h"
-#include "core/formats/tflite/ops/runtime_versions.h"
-#include "core/graph/names.h"
-#include "core/io/file.h"
+#include "app/cli/shared_options.h"
 #include "core/io/mapped_file.h"
-#include "core/rewrite/catalog.h"
 #include "views/scene/text.h"
 
-#include <CLI/CLI.hpp>
-
 #include <csignal>
-#include <ranges>
 #include <span>
 
 namespace {
 
 using namespace graft::cli;
-
-/// For what people type around commas.
-const CLI::Validator withoutSpaces(
-    [](std::string& word) {
-        word = std::string(graft::trimmed(word));
-        return std::string();
-    },
-    "");
-
-CLI::Option* oneOf(CLI::Option* option, const std::vector<std::string>& names)
-{
-    return option->transform(CLI::IsMember(names, CLI::ignore_case))->transform(withoutSpaces);
-}
 
 /// It is asked even of a command line that does not parse.
 bool wantsJson(int count, char** words)
@@ -46,9 +27,9 @@ Status printText(const std::string& text, const Arguments& arguments)
     return Status::Done;
 }
 
-class Grammar {
+class Grammar : private SharedOptions {
 public:
-    Grammar()
+    explicit Grammar(Arguments& arguments) : SharedOptions(arguments), m_arguments(arguments)
     {
         m_program.set_version_flag("--version", "graft-cli " GRAFT_VERSION);
         m_program.require_subcommand(1);
@@ -156,40 +137,11 @@ private:
 
     static constexpr const char* modelOutput = "The .tflite, .cc, .onnx, .pb or .pbtxt file to write";
 
-    template <typename List>
-    static CLI::Option* addList(CLI::App* command, const char* name, List& into, const char* description)
-    {
-        return command->add_option(name, into, description)->delimiter(',')->allow_extra_args(false)->type_name("A,B");
-    }
-
     CLI::App* command(const char* name, const char* description, const Command& run)
     {
         CLI::App* added = m_program.add_subcommand(name, description)->footer("");
         added->add_flag("--json", m_arguments.json, "Report as JSON");
         return added->callback([this, run] { m_chosen = run; });
-    }
-
-    void withDepth(CLI::App* command, const char* description)
-    {
-        command->add_option("--depth", m_arguments.depth, description)
-            ->check(CLI::Range(1, INT_MAX).description(""))
-            ->type_name("N");
-    }
-
-    template <typename Choice>
-    static void addChoice(CLI::App* command, const char* name, Choice& into, const char* description,
-                          const std::map<std::string, Choice>& choices)
-    {
-        const auto names = choices | std::views::keys;
-        const auto choose = [&into, choices](const std::string& typed) { into = choices.at(typed); };
-        oneOf(command->add_option_function<std::string>(name, choose, description), {names.begin(), names.end()});
-    }
-
-    void withSums(CLI::App* command)
-    {
-        using enum graft::SummedBy;
-        addChoice(command, "--by", m_arguments.summedBy, "What a row is; op unless given",
-                  {{"op", Op}, {"type", Type}, {"group", Group}});
     }
 
     void addReference()
@@ -349,129 +301,8 @@ private:
         withRecords(added);
     }
 
-    void withRuleFiles(CLI::App* command)
-    {
-        const auto load = [this](const std::string& path) {
-            graft::RuleList& own = m_arguments.choices.own;
-            const std::size_t count = own.size();
-            graft::withFile("use", path, [&] { graft::addOwnRules(own, graft::readRuleFile(path)); });
-            if (own.size() == count)
-                graft::failFully("Cannot use {}: it has no rules.", path);
-        };
-        command->add_option_function<std::string>("--rule-file", load, "Add your own rules")
-            ->trigger_on_parse()
-            ->type_name("FILE");
-    }
-
-    CLI::Option* withTarget(CLI::App* command, const char* description)
-    {
-        return oneOf(command->add_option("--target", m_arguments.choices.target, description), {"cpu", "gpu", "micro"});
-    }
-
-    void withReport(CLI::App* command)
-    {
-        command->add_option("--report", m_arguments.report, "Also write the steps as a page with pictures")
-            ->type_name("FILE.html");
-    }
-
-    void withLimits(CLI::App* command)
-    {
-        const auto setRuntime = [this](const std::string& typed) {
-            m_arguments.choices.runtime = graft::tflite::releaseNamed(typed);
-        };
-        command
-            ->add_option_function<std::string>("--runtime", setRuntime,
-                                               "Add no op that this release of TensorFlow Lite lacks")
-            ->type_name("2.4");
-        addList(command, "--skip-rule", m_arguments.choices.skipped, "Leave these rules out");
-    }
-
-    void withRecords(CLI::App* command)
-    {
-        withReport(command);
-        command->add_option("--save-recipe", m_arguments.recipeOutput, "Also write the steps as a recipe")
-            ->type_name("FILE");
-    }
-
-    void withInterfaceTypes(CLI::App* command)
-    {
-        const std::vector<std::string> types{"float", "float32", "int8", "uint8", "int16"};
-        oneOf(command->add_option("--input-type", m_arguments.inputType, "The type of the inputs"), types);
-        oneOf(command->add_option("--output-type", m_arguments.outputType, "The type of the outputs"), types);
-    }
-
-    void withNoVerify(CLI::App* command)
-    {
-        command->add_flag("--no-verify", m_arguments.noVerify, "Do not check the steps or the result on the runtime");
-    }
-
-    CLI::App* withModel(CLI::App* command)
-    {
-        command->add_option("MODEL", m_arguments.model, "The model to read")->required();
-        return command;
-    }
-
-    CLI::App* withOutput(CLI::App* command, const char* description)
-    {
-        command->add_option("-o,--output", m_arguments.output, description)->required();
-        return command;
-    }
-
-    CLI::App* withCut(CLI::App* command)
-    {
-        addList(command, "--inputs", m_arguments.inputs, "Make these tensors the inputs");
-        addList(command, "--outputs", m_arguments.outputs, "Make these tensors the outputs");
-        return command;
-    }
-
-    void withData(CLI::App* command)
-    {
-        graft::DataChoice& data = m_arguments.choices.data;
-        const auto setPath = [&data](const std::string& path) { data.path = path; };
-        command
-            ->add_option_function<std::string>(
-                "--data", setPath,
-                "Sample inputs: a picture, a .npy, .npz, .wav, .csv or .bin file, or a folder of those")
-            ->type_name("PATH");
-        graft::SampleFormat& format = data.format;
-        const auto setRange = [&format](const std::pair<float, float>& range) {
-            format.range = graft::Range{range.first, range.second};
-        };
-        command
-            ->add_option_function<std::pair<float, float>>(
-                "--value-range", setRange,
-                "What black and white in a picture become, unless the model says; usually 0,1 or -1,1 or 0,255")
-            ->delimiter(',')
-            ->transform(withoutSpaces)
-            ->type_name("LOW,HIGH");
-        addList(command, "--mean", format.means, "Then subtract this, or one number for each channel")
-            ->transform(withoutSpaces)
-            ->type_name("R,G,B");
-        addList(command, "--std", format.deviations, "Then divide by this, or by one number for each channel")
-            ->transform(withoutSpaces)
-            ->type_name("R,G,B");
-        command->add_flag("--bgr", format.isBgr, "Read pictures as blue, green, red");
-        const auto setRawType = [&format](const std::string& name) { format.rawType = graft::rawTypeNamed(name); };
-        command
-            ->add_option_function<std::string>("--raw-type", setRawType,
-                                               "The type in .bin files; the input's own unless given")
-            ->type_name("TYPE");
-    }
-
-    void withRules(CLI::App* command, const char* description)
-    {
-        addList(command, "--rules", m_arguments.rules, description);
-        withRuleFiles(command);
-        withLimits(command);
-        command->add_option("--bits", m_arguments.choices.fakeQuantBits, "The bits of a new FakeQuant; 8 unless given")
-            ->check(CLI::Range(2, 16))
-            ->each([this](const std::string&) { m_arguments.givesBits = true; });
-        command->add_flag("--narrow-range", m_arguments.choices.narrowRange,
-                          "Give a new FakeQuant on weights a narrow range");
-    }
-
     CLI::App m_program{"Graft rewrites, checks and draws neural-network graphs.", "graft-cli"};
-    Arguments m_arguments;
+    Arguments& m_arguments;
     Command m_chosen;
     std::string m_topic;
 };
@@ -484,7 +315,8 @@ int main(int count, char** words)
     std::signal(SIGXFSZ, SIG_IGN);
     graft::surviveTruncatedFiles();
     try {
-        const Status status = Grammar().run(count, words);
+        Arguments arguments;
+        const Status status = Grammar(arguments).run(count, words);
         flushReport();
         return static_cast<int>(status);
     } catch (const std::exception& error) {
