@@ -8,6 +8,7 @@
 #include <QMenu>
 #include <QResizeEvent>
 #include <QStackedWidget>
+#include <QToolBar>
 
 namespace graft {
 
@@ -91,6 +92,9 @@ void Panels::raiseList()
 {
     m_lists->show();
     m_lists->raise();
+    // A tool bar that is too short opens over the docks.
+    for (QToolBar* bar : m_window.findChildren<QToolBar*>(Qt::FindDirectChildrenOnly))
+        bar->raise();
 }
 
 QByteArray Panels::saveState() const

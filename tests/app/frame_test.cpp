@@ -194,6 +194,20 @@ private Q_SLOTS:
         QVERIFY(drawn != more.grab().toImage());
     }
 
+    void anOpenedToolBarStaysAboveThePanels()
+    {
+        m_user->trigger("openSample");
+        m_user->window.resize(760, 600);
+        m_user->settle();
+        auto& more = m_user->find<QToolButton>("qt_toolbar_ext_button");
+        const QWidget* bar = more.parentWidget();
+        const int oneRow = bar->height();
+        more.click();
+        QTRY_VERIFY(bar->height() > oneRow + 10);
+        m_user->trigger("find");
+        QVERIFY(bar->isAncestorOf(m_user->window.childAt(bar->geometry().bottomLeft() + QPoint(20, -5))));
+    }
+
     void anInputInViewStaysWhereItIs()
     {
         m_user->open(saved(clampedLayers(20, 4), "long.tflite"));
