@@ -17,6 +17,7 @@
 
 namespace graft {
 
+// It has its parent from the start, since Qt styles all that is in a widget again when it gets a new one.
 Tabs::Tabs(QMainWindow& window, const Actions& actions, Panels& panels, SceneSource& scenes)
     : QWidget(&window),
       m_window(window),

@@ -42,9 +42,8 @@ public:
 
     /// Shows a new graph from its inputs, at a readable size.
     void openScene(std::shared_ptr<const Scene> scene);
-    /// Shows another snapshot of the same graph. What is near the middle stays where it is on the screen, and the
-    /// rest moves to its new place.
-    /// If there is an `anchor`, that is what stays.
+    /// Shows another snapshot of the same graph. The `anchor` stays where it is on the screen, or else the first
+    /// input if it is in view, or else what is near the middle. The rest moves to its new place.
     void changeScene(std::shared_ptr<const Scene> scene, const Target& anchor = {});
     void showMessage(const QString& message);
     void setMarks(Marks marks);
